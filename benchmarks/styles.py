@@ -12,15 +12,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from studylens.jobs.context import Run
+from studylens.jobs.extracts import Extracts
 from studylens.jobs.run import run as run_engine
 from studylens.jobs.settings import Settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.jobs.steps import styles
 from studylens.jobs.steps.styles.lessons import gather
 from studylens.jobs.steps.styles.sources import last_run
+from studylens.jobs.steps.styles.step import Styles
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.candidates import QUICK, candidates, fitted
@@ -48,7 +50,7 @@ def simulated(spec: Spec) -> Iterator[tuple[Site, Run]]:
 
 
 def examples_of(run: Run) -> Examples:
-    return gather(run, Behaviour.of(run.extracts["features"]), run.answers(), keep=False).examples
+    return gather(run, run.answers(), keep=False).examples
 
 
 def labels_only_for(examples: Examples, learners: np.ndarray) -> Examples:
@@ -104,9 +106,9 @@ def activity(run: Run) -> None:
     style = (-7, 5, -5, 7, 5)
     mixed = Spec(courses=1, enrolments=1200, running=0, questionnaires=0, seed=2)
     with simulated(mixed) as (_, other):
-        classmates = other.extracts["features"]
+        classmates = other.extracts.frame("features")
     with simulated(replace(mixed, enrolments=600, one_style=style)) as (site, other):
-        alike, no_answers = other.extracts["features"], other.answers()
+        alike, no_answers = other.extracts.frame("features"), other.answers()
     # Scores are relative to the class, so they sit among learners of every style.
     features = pd.concat([alike, classmates.assign(learner="other" + classmates["learner"])], ignore_index=True)
     # Ranking by events would count chance clicks of one kind as diligence.
@@ -122,7 +124,7 @@ def activity(run: Run) -> None:
 
 def night(run: Run) -> None:
     """The whole step at 30,000 enrolments in 200 courses, 8,000 of them labelled by 2,000 questionnaires."""
-    features, rng = run.extracts["features"], np.random.default_rng(0)
+    features, rng = run.extracts.frame("features"), np.random.default_rng(0)
     answers = run.answers().iloc[:2000]
     theirs = features[features["learner"].isin(answers["learner"])].sample(8000, replace=True, random_state=0)
     others = features.sample(22_000, replace=True, random_state=0).assign(learner=[f"n{n}" for n in range(22_000)])
@@ -130,15 +132,27 @@ def night(run: Run) -> None:
     rows = rows.drop_duplicates(["course", "learner"]).reset_index(drop=True)
     measured = rows.select_dtypes("float").columns
     rows[measured] *= rng.uniform(0.8, 1.25, (len(rows), len(measured)))
-    courses = pd.DataFrame({"course": rows["course"].unique(), "timereset": np.nan, "state": "running"})
+    courses = pd.DataFrame(
+        {"course": rows["course"].unique(), "timereset": np.nan, "state": "running", "students": 150}
+    )
     ids = courses["course"].tolist
     store = SimpleNamespace(frame=lambda _: answers, course_ids=ids, existing_courses=ids)
     settings = run.settings.model_copy(update={"train": True, "as_of": None})
     for name in ("first night", "nothing changed", "a little changed"):
         rows.loc[:100, "content_visit"] += name == "a little changed"
-        tonight = replace(run, settings=settings, store=store, extracts={"features": rows, "course": courses}, notes=[])
+        described = {
+            course: {
+                "features": pa.table(own.reset_index(drop=True)),
+                "course": pa.table(courses.query("course == @course").to_dict("list")),
+            }
+            for course, own in rows.groupby("course")
+        }
+        tonight = replace(run, settings=settings, store=store, extracts=Extracts(described), notes=[])
         start = time.process_time()
-        styles.results(tonight)
+        step = Styles(tonight)
+        for part in tonight.extracts.parts:
+            step.for_courses(part, {})
+        step.for_site()
         print(f"{name}: {time.process_time() - start:.1f} s of CPU", *tonight.notes, sep="\n  ")
 
 

@@ -2,25 +2,25 @@
 
     python benchmarks/suggestions.py
 
-A simulated site of 10 running courses is read from SQLite, and its extracts are repeated to make 200.
+A simulated site of 10 running courses is read from SQLite, and the times are scaled to 200.
 """
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from studylens.jobs.context import Frames, Run
-from studylens.jobs.extracts import extract_all
+from studylens.jobs.context import Run
+from studylens.jobs.descriptions import describe_all
 from studylens.jobs.run import run
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.jobs.steps import suggest
+from studylens.jobs.steps.suggest.extract import describe_study
+from studylens.jobs.steps.suggest.step import Suggestions, leanings_of
 from studylens.jobs.workspace import Workspace
 from studylens.models.materials.evidence import evidence
 from studylens.models.materials.experiment import agreement, random_records
@@ -51,42 +51,36 @@ def cluster_objects() -> None:
         FuzzyCMeans(init=np.eye(X.shape[1])).fit(X)
 
 
-def one_night(site: Site, folder: Path) -> Run:
+def one_night(site: Site, folder: Path) -> tuple[Run, pd.DataFrame]:
     url = f"sqlite:///{folder}/moodle.db"
     write_database(site, url)
     settings = load_settings(moodle=url, workspace=folder / "workspace", as_of=SPEC.today, train=False)
     run(settings)
     workspace = Workspace.open(settings.workspace)
     styles = Results.workspace(workspace.results_path).frame("style")
-    extracts, _ = extract_all(workspace.store(), workspace.cache_dir, SPEC.now, settings, lambda _: None)
-    return Run(settings, workspace, workspace.store(), SPEC.now, SPEC.now, extracts, results={"style": styles})
+    extracts, _ = describe_all(workspace.store(), workspace.cache_dir, SPEC.now, settings, lambda _: None)
+    return Run(settings, workspace, workspace.store(), SPEC.now, SPEC.now, extracts), styles
 
 
-def repeated(frames: Frames) -> Frames:
-    return {
-        name: pd.concat([rows.assign(course=rows["course"] + f"-{n}") for n in range(COPIES)], ignore_index=True)
-        for name, rows in frames.items()
-    }
-
-
-def time_the_step(night: Run) -> None:
+def time_the_step(night: Run, styles: pd.DataFrame) -> None:
     courses = [night.store.course(course, night.as_of) for course in night.store.course_ids()]
     for course in courses:  # the features have worked these out before the step begins
         _ = course.span, course.objects, course.active
     with timed(f"Extracts of {SPEC.courses * COPIES} running courses", COPIES):
         for course in courses:
-            suggest.extract(course)
-    large = replace(night, extracts=repeated(night.extracts), results=repeated(night.results))
-    with timed(f"Suggestions for {SPEC.enrolments * COPIES:,} enrolments"):
-        suggest.results(large)
+            describe_study(course)
+    earlier = {"learner": night.extracts.frame("learner"), "style": styles}
+    with timed(f"Suggestions for {SPEC.enrolments * COPIES:,} enrolments", COPIES):
+        Suggestions(night).for_courses(night.extracts, earlier)
 
 
-def compare_with_truth(site: Site, night: Run) -> None:
-    learners = pd.MultiIndex.from_frame(night.extracts["learner"][["course", "learner"]])
+def compare_with_truth(site: Site, night: Run, styles: pd.DataFrame) -> None:
+    learners = pd.MultiIndex.from_frame(night.extracts.frame("learner", ["course", "learner"]))
     truth = site.truth.loc[learners.get_level_values("learner").astype(int), list(DIMENSIONS[:4])].to_numpy()
-    detected, adapted = suggest.leanings_of(night, learners)
-    _, marks_alone = suggest.leanings_of(replace(night, results={"style": night.results["style"][:0]}), learners)
-    print(f"Correlation with the simulated truth, after {len(night.extracts['session']) / len(learners):.1f} sessions:")
+    sessions = night.extracts.frame("session")
+    detected, adapted = leanings_of(learners, styles, sessions)
+    _, marks_alone = leanings_of(learners, styles[:0], sessions)
+    print(f"Correlation with the simulated truth, after {len(sessions) / len(learners):.1f} sessions:")
     for name, found in {"the rules": detected, "marks alone": marks_alone, "both": adapted}.items():
         each = [np.corrcoef(np.nan_to_num(own), true)[0, 1] for own, true in zip(found.T, truth.T, strict=True)]
         print(f"  {name:<12}", *(f"{dimension} {r:.2f}" for dimension, r in zip(DIMENSIONS, each, strict=False)))
@@ -96,6 +90,6 @@ if __name__ == "__main__":
     cluster_objects()
     with TemporaryDirectory() as scratch:
         site = Site(SPEC)
-        night = one_night(site, Path(scratch))
-        time_the_step(night)
-        compare_with_truth(site, night)
+        night, styles = one_night(site, Path(scratch))
+        time_the_step(night, styles)
+        compare_with_truth(site, night, styles)

@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from studylens.ingest.columns import Rows
+
 KINDS = (
     "content",
     "video",
@@ -56,16 +58,16 @@ def words(cell: Any) -> list[str]:
     return list(cell) if pd.api.types.is_list_like(cell) else []
 
 
-def resolve_kinds(objects: pd.DataFrame, lom: pd.DataFrame) -> tuple[list[frozenset[str]], list[str]]:
+def resolve_kinds(objects: Rows, lom: Rows) -> tuple[list[frozenset[str]], list[str]]:
     """Each object's kinds, and where they came from: teacher, tag, lom or default."""
-    by_lom = {record.object: _from_lom(record) for record in lom.itertuples()}
+    by_lom = {record["object"]: _from_lom(record) for record in lom.records("object", "resource_types", "formats")}
     kinds, sources = [], []
-    for row in objects.itertuples():
-        if pd.api.types.is_list_like(row.chosen_kinds):
-            found, source = set(row.chosen_kinds), "teacher"
-        elif found := {kind for tag in words(row.tags) if (kind := kind_named(tag))}:
+    for row in objects.records("object", "module", "graded", "mime", "media", "tags", "default_kinds", "chosen_kinds"):
+        if row["chosen_kinds"] is not None:
+            found, source = set(row["chosen_kinds"]), "teacher"
+        elif found := {kind for tag in row["tags"] or () if (kind := kind_named(tag))}:
             source = "tag"
-        elif found := by_lom.get(row.Index, set()):
+        elif found := by_lom.get(row["object"], set()):
             source = "lom"
             # A record that says "lecture" or "exercise" does not stop a video being a video, or homework homework.
             found = found | {kind for kind in _default(row) if _IMPLIED.get(kind) in found}
@@ -76,22 +78,22 @@ def resolve_kinds(objects: pd.DataFrame, lom: pd.DataFrame) -> tuple[list[frozen
     return kinds, sources
 
 
-def _from_lom(record: Any) -> set[str]:
-    kinds = {_BY_RESOURCE_TYPE[name] for name in words(record.resource_types) if name in _BY_RESOURCE_TYPE}
-    if any(mime.startswith("video/") for mime in words(record.formats)):
+def _from_lom(record: dict[str, Any]) -> set[str]:
+    kinds = {_BY_RESOURCE_TYPE[name] for name in record["resource_types"] or () if name in _BY_RESOURCE_TYPE}
+    if any(mime.startswith("video/") for mime in record["formats"] or ()):
         kinds.add("video")
     return kinds
 
 
-def _default(row: Any) -> set[str]:
-    if pd.api.types.is_list_like(row.default_kinds):
-        return set(row.default_kinds)
-    kind = _BY_MODULE.get(row.module)
-    if kind == "quiz" and row.graded is False:
+def _default(row: dict[str, Any]) -> set[str]:
+    if row["default_kinds"] is not None:
+        return set(row["default_kinds"])
+    kind = _BY_MODULE.get(row["module"])
+    if kind == "quiz" and row["graded"] == 0:
         return {"selfass"}
     if kind is None:
         return set()
-    is_video = "video" in words(row.media) or str(row.mime).startswith("video/")
+    is_video = "video" in (row["media"] or ()) or str(row["mime"]).startswith("video/")
     return {kind, "video"} if is_video and kind in ("content", "textbook") else {kind}
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.columns import Rows
 from studylens.ingest.tables import DAY
 
 WEEK = 7 * DAY
@@ -41,7 +42,7 @@ class Period(NamedTuple):
 def course_span(
     start: float | None,
     end: float | None,
-    events: pd.DataFrame,
+    events: Rows,
     as_of: int,
     ongoing: bool = False,
     reset: float | None = None,
@@ -60,9 +61,9 @@ def course_span(
     return Span(start, end, started=start is not None and start <= as_of, finished=finished)
 
 
-def teaching_period(events: pd.DataFrame, start: float | None = None, end: float | None = None) -> Period | None:
+def teaching_period(events: Rows, start: float | None = None, end: float | None = None) -> Period | None:
     """The first and last event of the weeks in which the latest class came, without early peeks and late stragglers."""
-    times, students = events["time"].to_numpy(), events["student"].to_numpy()
+    times, students = events["time"], events["student"]
     inside = (times >= (-np.inf if start is None else start)) & (times <= (np.inf if end is None else end))
     times, students = times[inside], students[inside]
     if not len(times):

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from studylens.ingest.store import Store
+from studylens.jobs.extracts import Extracts
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace import Workspace
-
-Frames = dict[str, pd.DataFrame]
 
 
 @dataclass
@@ -21,16 +20,8 @@ class Run:
     as_of: int
     day: int
     """The start of the day that `as_of` falls in."""
-    extracts: Frames
-    """Every step's extracts of every course, joined, with a `course` column. Always present:
-
-    - `course`: name, timezone, state, timestart, timeend, timereset
-    - `features`: learner, active, events, and one column per feature, for everyone who has been a student
-    - `learner`, `object`: rows for the result tables of those names
-    """
+    extracts: Extracts
     progress: Callable[[str], None] = lambda _: None
-    results: Frames = field(default_factory=dict)
-    """The result tables' rows from earlier steps."""
     notes: list[str] = field(default_factory=list)
     """Lines for the run's summary: what each model does, or what it lacks."""
 

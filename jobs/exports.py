@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.columns import Rows
 from studylens.ingest.course import Course
 from studylens.ingest.features.catalogue import FEATURE_NAMES, behaviour_features
 from studylens.ingest.features.risk import RISK_FEATURES, risk_features
@@ -29,23 +30,22 @@ class Exports:
         return Results.workspace(self._workspace.results_path)
 
     def events(self) -> Chunks:
-        def rows(course: Course) -> pd.DataFrame:
+        def rows(course: Course) -> Rows:
             events = course.student_events
-            events = events[course.students["active"].to_numpy()[events["student"].to_numpy()]]
-            times = np.datetime_as_string(events["time"].to_numpy().astype("datetime64[s]"), timezone="UTC")
-            return events.assign(time=times)
+            events = events.where(course.students["active"][events["student"]])
+            return events.assign(time=np.datetime_as_string(events["time"].astype("datetime64[s]"), timezone="UTC"))
 
         return self._per_course(rows, ["learner", "time", "action", "object", "clicks", "stay"])
 
     def features(self) -> Chunks:
-        def rows(course: Course) -> pd.DataFrame:
-            return behaviour_features(course).join(risk_features(course)).loc[course.active].reset_index()
+        def rows(course: Course) -> Rows:
+            return behaviour_features(course).assign(**risk_features(course).columns).where(course.students["active"])
 
         return self._per_course(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
 
     def outcomes(self) -> Chunks:
-        def rows(course: Course) -> pd.DataFrame:
-            return course.outcomes[course.students["active"] | course.outcomes["passed"].notna()].reset_index()
+        def rows(course: Course) -> Rows:
+            return course.outcomes.where(course.students["active"] | ~np.isnan(course.outcomes["passed"]))
 
         return self._per_course(rows, ["learner", "passed", "grade", "grade_max"])
 
@@ -83,7 +83,7 @@ class Exports:
     def evaluations(self) -> Chunks:
         yield self.results.frame("evaluation")[["task", "model", "target", "metric", "value", "n"]]
 
-    def _per_course(self, rows: Callable[[Course], pd.DataFrame], columns: list[str]) -> Chunks:
+    def _per_course(self, rows: Callable[[Course], Rows], columns: list[str]) -> Chunks:
         """Each course as the last run saw it."""
         yield pd.DataFrame(columns=["course", *columns])
         store = self._workspace.store()
@@ -92,4 +92,4 @@ class Exports:
         for course in store.course_ids():
             if course in as_of:
                 found = rows(store.course(course, as_of[course], 60 * (gaps or [30])[-1]))
-                yield found.assign(course=course)[["course", *columns]]
+                yield found.only(*columns).frame().assign(course=course)[["course", *columns]]

@@ -1,25 +1,27 @@
 """From an up-to-date store to published results."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime, timedelta
-from operator import methodcaller
 from zoneinfo import ZoneInfo
 
 import pandas as pd
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from studylens.ingest.features.catalogue import FEATURE_NAMES
 from studylens.ingest.store import Store
-from studylens.jobs.context import Frames, Run
-from studylens.jobs.describe import STEPS
-from studylens.jobs.extracts import extract_all
+from studylens.jobs.context import Run
+from studylens.jobs.descriptions import describe_all
+from studylens.jobs.extracts import Extracts
 from studylens.jobs.limits import give_memory_back
 from studylens.jobs.settings import Settings
+from studylens.jobs.steps import Frames, Step
 from studylens.jobs.summary import Summary
 from studylens.jobs.workspace import Workspace
+from studylens.plugin.publication import Publication
 from studylens.plugin.results import Results
-from studylens.plugin.rows import json_text, with_json_text
-from studylens.plugin.tables import SITE_TABLES, result_tables
+from studylens.plugin.tables import SITE_TABLES
 
 
 def model_and_publish(
@@ -38,25 +40,70 @@ def model_and_publish(
 
     with summary.timing("features"):
         give_memory_back()
-        extracts, summary.failed = extract_all(store, workspace.cache_dir, as_of, settings, progress)
-    if summary.failed and not extracts:
+        extracts, summary.failed = describe_all(store, workspace.cache_dir, as_of, settings, progress)
+    if summary.failed and not extracts.courses:
         return
     run = Run(settings, workspace, store, as_of, int(day.timestamp()), extracts, progress, notes=summary.notes)
-    if extracts:
-        summary.courses, summary.students = extracts["course"], len(extracts["learner"])
+    site: Frames = {}
+    if extracts.courses:
+        summary.courses = extracts.frame("course")
         if not settings.moodle and not settings.as_of:
-            _note_graded_but_running(run)
-        _model(run, summary)
+            _note_graded_but_running(run, summary.courses)
+        site = _model_and_publish_courses(run, targets, summary)
     elif not store.existing_courses():
         workspace.forget_training()
-    if settings.as_of:
-        # History goes with those who are no longer in a course, which is not for a look at the past to decide.
-        run.results["student"] = store.frame("enrolments")[["course", "learner"]]
-    progress("Publishing")
-    publish = methodcaller("publish", run.results, day=run.day, existing_courses=store.course_ids())
-    # Side by side, so that the workspace is written while Moodle's server works.
-    with summary.timing("publish"), ThreadPoolExecutor(settings.threads) as pool:
-        list(pool.map(publish, targets))
+    for results in targets:
+        results.publish_site(site, store.course_ids())
+
+
+def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Summary) -> Frames:
+    """Returns the site's own rows."""
+    with summary.timing("models"):
+        # Loading scikit-learn takes a second and 100 MB, which reading the sources has a better use for.
+        from studylens.jobs.steps.risk.step import Risk
+        from studylens.jobs.steps.styles.step import Styles
+        from studylens.jobs.steps.suggest.step import Suggestions
+
+    # These models are too small to gain from threads, which would make the last digits depend on their number.
+    with threadpool_limits(1):
+        steps: list[Step] = []
+        with summary.timing("models"):
+            for step in (Styles, Risk, Suggestions):
+                steps.append(step(run))
+                give_memory_back()
+        with summary.timing("publish"):
+            _publish(_publications(run, steps), targets, run.settings.threads)
+            site = [step.for_site() for step in steps]
+    return {name: pd.concat(frames[name] for frames in site if name in frames) for name in SITE_TABLES}
+
+
+def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
+    for done, part in enumerate(run.extracts.parts):
+        run.progress(f"Publishing: {done / len(run.extracts.parts):.0%}")
+        frames: Frames = {
+            "course": part.frame("course").assign(asof=run.as_of),
+            "learner": part.frame("learner").assign(features=_shown_features(part, run.settings)),
+        }
+        for step in steps:
+            frames |= step.for_courses(part, frames)
+        if run.settings.as_of:
+            # History goes with those who are no longer in a course, which is not for a look at the past to decide.
+            frames["student"] = pa.concat_tables(
+                run.store.arrow("enrolments", each) for each in part.courses
+            ).to_pandas()
+        yield Publication(frames, run.day)
+
+
+def _publish(publications: Iterator[Publication], targets: Sequence[Results], threads: int) -> None:
+    """The databases take one part while the next is worked out."""
+    writing: list[Future[None]] = []
+    with ThreadPoolExecutor(threads) as pool:
+        for news in publications:
+            for written in writing:
+                written.result()
+            writing = [pool.submit(results.publish_courses, news) for results in targets]
+    for written in writing:
+        written.result()
 
 
 def _zone(settings: Settings, store: Store) -> ZoneInfo:
@@ -64,11 +111,10 @@ def _zone(settings: Settings, store: Store) -> ZoneInfo:
     return ZoneInfo(settings.timezone or (zones.pop() if len(zones) == 1 else "UTC"))
 
 
-def _note_graded_but_running(run: Run) -> None:
+def _note_graded_but_running(run: Run, courses: pd.DataFrame) -> None:
     """Files end with their last event, so a course that ended about then cannot be told from one that goes on."""
-    courses = run.extracts["course"]
     graded = run.store.frame("outcomes").dropna(subset="passed").groupby("course").size()
-    size = run.extracts["learner"].groupby("course").size()
+    size = courses.set_index("course")["active"]
     mostly_graded = graded.index[2 * graded > size.reindex(graded.index)]
     names = courses.loc[(courses["state"] == "running") & courses["course"].isin(mostly_graded), "name"].tolist()
     if names:
@@ -79,26 +125,11 @@ def _note_graded_but_running(run: Run) -> None:
         )
 
 
-def _model(run: Run, summary: Summary) -> None:
-    tables = result_tables()
-
-    def keep(frames: Frames) -> None:
-        for name, rows in frames.items():
-            rows = with_json_text(tables[name], rows) if name in tables else rows
-            joins = name in SITE_TABLES and name in run.results
-            run.results[name] = pd.concat([run.results[name], rows], ignore_index=True) if joins else rows
-
-    head = run.extracts["course"].assign(asof=run.as_of)
-    keep({"course": head, "learner": _with_features(run.extracts, run.settings), "object": run.extracts["object"]})
-    for step in STEPS:
-        with summary.timing(step.__name__.rpartition(".")[2]):
-            give_memory_back()
-            keep(step.results(run))
-
-
-def _with_features(extracts: Frames, settings: Settings) -> pd.DataFrame:
+def _shown_features(part: Extracts, settings: Settings) -> pd.api.extensions.ExtensionArray:
     # Counts that take in private messages feed the models, but no page may show them.
     shown = [name for name in FEATURE_NAMES if not (settings.private_messages and name.startswith("messages_"))]
-    values = extracts["features"].loc[extracts["features"]["active"], shown].round(3).to_numpy()
-    known = ({name: value for name, value in zip(shown, row.tolist(), strict=True) if value == value} for row in values)
-    return extracts["learner"].assign(features=pd.array(list(map(json_text, known)), "str"))
+    rows = part.arrow("features")
+    rows = rows.filter(rows["active"])
+    return pd.arrays.ArrowExtensionArray(
+        pa.StructArray.from_arrays([rows[n].to_numpy().round(3) for n in shown], shown)
+    )

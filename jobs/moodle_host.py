@@ -4,10 +4,9 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, Table, false, select
+from sqlalchemy import Table, false, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
@@ -18,8 +17,8 @@ from studylens.jobs.settings import Settings
 from studylens.jobs.workspace import BusyError
 from studylens.plugin.lock import SiteLock
 from studylens.plugin.package import plugin_version
+from studylens.plugin.publication import Publication
 from studylens.plugin.results import Results
-from studylens.plugin.rows import Row
 from studylens.plugin.tables import input_tables, result_tables
 
 PERSONAL_INPUTS = ("answer", "correction", "contact", "opened")
@@ -109,16 +108,14 @@ class MoodleResults(Results):
         self._host = host
         self._since = int(time.time())
 
-    def publish(self, frames: Mapping[str, pd.DataFrame], *, day: int, existing_courses: Collection[str]) -> None:
+    def publish_courses(self, news: Publication) -> None:
         self._host.site_lock.confirm()
-        super().publish(frames, day=day, existing_courses=existing_courses)
+        super().publish_courses(news)
         self._redo_deletions()
 
-    def _swap(
-        self, connection: Connection, head: dict[str, Any], rows: dict[str, list[Row]], day: int, people: set[str]
-    ) -> None:
+    def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
         self._host.site_lock.confirm()
-        super()._swap(connection, head, rows, day, people)
+        super().publish_site(frames, existing_courses)
 
     def _redo_deletions(self) -> None:
         """Delete again what the plugin deleted after we had read it: erased people, and reset or deleted courses."""

@@ -20,7 +20,7 @@ from studylens.ingest.store.erasures import Erasure
 from studylens.jobs.limits import give_memory_back
 from studylens.jobs.moodle_choices import Choices
 from studylens.jobs.settings import Settings
-from studylens.jobs.steps.risk import keep_before_reset
+from studylens.jobs.steps.risk.resets import keep_before_reset
 from studylens.jobs.summary import Summary
 from studylens.jobs.workspace import Workspace
 from studylens.plugin.results import Results

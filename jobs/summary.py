@@ -30,8 +30,9 @@ class Summary:
     tallies: list[Tally]
     notes: list[str]
     as_of: datetime | None = None
-    courses: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["state", "events_used", *_NOT_SHOWN]))
-    students: int = 0
+    courses: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["state", "active", "events_used", *_NOT_SHOWN])
+    )
     failed: dict[str, str] = field(default_factory=dict)
     written_to_moodle: bool = False
     visit_gap: int = 0
@@ -43,6 +44,10 @@ class Summary:
         started = time.monotonic()
         yield
         self.seconds[stage] = round(self.seconds.get(stage, 0) + time.monotonic() - started, 2)
+
+    @property
+    def students(self) -> int:
+        return int(self.courses["active"].sum())
 
     @property
     def status(self) -> str:

@@ -1,11 +1,8 @@
-"""A course's events as arrays, with the per-student sums that features are made of."""
+"""A course's events as the per-student sums that features are made of."""
 
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from studylens.ingest.course import Course
 from studylens.ingest.tables import Action
@@ -15,61 +12,50 @@ Values = np.ndarray
 
 
 class Activity:
+    """Events of one action on objects of the same kinds are of one *sort*. Most features are sums over sorts."""
+
     def __init__(self, course: Course) -> None:
         self.course = course
         self.events = events = course.student_events
         self.size = len(course.students)
-        self.student = events["student"].to_numpy()
-        self.time = events["time"].to_numpy()
-        self.clicks = events["clicks"].to_numpy()
-        self.stay = np.nan_to_num(events["stay"].to_numpy())
-        self._actions = {name: code for code, name in enumerate(events["action"].cat.categories)}
-        self._action = events["action"].cat.codes.to_numpy()
-        objects = events["object"].cat
-        # The extra -1 is where the code of a missing object lands.
-        self.object = np.r_[course.objects.index.get_indexer(objects.categories), -1][objects.codes.to_numpy()]
-        """Each event's row number in `Course.objects`, or -1."""
-        self._kinds = course.objects["kinds"].tolist()
-        self._students, self._objects = pa.array(course.students.index), pa.array(course.objects.index)
+        # The empty set is for events with no object, whose row number of -1 picks the last.
+        kinds: list[frozenset[str]] = [*course.objects["kinds"], frozenset()]
+        numbers = {own: number for number, own in enumerate(dict.fromkeys(kinds))}
+        actions = [*events["action"].values.to_pylist(), None]
+        self._sorts = [(action, own) for action in actions for own in numbers]
+        of_object = np.array([numbers[own] for own in kinds]).take(events["object_row"])
+        self._sort = (np.arange(len(actions)) * len(numbers)).take(events["action"].codes) + of_object
 
     def did(self, *actions: Action) -> np.ndarray:
-        chosen = np.zeros(len(self._actions) + 1, dtype=bool)
-        chosen[[self._actions[action] for action in actions if action in self._actions]] = True
-        return chosen[self._action]
+        """Which sorts are of any of these actions."""
+        return np.array([action in actions for action, _ in self._sorts])
 
     @cached_property
     def opened(self) -> np.ndarray:
         return self.did(Action.VIEW)
 
-    def of_kind(self, *kinds: str) -> np.ndarray:
-        """Which objects are of any of these kinds."""
-        return np.array([not own.isdisjoint(kinds) for own in self._kinds], dtype=bool)
-
     def on(self, kind: str) -> np.ndarray:
-        """Which events are on an object of this kind."""
-        return np.r_[self.of_kind(kind), False][self.object]
+        """Which sorts are on an object of this kind."""
+        return np.array([kind in own for _, own in self._sorts])
+
+    def each(self, sorts: np.ndarray) -> np.ndarray:
+        """The row numbers of the events of these sorts."""
+        return np.flatnonzero(sorts.take(self._sort))
+
+    def count(self, sorts: np.ndarray) -> Values:
+        return self._clicks[sorts].sum(axis=0, dtype=float)
+
+    def time_spent(self, sorts: np.ndarray) -> Values:
+        return self._stays[sorts].sum(axis=0, dtype=float)
 
     @cached_property
     def offered(self) -> np.ndarray:
         """Which objects students can open, or once could."""
-        used = np.bincount(self.object + 1, minlength=len(self._kinds) + 1)[1:] > 0
-        return self.course.objects["available"].to_numpy(dtype=bool) | used
+        available = self.course.objects["available"]
+        return available | (np.bincount(self.events["object_row"] + 1, minlength=len(available) + 1)[1:] > 0)
 
     def has(self, *kinds: str) -> bool:
-        return bool((self.of_kind(*kinds) & self.offered).any())
-
-    def count(self, events: np.ndarray) -> Values:
-        return self.total(self.student[events], self.clicks[events])
-
-    def time_spent(self, events: np.ndarray) -> Values:
-        return self.total(self.student[events], self.stay[events])
-
-    def rows_of(self, learners: pd.Series) -> np.ndarray:
-        """Row numbers in `Course.students`; -1 for anyone else."""
-        return _places(learners, self._students)
-
-    def objects_of(self, objects: pd.Series) -> np.ndarray:
-        return _places(objects, self._objects)
+        return not self._kinds_offered.isdisjoint(kinds)
 
     def total(self, students: np.ndarray, amounts: np.ndarray | None = None) -> Values:
         return np.bincount(students + 1, amounts, minlength=self.size + 1)[1:].astype(float)
@@ -79,8 +65,18 @@ class Activity:
         counts = self.total(students[known])
         return self.total(students[known], amounts[known]) / np.where(counts > 0, counts, np.nan)
 
+    @cached_property
+    def _kinds_offered(self) -> frozenset[str]:
+        return frozenset().union(*self.course.objects["kinds"][self.offered])
 
-def _places(ids: pd.Series, among: pa.Array) -> np.ndarray:
-    # pandas' own look-up first copies both sides into Python strings, which costs more than the features do.
-    texts = pa.array(ids, pa.large_string(), from_pandas=True)
-    return np.asarray(pc.index_in(texts, among.cast(pa.large_string())).fill_null(-1), dtype=int)
+    @cached_property
+    def _clicks(self) -> np.ndarray:
+        return self._by_sort(self.events["clicks"])
+
+    @cached_property
+    def _stays(self) -> np.ndarray:
+        return self._by_sort(np.fmax(self.events["stay"], 0))
+
+    def _by_sort(self, amounts: np.ndarray) -> np.ndarray:
+        shape = len(self._sorts), self.size
+        return np.bincount(self._sort * self.size + self.events["student"], amounts, np.prod(shape)).reshape(shape)

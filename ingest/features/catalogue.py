@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import proxy
 
 import numpy as np
-import pandas as pd
 
+from studylens.ingest.columns import Rows
 from studylens.ingest.course import Course
 from studylens.ingest.features import navigation, social
 from studylens.ingest.features.activity import Activity, Values
@@ -15,17 +16,23 @@ from studylens.ingest.tables import Action, Shows
 
 
 class _Evidence(Activity):
+    """Its parts hold it only weakly, so a course's arrays are freed at once, not when the collector comes by."""
+
     @cached_property
     def hand_ins(self) -> HandIns:
-        return HandIns(self)
+        return HandIns(proxy(self))
 
     @cached_property
     def questions(self) -> Questions:
-        return Questions(self)
+        return Questions(proxy(self))
 
     @cached_property
     def messages(self) -> social.Messages:
-        return social.Messages(self)
+        return social.Messages(self.course)
+
+    @cached_property
+    def path(self) -> navigation.Path | None:
+        return navigation.path(self)
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,8 @@ def _video_plays(e: _Evidence) -> Values:
 def _video_stay(e: _Evidence) -> Values:
     if not e.course.shows(Shows.PLAYBACK):
         return e.time_spent(e.on("video"))
-    plays = e.did(Action.VIDEO_PLAY)
-    played = e.events["seconds"].to_numpy(dtype=float)[plays]
-    return e.total(e.student[plays], np.where(np.isnan(played), e.stay[plays], played))
+    plays = e.events.where(e.each(e.did(Action.VIDEO_PLAY)))
+    return e.total(plays["student"], np.where(np.isnan(plays["seconds"]), np.fmax(plays["stay"], 0), plays["seconds"]))
 
 
 def _questions(topic: str) -> list[Feature]:
@@ -118,9 +124,9 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "next_previous_clicks",
         "Openings of the object beside the last one opened; the buttons, where they are logged",
-        navigation.neighbour_moves,
+        lambda e: navigation.neighbour_moves(e, e.path),
     ),
-    Feature("navigation_skip", "Moves forward past an object not yet opened", navigation.skips),
+    Feature("navigation_skip", "Moves forward past an object not yet opened", lambda e: navigation.skips(e, e.path)),
     Feature(
         "forum_threads_started", "Threads started", lambda e: social.posts(e, opening=True), _FORUM, (Shows.POSTING,)
     ),
@@ -191,14 +197,14 @@ FEATURES: tuple[Feature, ...] = (
 FEATURE_NAMES = tuple(feature.name for feature in FEATURES)
 
 
-def behaviour_features(course: Course) -> pd.DataFrame:
-    """One row for each of `course.students`, and one column per feature. NaN is unknown."""
+def behaviour_features(course: Course) -> Rows:
+    """One row for each of `course.students`: `learner`, and one column per feature. NaN is unknown."""
     evidence = _Evidence(course)
-    values = np.full((evidence.size, len(FEATURES)), np.nan)
+    values = np.full((len(FEATURES), evidence.size), np.nan)
     # A finished course in which nobody ever clicked is one whose log has been pruned, or was never kept.
     has_log = len(course.events) or not course.span.finished
-    for column, feature in enumerate(FEATURES if has_log else ()):
+    for number, feature in enumerate(FEATURES if has_log else ()):
         shown = all(map(course.shows, feature.needs)) and (not feature.kinds or evidence.has(*feature.kinds))
         if shown and (measured := feature.measure(evidence)) is not None:
-            values[:, column] = measured
-    return pd.DataFrame(values, index=course.students.index, columns=list(FEATURE_NAMES))
+            values[number] = measured
+    return course.students.only("learner").assign(**dict(zip(FEATURE_NAMES, values, strict=True)))

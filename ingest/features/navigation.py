@@ -9,7 +9,7 @@ from studylens.ingest.tables import Action, Shows
 
 
 @dataclass(frozen=True)
-class _Path:
+class Path:
     """Every opening of an object that has a place in the order, by student and then by time."""
 
     student: np.ndarray
@@ -22,28 +22,29 @@ class _Path:
         return np.flatnonzero(self.student[1:] == self.student[:-1])
 
 
-def _path(activity: Activity) -> _Path | None:
-    listed = activity.course.objects["position"].notna().to_numpy() & activity.offered
+def path(activity: Activity) -> Path | None:
+    listed = ~np.isnan(activity.course.objects["position"]) & activity.offered
     # Where only the day is known, so is not the order within it.
     if listed.sum() < 2 or not activity.course.shows(Shows.STAYS):
         return None
-    place = np.r_[np.where(listed, np.cumsum(listed) - 1, -1), -1][activity.object]
-    openings = np.flatnonzero(activity.opened & (place >= 0))
-    openings = openings[np.argsort(activity.student[openings], kind="stable")]
-    return _Path(activity.student[openings], place[openings], int(listed.sum()))
+    openings = activity.events.only("student", "object_row").where(activity.each(activity.opened))
+    place = np.r_[np.where(listed, np.cumsum(listed) - 1, -1), -1][openings["object_row"]]
+    student, place = openings["student"][place >= 0], place[place >= 0]
+    order = student.astype(np.min_scalar_type(activity.size)).argsort(kind="stable")  # small types sort by radix
+    return Path(student[order], place[order], int(listed.sum()))
 
 
-def neighbour_moves(activity: Activity) -> Values | None:
+def neighbour_moves(activity: Activity, path: Path | None) -> Values | None:
     if activity.course.shows(Shows.BUTTONS):
         return activity.count(activity.did(Action.NEXT, Action.PREVIOUS))
-    if (path := _path(activity)) is None:
+    if path is None:
         return None
     moves = path.moves
     return activity.total(path.student[moves][abs(path.place[moves + 1] - path.place[moves]) == 1])
 
 
-def skips(activity: Activity) -> Values | None:
-    if (path := _path(activity)) is None:
+def skips(activity: Activity, path: Path | None) -> Values | None:
+    if path is None:
         return None
     moves = path.moves
     jumps = moves[path.place[moves + 1] - path.place[moves] > 1]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.columns import Rows
 from studylens.ingest.course import Course
 from studylens.ingest.features.risk_activity import EARLY_DAYS, Activity, Calendar
 from studylens.ingest.features.risk_work import Work
@@ -73,7 +74,7 @@ class History:
         self.course, self._calendar = course, Calendar(course)
         self.today = self._calendar.days - 1 - EARLY_DAYS
         """For a finished run, the day of its end."""
-        self._counts_from = np.fmax(course.students["start"].to_numpy(), _return_times(course, self._calendar))
+        self._counts_from = np.fmax(course.students["start"], _return_times(course, self._calendar))
 
     def time(self, day: int) -> int:
         return min(self._calendar.end_of(day + EARLY_DAYS), self.course.as_of)
@@ -81,7 +82,7 @@ class History:
     def enrolled(self, day: int) -> np.ndarray:
         """Which of `course.students` were active then."""
         students, time = self.course.students, self.time(day)
-        return (students["active"].to_numpy() | (students["end"].to_numpy() > time)) & ~(self._counts_from > time)
+        return (students["active"] | (students["end"] > time)) & ~(self._counts_from > time)
 
     def features(self, days: Sequence[int]) -> np.ndarray:
         """Indexed by day, then by student, then by feature. NaN is unknown."""
@@ -90,7 +91,7 @@ class History:
         if not values.size:
             return values
         activity, work = Activity(course, self._calendar, max(days) + EARLY_DAYS + 1), Work(course)
-        enrolled_day = (course.students["start"].to_numpy() - self._calendar.midnights[EARLY_DAYS]) // DAY
+        enrolled_day = (course.students["start"] - self._calendar.midnights[EARLY_DAYS]) // DAY
         for place, day in enumerate(days):
             enrolled = self.enrolled(day)
             columns = work.at(self.time(day), enrolled) | {"enrolled_day": enrolled_day}
@@ -104,21 +105,22 @@ class History:
 def _return_times(course: Course, calendar: Calendar) -> np.ndarray:
     """Those who studied the course before this run, and were left enrolled, are no part of it until they come back."""
     events, students = course.student_events, course.students
-    time, student = events["time"].to_numpy(), events["student"].to_numpy()
+    time, student = events["time"], events["student"]
     before, start = time.searchsorted(calendar.midnights[[0, EARLY_DAYS]])
     times = np.full(len(students), np.nan)
     if before:
         days = np.bincount(
             pd.unique(time[:before] // DAY * len(times) + student[:before]) % len(times), None, len(times)
         )
-        of_earlier_class = (days >= _DAYS_OF_A_RUN) & ~(students["start"].to_numpy() >= calendar.midnights[0])
+        of_earlier_class = (days >= _DAYS_OF_A_RUN) & ~(students["start"] >= calendar.midnights[0])
         times[of_earlier_class] = np.inf
         since = of_earlier_class[student[start:]]
         np.minimum.at(times, student[start:][since], time[start:][since])
     return times
 
 
-def risk_features(course: Course) -> pd.DataFrame:
+def risk_features(course: Course) -> Rows:
     """One row for each of `course.students`, as things stand now; for a finished run, as they stood at its end."""
     history = History(course)
-    return pd.DataFrame(history.features([history.today])[0], index=course.students.index, columns=list(RISK_FEATURES))
+    values = history.features([history.today])[0].T
+    return course.students.only("learner").assign(**dict(zip(RISK_FEATURES, values, strict=True)))

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 import numpy as np
-import pandas as pd
 
 from studylens.ingest.course import Course
+from studylens.ingest.days import local_date, midnights
 
 Columns = dict[str, np.ndarray]
 EARLY_DAYS = 30
@@ -37,12 +37,10 @@ class Calendar:
         span = course.span
         now = min(course.as_of, span.end) if span.finished and span.end is not None else course.as_of
         start = now if span.start is None else min(span.start, now)
-        first, last = (pd.Timestamp(int(time), unit="s", tz=course.timezone).date() for time in (start, now))
+        first, last = (local_date(time, course.timezone) for time in (start, now))
         first += _YEAR * max((last - first) // _YEAR - 1, 0)
-        days = pd.date_range(first - timedelta(EARLY_DAYS), last + timedelta(1), unit="s")
-        ambiguous = np.ones(len(days), bool)
-        self.midnights = days.tz_localize(course.timezone, ambiguous=ambiguous, nonexistent="shift_forward").asi8
-        self.days = len(days) - 1
+        self.midnights = midnights(first - timedelta(EARLY_DAYS), last, course.timezone)
+        self.days = len(self.midnights) - 1
 
     def day(self, time: np.ndarray | float) -> np.ndarray:
         return (self.midnights.searchsorted(time, side="right") - 1).clip(0, self.days - 1)
@@ -56,12 +54,11 @@ class Activity:
 
     def __init__(self, course: Course, calendar: Calendar, days: int) -> None:
         events, objects, size = course.student_events, course.objects, len(course.students)
-        bounds = events["time"].to_numpy().searchsorted(calendar.midnights[: days + 1])
+        bounds = events["time"].searchsorted(calendar.midnights[: days + 1])
         rows = slice(bounds[0], bounds[-1])
         day = np.repeat(np.arange(days, dtype=np.int16), np.diff(bounds))
-        student, clicks = events["student"].to_numpy()[rows], events["clicks"].to_numpy(dtype=float)[rows]
-        item = objects.index.get_indexer(events["object"].cat.categories)
-        item = np.append(item, -1)[events["object"].cat.codes.to_numpy()[rows]]
+        student, clicks = events["student"][rows], events["clicks"][rows].astype(float)
+        item = events["object_row"][rows]
         cell = day.astype(np.int64) * size + student
 
         def daily(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -71,14 +68,14 @@ class Activity:
         self.events, self.clicks = daily(cell), daily(cell, clicks)
         self.came = (self.events > 0).view(np.int8)
         self.areas = {}
-        labels = [kinds | {module} for kinds, module in zip(objects["kinds"], objects["module"], strict=True)]
+        labels = [kinds | {module} for kinds, module in zip(objects["kinds"], objects["module"].tolist(), strict=True)]
         for name, wanted in _AREAS.items():
             chosen = np.flatnonzero(np.array([*(bool(wanted & held) for held in labels), False])[item])
             self.areas[name] = daily(cell[chosen], clicks[chosen])
 
         self.is_forum = np.array(["forum" in held for held in labels] + [False])
 
-        enrolled_on = calendar.day(course.students["start"].fillna(0).to_numpy())
+        enrolled_on = calendar.day(np.nan_to_num(course.students["start"]))
         self.joined = np.maximum(enrolled_on, EARLY_DAYS).astype(np.int16)
         numbers = np.arange(days, dtype=np.int16)[:, None]
         self.last_seen = np.maximum.accumulate(np.where(self.events > 0, numbers, np.int16(-1)))
@@ -164,7 +161,9 @@ def _marks_beyond_effort(marks: np.ndarray, opened: np.ndarray, enrolled: np.nda
     """Each student's rank by marks, less what the amount they opened explains; 0 where there is no telling."""
     known, lead = enrolled & ~np.isnan(marks), np.zeros(len(marks))
     if known.sum() >= 10:
-        rank = pd.Series(marks[known].round(6)).rank().to_numpy() / known.sum()
+        own = marks[known].round(6)
+        in_order = np.sort(own)
+        rank = (in_order.searchsorted(own) + in_order.searchsorted(own, "right") + 1) / 2 / len(own)  # ties share
         rank, effort = rank - rank.mean(), opened[known] - opened[known].mean()
         lead[known] = rank - effort * (rank @ effort) / max(effort @ effort, 1e-9)
     return lead.round(9)

@@ -1,8 +1,8 @@
 """Hand-ins and marks, as they stood at any time."""
 
 import numpy as np
-import pandas as pd
 
+from studylens.ingest.columns import Rows
 from studylens.ingest.course import Course
 from studylens.ingest.features.risk_activity import Columns, ratio
 from studylens.ingest.tables import DAY, Action, Shows
@@ -21,31 +21,30 @@ class Work:
 
     def __init__(self, course: Course) -> None:
         events, recorded, marks = course.student_events, course.known("submissions"), course.known("marks")
-        actions = events["action"].cat
-        chosen = actions.categories.isin([Action.SUBMIT, Action.QUIZ_SUBMIT, Action.DRAFT])
-        logged = events[chosen[actions.codes.to_numpy()]] if chosen.any() else events.iloc[:0]
+        logged = events.where(events["action"].among(Action.SUBMIT, Action.QUIZ_SUBMIT, Action.DRAFT))
         objects = course.objects
-        is_work = objects["graded"].eq(True) | objects["due"].notna() | objects["module"].eq("assign")
-        is_work |= objects["module"].isin(["quiz", "workshop", "grade_item"])
+        is_work = (objects["graded"] == 1) | ~np.isnan(objects["due"])
+        is_work |= objects["module"].among("assign", "quiz", "workshop", "grade_item")
         for rows in (logged, recorded, marks):
-            is_work |= objects.index.isin(rows["object"].unique())
-        objects = objects[is_work]
-        self._objects, self._students = objects.index, course.students.index
-        self._shape = len(objects), len(self._students)
+            is_work[rows["object_row"][rows["object_row"] >= 0]] = True
+        objects = objects.where(is_work)
+        self._piece = np.append(np.where(is_work, is_work.cumsum() - 1, -1), -1)
+        self._shape = len(objects), len(course.students)
 
-        is_draft, status = logged["action"] == Action.DRAFT, recorded["status"]
-        self.handed_in = np.fmin(self._earliest(logged[~is_draft]), self._earliest(recorded[status == "submitted"]))
-        self.left_as_draft = self._earliest(recorded[status == "draft"])
-        self.drafted = np.fmin(self._earliest(logged[is_draft]), self.left_as_draft)
-        own_due = self._earliest(course.stored["submissions"], "due")
-        self.due = np.where(np.isnan(own_due), objects["due"].to_numpy(float)[:, None], own_due)
-        self.for_all = (objects["restricted"].ne(True) & objects["required"].ne(False)).to_numpy()[:, None]
+        is_draft, status = logged["action"].among(Action.DRAFT), recorded["status"]
+        submitted = recorded.where(status.among("submitted"))
+        self.handed_in = np.fmin(self._earliest(logged.where(~is_draft)), self._earliest(submitted))
+        self.left_as_draft = self._earliest(recorded.where(status.among("draft")))
+        self.drafted = np.fmin(self._earliest(logged.where(is_draft)), self.left_as_draft)
+        own_due = self._earliest(course.recorded("submissions"), "due")
+        self.due = np.where(np.isnan(own_due), objects["due"][:, None], own_due)
+        self.for_all = ((objects["restricted"] != 1) & (objects["required"] != 0))[:, None]
         self.weight = _weights(objects)[:, None]
         self.start = np.nan if course.span.start is None else course.span.start
-        self.pass_score = objects["pass_score"].fillna(_USUAL_PASS).to_numpy(float)[:, None]
-        marks = marks.sort_values("time", kind="stable")
+        self.pass_score = np.nan_to_num(objects["pass_score"], nan=_USUAL_PASS)[:, None]
+        marks = marks.where(marks["time"].argsort(kind="stable"))
         cells = self._cells(marks)
-        self.marks = [values[cells >= 0] for values in (cells, marks["time"].to_numpy(), marks["score"].to_numpy())]
+        self.marks = [values[cells >= 0] for values in (cells, marks["time"], marks["score"])]
         self.shows_work = any(map(course.shows, (Shows.HAND_INS, Shows.QUIZ_ATTEMPTS, Shows.MARKS)))
 
     def at(self, time: int, enrolled: np.ndarray) -> Columns:
@@ -104,25 +103,23 @@ class Work:
         np.maximum.at(latest.reshape(-1), cells[:given], np.arange(given))
         return np.append(scores, np.nan)[latest], np.append(times, np.nan)[latest]
 
-    def _cells(self, rows: pd.DataFrame) -> np.ndarray:
+    def _cells(self, rows: Rows) -> np.ndarray:
         """Each row's place in a flattened matrix, or -1."""
-        if not len(rows):
-            return np.empty(0, int)
-        piece, student = self._objects.get_indexer(rows["object"]), self._students.get_indexer(rows["learner"])
-        return np.where((piece >= 0) & (student >= 0), piece * len(self._students) + student, -1)
+        piece, student = self._piece[rows["object_row"]], rows["student"]
+        return np.where((piece >= 0) & (student >= 0), piece * self._shape[1] + student, -1)
 
-    def _earliest(self, rows: pd.DataFrame, column: str = "time") -> np.ndarray:
+    def _earliest(self, rows: Rows, column: str = "time") -> np.ndarray:
         times = np.full(self._shape, np.nan)
-        values = rows[column].to_numpy(float)
+        values = rows[column].astype(float)
         if not np.isnan(values).all():
             cells = self._cells(rows)
             np.fmin.at(times.reshape(-1), cells[cells >= 0], values[cells >= 0])
         return times
 
 
-def _weights(objects: pd.DataFrame) -> np.ndarray:
+def _weights(objects: Rows) -> np.ndarray:
     """Work that carries no weight gets a little, so that it still says something where there is no other."""
-    weights = np.nan_to_num(objects["weight"].to_numpy(float)).clip(min=0)
+    weights = np.nan_to_num(objects["weight"]).clip(min=0)
     if not weights.any():
-        weights = objects["graded"].ne(False).to_numpy(float)
+        weights = (objects["graded"] != 0).astype(float)
     return weights + 0.01 * weights.mean() if weights.any() else np.ones(len(weights))

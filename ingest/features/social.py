@@ -1,100 +1,100 @@
 """Forums, wikis and messages."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from typing import Any
-
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
+from studylens.ingest.columns import Coded, Rows
+from studylens.ingest.course import Course
 from studylens.ingest.features.activity import Activity, Values
 from studylens.ingest.tables import DAY, Action, Shows
 
 
 def posts(activity: Activity, *, opening: bool | None = None) -> Values:
     rows = activity.course.posts
-    authors = activity.rows_of(rows["learner"])
-    return activity.total(authors if opening is None else authors[rows["opens_thread"].to_numpy(bool) == opening])
+    return activity.total(rows["student"] if opening is None else rows["student"][rows["opens_thread"] == opening])
 
 
 def replies_received(activity: Activity) -> Values:
     rows = activity.course.posts
-    answered = activity.rows_of(rows["replied_to"])
-    return activity.total(answered[answered != activity.rows_of(rows["learner"])])
+    answered = rows["replied_to"].places_in(activity.course.students["learner"])
+    return activity.total(answered[answered != rows["student"]])
 
 
 def reads_received(activity: Activity) -> Values:
     rows, events = activity.course.posts, activity.course.events
-    threads = rows[rows["opens_thread"].to_numpy(bool)].dropna(subset="thread").drop_duplicates("thread")
-    reads = (events["action"] == Action.THREAD_READ).to_numpy()
-    item, learner = events["item"].cat, events["learner"].cat
-    thread = np.r_[pd.Index(threads["thread"]).get_indexer(item.categories), -1][item.codes.to_numpy()[reads]]
-    author = np.r_[activity.rows_of(threads["learner"]), -1][thread]
-    reader = activity.rows_of(learner.categories)[learner.codes.to_numpy()[reads]]
-    return activity.total(author[author != reader])
+    threads = rows.where(rows["opens_thread"])
+    reads = events.only("item", "student").where(events["action"].among(Action.THREAD_READ))
+    author = np.append(threads["student"], -1)[reads["item"].places_in(threads["thread"])]
+    return activity.total(author[author != reads["student"]])
 
 
 def pages_edited(activity: Activity) -> Values | None:
-    edits = activity.did(Action.WIKI_EDIT)
-    page = activity.events["item"].cat.codes.to_numpy()[edits]
-    if (page < 0).any():
+    edits = activity.events.only("student", "object_row", "item").where(activity.each(activity.did(Action.WIKI_EDIT)))
+    if not edits["item"].known.all():
         return None
-    return activity.total(
-        np.unique(np.column_stack([activity.student[edits], activity.object[edits], page]), axis=0)[:, 0]
-    )
+    pages = set(zip(edits["student"].tolist(), edits["object_row"].tolist(), edits["item"].codes.tolist(), strict=True))
+    return activity.total(np.array([student for student, _, _ in pages], int))
 
 
 class Messages:
     """Conversations and chats. Everything is unknown where the course has nowhere to talk."""
 
-    def __init__(self, activity: Activity) -> None:
-        self._activity = activity
-        course, rows = activity.course, activity.course.known("messages")
-        members = course.stored["members"]
-        has_chat = "chat" in course.objects["module"].tolist()
+    def __init__(self, course: Course) -> None:
+        self._course, said, members = course, course.known("messages"), course.recorded("members")
+        has_chat = course.objects["module"].among("chat").any()
         self._exist = has_chat or (course.shows(Shows.MESSAGES) and len(members) + len(course.stored["messages"]) > 0)
-        said = list(
-            zip(*(rows[name].tolist() for name in ("time", "conversation", "learner", "recipient")), strict=True)
+        events = course.events
+        chat = events.where(events["action"].among(Action.MESSAGE) & events["object"].known if has_chat else slice(0))
+        # A chat has no members: whoever wrote in it on a day was there for that day's messages.
+        _, room = np.unique(chat["object"].codes.astype(np.int64) << 32 | chat["time"] // DAY, return_inverse=True)
+        talk = _shared_codes(said["conversation"], members["conversation"])
+        room += talk.max(initial=0) + 1
+        present = np.unique(room * (len(course.students) + 1) + chat["student"] + 1)
+        present_in, present_student = np.divmod(present, len(course.students) + 1)
+        self._members = Rows(
+            {
+                "talk": np.r_[talk[len(said) :], present_in],
+                "student": np.r_[members["student"], present_student - 1],
+                "joined": np.r_[np.nan_to_num(members["time"]), np.zeros(len(present))],
+            }
         )
-        self._members: dict[Any, dict[str, float]] = defaultdict(dict)
-        for conversation, learner, joined in zip(
-            *(members[name].tolist() for name in ("conversation", "learner", "time")), strict=True
-        ):
-            self._members[conversation][learner] = joined
-        if has_chat:
-            events = course.events[(course.events["action"] == Action.MESSAGE) & course.events["object"].notna()]
-            for time, room, learner in zip(events["time"], events["object"], events["learner"], strict=True):
-                # A chat has no members: whoever wrote in it on a day was there for that day's messages.
-                said.append((time, (room, time // DAY), learner, None))
-                self._members[room, time // DAY][learner] = 0
-        self._said = sorted(said, key=lambda message: message[0])
+        rows = Rows(
+            {
+                "talk": np.r_[talk[: len(said)], room],
+                "time": np.r_[said["time"], chat["time"]],
+                "student": np.r_[said["student"], chat["student"]],
+                "writer": _shared_codes(said["learner"], chat["learner"]),
+                "to_group": np.r_[~said["recipient"].known, np.ones(len(chat), bool)],
+            }
+        )
+        self._said = rows.where(np.lexsort((rows["time"], rows["talk"])))
+        self._recipients = said["recipient"].places_in(course.students["learner"])
 
     def sent(self) -> Values | None:
-        return self._counts(Counter(learner for _, _, learner, _ in self._said))
+        return self._counts(self._said["student"])
 
     def answered(self) -> Values | None:
-        last_writer: dict[Any, str] = {}
-        counts: Counter[str] = Counter()
-        for _, conversation, learner, _ in self._said:
-            counts[learner] += last_writer.get(conversation, learner) != learner
-            last_writer[conversation] = learner
-        return self._counts(counts)
+        said = self._said
+        return self._counts(said["student"][1:][(np.diff(said["talk"]) == 0) & (np.diff(said["writer"]) != 0)])
 
     def received(self) -> Values | None:
-        counts: Counter[str] = Counter()
-        to_group = defaultdict(list)
-        for time, conversation, learner, recipient in self._said:
-            if isinstance(recipient, str):
-                counts[recipient] += 1
-            else:
-                to_group[conversation].append(time)
-                members = self._members[conversation]
-                counts[learner] -= learner in members and not time < members[learner]  # their own
-        for conversation, times in to_group.items():
-            for member, joined in self._members[conversation].items():
-                counts[member] += len(times) - bisect_left(times, joined)
-        return self._counts(counts)
+        said, members = self._said.where(self._said["to_group"]), self._members
+        people = len(self._course.students) + 1
 
-    def _counts(self, counts: Counter[str]) -> Values | None:
-        students = self._activity.course.students.index.tolist()
-        return np.array([counts[learner] for learner in students], dtype=float) if self._exist else None
+        def since_joining(strand: np.ndarray, of_members: np.ndarray) -> np.ndarray:
+            moments = np.sort(strand + 1j * said["time"])  # complex numbers sort by one part, then the other
+            return moments.searchsorted(of_members + 1) - moments.searchsorted(of_members + 1j * members["joined"])
+
+        own = since_joining(*(rows["talk"] * people + rows["student"] + 1 for rows in (said, members)))
+        by_others = since_joining(said["talk"], members["talk"]) - own
+        return self._counts(
+            np.r_[members["student"], self._recipients], np.r_[by_others, np.ones(len(self._recipients))]
+        )
+
+    def _counts(self, students: np.ndarray, amounts: np.ndarray | None = None) -> Values | None:
+        return np.bincount(students + 1, amounts, len(self._course.students) + 1)[1:] if self._exist else None
+
+
+def _shared_codes(*columns: Coded) -> np.ndarray:
+    """The columns end to end, with one number for each text."""
+    return Coded.of(pa.concat_arrays([column.arrow for column in columns])).codes.astype(np.int64)

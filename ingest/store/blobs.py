@@ -1,8 +1,8 @@
-"""Parquet files named after their content. They never change, so a crash cannot leave one half-updated."""
+"""Files named after their content. They never change, so a crash cannot leave one half-updated."""
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -31,23 +31,43 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 class Blobs:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, suffix: str = ".parquet") -> None:
+        self.folder, self._suffix = folder, suffix
 
-    def put(self, table: pa.Table, *, exact_types: bool = False) -> str:
+    def put(self, table: pa.Table, unless: str | None = None) -> str:
+        """Nothing is written if the file would be that named by `unless`. Call `flush` before relying on it."""
         buffer = pa.BufferOutputStream()
+        # Steps between whole numbers take half the room of compressing them, and less time.
+        stepwise = {field.name: "DELTA_BINARY_PACKED" for field in table.schema if pa.types.is_integer(field.type)}
         pq.write_table(
-            table.combine_chunks(), buffer, store_schema=exact_types, use_dictionary=REPETITIVE, write_statistics=False
+            table.combine_chunks(),
+            buffer,
+            store_schema=False,
+            use_dictionary=REPETITIVE,
+            column_encoding=stepwise or None,
+            compression="none" if stepwise else "snappy",
+            write_statistics=False,
         )
-        content = buffer.getvalue().to_pybytes()
+        return self.write(buffer.getvalue(), unless)
+
+    def write(self, content: bytes, unless: str | None = None) -> str:
         name = _name(content)
-        if not self.looks_whole(name):
+        if not (name == unless and self.looks_whole(name)):
             self.folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.path(name), content)
+            # It is not emptied first, since a file of this name may be in use, and then holds the same bytes.
+            with os.fdopen(os.open(self.path(name), os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+                file.write(content)
+                file.truncate()
         return name
 
+    def flush(self, names: Iterable[str]) -> None:
+        """All at once, which spares the disk a wait for each."""
+        for name in names:
+            with self.path(name).open("rb+") as file:
+                os.fsync(file.fileno())
+
     def path(self, name: str) -> Path:
-        return self.folder / f"{name}.parquet"
+        return self.folder / (name + self._suffix)
 
     def looks_whole(self, name: str) -> bool:
         """A quick check that finds a missing or cut-short file without reading it."""
@@ -69,8 +89,8 @@ class Blobs:
         return table if schema is None else table.cast(schema)
 
     def keep_only(self, names: Collection[str]) -> None:
-        for path in self.folder.glob("*.parquet*"):
-            if path.name.removesuffix(".parquet") not in names:
+        for path in self.folder.glob("*-*"):
+            if path.name.removesuffix(self._suffix) not in names:
                 path.unlink()
 
 

@@ -232,7 +232,7 @@ class Store:
 
         rows = Erasures(manifest["erased"]).apply(table, course, rows, enrolled)
         if len(rows):
-            tables[table] = self._blobs.put(rows)
+            tables[table] = self._blobs.put(rows, unless=self._manifest["courses"].get(course, {}).get(table))
         else:
             tables.pop(table, None)
         if table == "events" and len(rows):
@@ -243,10 +243,14 @@ class Store:
 
     def _save(self, manifest: dict[str, Any]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._blobs.flush(_files(manifest) - _files(self._manifest))
         write_atomically(self._path, json.dumps(manifest, sort_keys=True).encode())
         self._manifest = manifest
-        held = [manifest["supplied"], *manifest["courses"].values()]
-        self._blobs.keep_only({name for tables in held for name in tables.values()})
+        self._blobs.keep_only(_files(manifest))
+
+
+def _files(manifest: dict[str, Any]) -> set[str]:
+    return {name for tables in (manifest["supplied"], *manifest["courses"].values()) for name in tables.values()}
 
 
 def _by_course(batch: Batch, table: str, *earlier: pa.Table) -> Iterator[tuple[str, pa.Table]]:

@@ -13,11 +13,11 @@ from studylens.jobs.risk_evaluation.runs import Finished, training_rows
 from studylens.jobs.settings import Settings
 from studylens.jobs.steps.risk.training import LACKS, starter_weights
 from studylens.models.risk.grade import interval_scores
-from studylens.models.risk.inputs import classes
 from studylens.models.risk.metrics import error_rates, reliability, warning_scores
 from studylens.models.risk.names import BANDS, MODELS, STARTER
 from studylens.models.risk.paper import can_split, paper_experiment, random_test_rows
 from studylens.models.risk.predictor import RiskPredictor, shortfall
+from studylens.models.risk.standing import classes
 from studylens.models.risk.starter import ACTIVE_DAYS, starter_scores
 
 _SMALLEST_GROUP = 10

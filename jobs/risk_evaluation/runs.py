@@ -4,12 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.store import Store
+from studylens.jobs.describe import head
+from studylens.jobs.extracts import Extracts, as_tables
 from studylens.jobs.steps.risk.archive import Archive, Entry, as_training, training_runs
-from studylens.jobs.steps.risk.snapshots import closed, describe_run, joined
+from studylens.jobs.steps.risk.joining import Snapshots
+from studylens.jobs.steps.risk.snapshots import closed, describe_run
 
 
 @dataclass(frozen=True)
@@ -30,25 +35,22 @@ def finished_runs(
     store: Store, now: int, days: Sequence[int], archive: Archive | None, progress: Callable[[str], None]
 ) -> list[Finished]:
     """The store's runs that have results, and the archive's that are no longer in the store."""
-    parts, names = [], {}
+    described, names = {}, {}
     for course_id in store.course_ids():
         progress(f"Working out features: {course_id}")
         course = store.course(course_id, now)
-        if not course.span.finished and course.outcomes["passed"].notna().any():
+        if not course.span.finished and not np.isnan(course.outcomes["passed"]).all():
             course = closed(course) or course  # a log that stops when teaching does, with its grade sheet
         names[course_id] = course.info["name"] or course_id
-        parts.append({name: frame.assign(course=course_id) for name, frame in describe_run(course, days).items()})
-    if not parts:
+        described[course_id] = as_tables(course_id, describe_run(course, days) | {"course": head(course)})
+    if not described:
         return []
-    extracts = {
-        name: pd.concat([part[name] for part in parts if len(part[name])] or [parts[0][name]], ignore_index=True)
-        for name in parts[0]
-    }
-    rows = joined(extracts)
-    asked = rows[rows["day"].isin(days)]
+    extracts = Extracts(described)
+    snapshots = Snapshots(extracts)
+    asked = snapshots.where(extracts, pc.field("day").isin(days))
     runs = [
         Finished(entry, names[entry.course], training, asked[asked["run"] == entry.course])
-        for entry, training in training_runs(rows, extracts)
+        for entry, training in training_runs(snapshots, extracts)
     ]
     if archive is None:
         return runs

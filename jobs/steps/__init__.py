@@ -1,8 +1,19 @@
-"""The modelling steps of a run.
+"""The modelling steps of a run. They see only what `jobs.describe` has extracted from each course."""
 
-A step is a module with two functions:
+from typing import Protocol
 
-- `extract(course: Course) -> Frames` sees one course with its events. It is pure, so it can run on another machine,
-  and its result is reused for as long as a finished course stays unchanged.
-- `results(run: Run) -> Frames` sees every course's extracts, trains, and returns rows for the result tables.
-"""
+import pandas as pd
+
+from studylens.jobs.extracts import Extracts
+
+Frames = dict[str, pd.DataFrame]
+
+
+class Step(Protocol):
+    """Making one, from a `Run`, does whatever training it needs."""
+
+    def for_courses(self, part: Extracts, earlier: Frames) -> Frames:
+        """Some courses' rows of the result tables, given those from the steps before."""
+
+    def for_site(self) -> Frames:
+        """Last of all: the rows that belong to no course. It also adds to the run's notes."""

@@ -1,13 +1,15 @@
-"""Fuzzy c-means (Bezdek), and a semi-supervised form whose clusters keep their poles."""
+"""Fuzzy c-means (Bezdek), and a semi-supervised form whose clusters keep their poles.
+
+These follow scikit-learn's habits without its base class: every process that describes courses loads them, and
+importing scikit-learn would take each a second and 100 MB.
+"""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator
 
 
-class FuzzyCMeans(BaseEstimator):
+class FuzzyCMeans:
     """The paper's Algorithm 1, with the exponent `m` that its centre formula omits from the denominator.
 
     It starts from the centres `init`, or else from random memberships.
@@ -44,7 +46,8 @@ class FuzzyCMeans(BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Each row's membership in each cluster. A row sums to 1."""
-        distance = np.maximum(cdist(X, self.cluster_centers_, "sqeuclidean"), np.finfo(float).eps)
+        offsets = np.asarray(X, dtype=float)[:, None] - self.cluster_centers_
+        distance = np.maximum(np.einsum("ijk,ijk->ij", offsets, offsets), np.finfo(float).eps)
         closeness = (distance.min(axis=1, keepdims=True) / distance) ** (1 / (self.m - 1))
         return closeness / closeness.sum(axis=1, keepdims=True)
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-CLASS = ["run", "day"]
+from studylens.models.risk.standing import classes, ranks
+
 _COUNTS = (
     *("active_days", "days_absent", "longest_absence", "early_days", "first_seen", "enrolled_day", "week_days"),
     *("recent_days", "month_days", "activity_trend", "total_clicks", "week_clicks", "events_per_day", "content_days"),
@@ -46,16 +47,6 @@ INPUTS = [
 ]
 """Each is a feature's distance from the class's median, its rank in the class, or its own value."""
 OWN_VALUES = [column for column, name in enumerate(INPUTS) if name.endswith(":value")]
-
-
-def classes(rows: pd.DataFrame) -> np.ndarray:
-    return rows.groupby(CLASS, sort=False).ngroup().to_numpy()
-
-
-def ranks(values: pd.DataFrame, by: np.ndarray) -> pd.DataFrame:
-    """Place in the class, between -0.5 and 0.5. Ties share a place, and what is unknown has none."""
-    groups = values.groupby(by)
-    return (groups.rank() - 0.5) / groups.transform("count") - 0.5
 
 
 def inputs(rows: pd.DataFrame) -> np.ndarray:

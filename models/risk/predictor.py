@@ -12,9 +12,10 @@ from sklearn.metrics import log_loss
 
 from studylens.models.risk.contest import MEMBERS, folds, held_out_logits, member, surely_higher
 from studylens.models.risk.grade import GradeInterval
-from studylens.models.risk.inputs import OWN_VALUES, classes, inputs
+from studylens.models.risk.inputs import OWN_VALUES, inputs
 from studylens.models.risk.metrics import placements, warning_scores
 from studylens.models.risk.names import STARTER
+from studylens.models.risk.standing import classes
 from studylens.models.risk.starter import ACTIVE_DAYS, starter_scores
 
 NEEDS = {"finished_enrolments": 100, "failures": 15, "passes": 15}

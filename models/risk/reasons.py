@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from studylens.models.risk.inputs import classes, columns_of
+from studylens.models.risk.inputs import columns_of
 from studylens.models.risk.names import NEVER_CAME
+from studylens.models.risk.standing import classes
 
 Reasons = list[list[dict[str, str | int]]]
 _MOST = 3

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from studylens.models.risk.inputs import classes, ranks
+from studylens.models.risk.standing import classes, ranks
 
-_SIGNS = ["recent_attendance", "marks_earned", "unweighted_mark"]
+SIGNS = ["recent_attendance", "marks_earned", "unweighted_mark"]
 _WORST = -0.5
 _ROWS_AT_ONCE = 150_000
 
@@ -19,25 +19,28 @@ def family(name: str) -> str:
     return words or name
 
 
-def standing_elsewhere(rows: pd.DataFrame, endings: pd.DataFrame) -> np.ndarray:
-    """For each snapshot, the learner's mean standing in their other runs, from -0.5 to 0.5; NaN if there are none.
-
-    In a run under way, that is their latest place in the class by attendance and marks. Failing or leaving is the
-    lowest standing, and a pass lifts their last place into the upper half.
-
-    `rows` need `learner`, `time`, and `reported`, which marks those that other runs may see.
-    `endings` has `run`, `learner`, `time` and `failed`, for those who have left or finished.
-    """
+def standing(rows: pd.DataFrame) -> np.ndarray:
+    """Each snapshot's place in its class by attendance and marks, from -0.5 to 0.5."""
     by = classes(rows)
-    place = ranks(ranks(rows[_SIGNS], by).mean(axis=1).round(6).to_frame("standing"), by)["standing"]
-    rows, found = rows[["run", "learner", "time", "reported"]].assign(standing=place), np.empty(len(rows))
+    return ranks(ranks(rows[SIGNS], by).mean(axis=1).round(6).to_frame(), by).to_numpy()[:, 0]
+
+
+def standing_elsewhere(rows: pd.DataFrame, endings: pd.DataFrame) -> np.ndarray:
+    """For each snapshot, the learner's mean standing in their other runs; NaN if there are none.
+
+    In a run under way, that is their latest `standing`. Failing or leaving is the lowest, and a pass lifts their last
+    place into the upper half.
+
+    `rows` need `run`, `learner`, `time`, `standing`, and `reported`, which marks those that other runs may see.
+    `endings` has `run`, `learner`, `time` and `failed`, for those who have left or finished.
+    Runs and learners are whole numbers.
+    """
     # A few learners at a time, since a university has millions of snapshots.
-    share, learners = pd.factorize(rows["learner"])
-    shares = len(rows) // _ROWS_AT_ONCE + 1
-    share_of_ending = learners.get_indexer(endings["learner"]) % shares
+    rows = rows[["run", "learner", "time", "reported", "standing"]]
+    found, shares = np.empty(len(rows)), len(rows) // _ROWS_AT_ONCE + 1
+    share, share_of_ending = (frame["learner"].to_numpy() % shares for frame in (rows, endings))
     for number in range(shares):
-        theirs = share % shares == number
-        found[theirs] = _mean_elsewhere(rows[theirs], endings[share_of_ending == number])
+        found[share == number] = _mean_elsewhere(rows[share == number], endings[share_of_ending == number])
     return found
 
 
@@ -48,9 +51,8 @@ def _mean_elsewhere(rows: pd.DataFrame, endings: pd.DataFrame) -> np.ndarray:
     ended["standing"] = np.where(ended.pop("failed") == 1, _WORST, ended["standing"].fillna(0) / 2 + 0.25)
 
     # Each change of standing is a step in a running total per learner, from which the asking run's part is taken out.
-    steps = pd.concat([seen, ended, rows[[*key, "time"]].assign(asked=np.arange(len(rows)))], ignore_index=True)
-    steps = steps.sort_values("time", kind="stable")
-    learner, enrolment = pd.factorize(steps["learner"])[0], steps.groupby(key, sort=False).ngroup().to_numpy()
+    steps = pd.concat([seen, ended, rows[[*key, "time"]]], ignore_index=True).sort_values("time", kind="stable")
+    learner, enrolment = steps["learner"].to_numpy(), steps.groupby(key, sort=False).ngroup().to_numpy()
     own = steps["standing"].groupby(enrolment).ffill()
     # Whole numbers add up exactly, so that nothing is left of a run once it is taken out.
     own = pd.DataFrame({"total": (own.fillna(0) * 1e6).round(), "runs": own.notna().astype(float)})

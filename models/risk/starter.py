@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from studylens.models.risk.inputs import classes, ranks
+from studylens.models.risk.standing import classes, ranks
 
 DIRECTIONS = {
     "active_days": -1,

@@ -1,10 +1,10 @@
 """One profile per learner and course, from the best evidence there is."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from studylens.models.names import DIMENSIONS, MAX_SCORE
 from studylens.models.styles import rules
@@ -48,11 +48,11 @@ def profiles(
     """Five rows for each active student. Features in `private` may count, but are never given as evidence."""
     shape = (len(features), len(DIMENSIONS))
     score, confidence = np.full(shape, np.nan), np.full(shape, np.nan)
-    source, evidence = np.full(shape, NO_SOURCE, dtype=object), np.empty(shape, dtype=object)
-    evidence.fill([])
-    at = behaviour.rows
-    score[at], confidence[at], source[at], evidence[at] = _detected(behaviour, detector, private)
-    columns = {"evidence": evidence, "detectedscore": score, "detectedconfidence": confidence, "detectedsource": source}
+    source, tops = np.full(shape, NO_SOURCE, dtype=object), np.full((*shape, EVIDENCE_SHOWN), -1)
+    at, seen = behaviour.rows, np.zeros(len(features), int)
+    score[at], confidence[at], source[at], tops[at] = _detected(behaviour, detector, private)
+    seen[at] = np.arange(len(at))
+    columns = {"detectedscore": score, "detectedconfidence": confidence, "detectedsource": source}
     for own in (QUESTIONNAIRE, CORRECTION):
         theirs = answered(answers, own, features["learner"])
         given = ~np.isnan(theirs)
@@ -67,16 +67,17 @@ def profiles(
     each = active.repeat(len(DIMENSIONS))
     rows = features[["course", "learner"]].iloc[each].reset_index(drop=True)
     return rows.assign(
-        dimension=np.tile(DIMENSIONS, len(active)),
+        dimension=pd.array(DIMENSIONS, "str")[np.tile(np.arange(len(DIMENSIONS)), len(active))],
         **{name: cells[active].ravel() for name, cells in columns.items()},
+        evidence=_evidence(seen[each], tops[active].reshape(-1, EVIDENCE_SHOWN), behaviour),
         cluster=cluster[each],
     )
 
 
 def _detected(behaviour: Behaviour, detector: Detector | None, private: Collection[str]) -> tuple[np.ndarray, ...]:
-    """Score, confidence, source and evidence from behaviour alone."""
+    """Score, confidence, source and the columns of the evidence, from behaviour alone."""
     score, confidence = rules.rule_scores(behaviour.ranks), rules.evidence_levels(behaviour)
-    source, evidence = np.full(score.shape, RULES, dtype=object), np.empty(score.shape, dtype=object)
+    source, tops = np.full(score.shape, RULES, dtype=object), np.empty((*score.shape, EVIDENCE_SHOWN), int)
     predicted, usable = detector.predict(behaviour.ranks) if detector else {}, modelled(behaviour)
     unusual = np.nan_to_num(behaviour.ranks - 0.5)
     # Among many ties a value can rank low and yet equal the median, which would explain nothing.
@@ -95,23 +96,31 @@ def _detected(behaviour: Behaviour, detector: Detector | None, private: Collecti
         balanced = score[:, column] == 0  # then the pulls both ways are the reason
         support = pulls * np.nan_to_num(np.sign(score[:, [column]]))
         support[balanced] = np.abs(pulls[balanced])
-        evidence[:, column] = _strongest(support, behaviour)
+        tops[:, column] = _strongest(support)
     unknown = np.isnan(score)
     confidence[unknown], source[unknown] = np.nan, NO_SOURCE
-    return score.round(1) + 0.0, confidence.round(2), source, evidence
+    return score.round(1) + 0.0, confidence.round(2), source, tops
 
 
-def _strongest(support: np.ndarray, behaviour: Behaviour) -> np.ndarray:
-    """For each row, a list of the behaviours that most support its score."""
+def _strongest(support: np.ndarray) -> np.ndarray:
+    """For each row, the columns of the behaviours that most support its score; -1 where there are no more."""
     rows, tops = np.arange(len(support)), []
     for _ in range(EVIDENCE_SHOWN):
         top = support.argmax(axis=1)
-        tops.append((top, support[rows, top] > 0))
+        tops.append(np.where(support[rows, top] > 0, top, -1))
         support[rows, top] = 0
-    lists: list[list[dict[str, Any]]] = [[] for _ in rows]
-    for top, supports in tops:
-        at = rows[supports], top[supports]
-        cells = (*at, behaviour.values[at].round(6), behaviour.typical[at].round(6))
-        for row, feature, value, typical in zip(*(part.tolist() for part in cells), strict=True):
-            lists[row].append({"key": FEATURES[feature], "value": value, "typical": typical, "unit": _UNITS[feature]})
-    return np.fromiter(lists, dtype=object, count=len(lists))
+    return np.column_stack(tops)
+
+
+def _evidence(rows: np.ndarray, tops: np.ndarray, behaviour: Behaviour) -> pd.api.extensions.ExtensionArray:
+    """Lists of dicts, held by Arrow since a site has millions."""
+    shown = (tops >= 0).sum(axis=1)
+    at = rows.repeat(shown), tops[tops >= 0]
+    fields = {
+        "key": pa.DictionaryArray.from_arrays(at[1], FEATURES),
+        "value": behaviour.values[at].round(6),
+        "typical": behaviour.typical[at].round(6),
+        "unit": pa.array(_UNITS).dictionary_encode().take(at[1]),
+    }
+    reasons = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    return pd.arrays.ArrowExtensionArray(pa.ListArray.from_arrays(np.r_[0, shown.cumsum()], reasons))

@@ -36,7 +36,7 @@ def test_the_same_rows_again_change_no_file(folder):
 
 def test_a_later_file_ends_a_stay_in_another_course(folder):
     commit(folder, events=[click(1, 10)])
-    assert commit(folder, events=[click(2, 55, "y")]).course("x", 99).events["stay"].tolist() == [45]
+    assert commit(folder, events=[click(2, 55, "y")]).course("x", 99).events.frame()["stay"].tolist() == [45]
 
 
 def test_each_column_keeps_its_last_known_value(folder):

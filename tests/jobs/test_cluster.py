@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 from studylens.jobs import workers
-from studylens.jobs.extracts import extract_all
+from studylens.jobs.descriptions import describe_all
 from studylens.jobs.scratch import ingested
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_files
@@ -24,11 +24,11 @@ def store(tmp_path_factory):
 
 
 def assert_same_as_here(store, tmp_path, settings, progress=lambda _: None):
-    here, _ = extract_all(store, tmp_path / "here", store.last_event, load_settings(threads=1), lambda _: None)
-    there, failed = extract_all(store, tmp_path / "there", store.last_event, settings, progress)
-    assert not failed and there.keys() == here.keys()
-    for name in here:
-        pd.testing.assert_frame_equal(there[name], here[name], obj=name)
+    here, _ = describe_all(store, tmp_path / "here", store.last_event, load_settings(threads=1), lambda _: None)
+    there, failed = describe_all(store, tmp_path / "there", store.last_event, settings, progress)
+    assert not failed and there.courses == here.courses
+    for name in ("course", "learner", "features", "object_fit", "risk_snapshot", "session", "candidate"):
+        pd.testing.assert_frame_equal(there.frame(name), here.frame(name), obj=name)
 
 
 @pytest.mark.parametrize("dies", [False, True])
@@ -47,7 +47,7 @@ def test_a_helper_gives_the_same_results(store, tmp_path, monkeypatch, dies):
 
 
 def test_descriptions_from_the_cache_are_the_same(store, tmp_path):
-    extract_all(store, tmp_path / "there", store.last_event, load_settings(), lambda _: None)
+    describe_all(store, tmp_path / "there", store.last_event, load_settings(), lambda _: None)
     described = []
     assert_same_as_here(store, tmp_path, load_settings(), described.append)
     assert 0 < len(described) < len(store.course_ids())

@@ -11,6 +11,7 @@ import time
 import pytest
 from sqlalchemy import text
 
+from studylens.ingest.store import course_from
 from studylens.jobs import workers
 from studylens.jobs.moodle_host import MoodleHost
 from studylens.jobs.run import run
@@ -228,10 +229,9 @@ def test_one_courses_failure_costs_the_others_nothing(night, monkeypatch):
     describe = workers.describe
 
     def stumble(*arguments):
-        description = describe(*arguments)
-        if description.tables["course"]["course"][0].as_py() == unlucky:
+        if course_from(*arguments).id == unlucky:
             raise ValueError("odd data")
-        return description
+        return describe(*arguments)
 
     monkeypatch.setattr(workers, "describe", stumble)
     assert f"Course {unlucky} failed, and keeps its last results: ValueError: odd data" in night.run(expect=1).out

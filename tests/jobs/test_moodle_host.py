@@ -46,7 +46,7 @@ def test_moodle_gets_the_same_rows_as_the_workspace(site):
 
 
 def test_awkward_text_and_history_survive_the_bulk_paths(site):
-    site.results.publish({}, day=0, existing_courses=[])
+    site.results.publish_site({}, [])
     for day, score in [(1, 3), (2, 3), (3, 5)]:
         publish(site.results, day * DAY, learners=["7"], score=score)
     assert site.results.rows("style")[0]["evidence"] == [{"key": "it's\t100%\\", "value": 2, "typical": None}]
@@ -102,7 +102,7 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     assert "GRANT" not in after.out and "its tables can be written" in after.out
 
     site.configure(scope="chosen", categories=1, privatemessages=1)
-    site.results.publish({}, day=0, existing_courses=[])
+    site.results.publish_site({}, [])
     for _ in range(2):
         studylens("run", "--quick", *account)
     assert "18" in site.learners("3")

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 from studylens.jobs.registry import Registry, Saved
-from studylens.jobs.steps import styles
 from studylens.jobs.steps.styles import training
 from studylens.jobs.steps.styles.lessons import gather
-from studylens.models.styles.behaviour import Behaviour
+from studylens.jobs.steps.styles.step import Styles
 from studylens.models.styles.candidates import candidates
 from studylens.models.styles.contest import Choice
 from studylens.models.styles.detector import Detector
 from studylens.models.styles.names import TRAINED
+from support.steps import results_of
 from support.style_sites import TINY, StyleSite, noisy_examples, shorten_pretraining
 
 
@@ -27,7 +27,7 @@ def small_searches():
 
 def night(site, **settings):
     run = site.run(**settings)
-    return styles.results(run), " ".join(run.notes)
+    return results_of(Styles, run), " ".join(run.notes)
 
 
 def sources(frames):
@@ -49,13 +49,13 @@ def site(first_night, tmp_path):
 
 def labelled(site, **settings):
     run = site.run(**settings)
-    return gather(run, Behaviour.of(site.features), run.answers(), keep=True).examples.labelled
+    return gather(run, run.answers(), keep=True).examples.labelled
 
 
 def test_the_winner_is_published_and_the_rest_say_what_they_lack(first_night):
     site, frames, notes = first_night
     rows = frames["style"].query("dimension == 'input'").set_index("learner")
-    assert ((rows["detectedscore"] > 0) == site.verbal).mean() > 0.9
+    assert (rows["detectedscore"] > 0).eq(site.verbal).mean() > 0.9
     used = frames["model"].query("status == 'used'").set_index("target")["model"]
     assert sources(frames) == {used["input"]} <= set(TRAINED)
     assert used["social"] == "rules"
@@ -133,7 +133,7 @@ def test_a_reset_course_still_trains_and_its_repeaters_share_a_fold(site):
         rows = labelled(site)
         assert len(rows.X) == 180
         last_term = rows.learners[120:]
-        assert set(rows.learners[:120:2]) == set(last_term)
+        assert set(rows.learners[:60]) == set(last_term)
 
 
 def test_kept_rows_name_nobody(site):

@@ -1,12 +1,14 @@
+import json
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from studylens.ingest.tables import DAY
-from studylens.jobs.steps import suggest
+from studylens.jobs.steps.suggest.step import Suggestions
 from studylens.models.names import DIMENSIONS
 from support.courses import make_course
+from support.steps import extracts_of, results_of
 
 NOW = 100 * DAY
 RUNNING = {"start": 0, "end": 200 * DAY}
@@ -36,19 +38,11 @@ def mark(name, score, day):
 
 
 def night(course, scores=None, source="rules", pass_share=0.5):
-    extracts = suggest.extract(course) | {
-        "object": course.objects[["title"]].reset_index(),
-        "learner": course.active.to_frame(index=False),
-    }
+    extracts = extracts_of(course)
     styles = [("c", "a", name, (scores or {}).get(name), source) for name in DIMENSIONS]
-    run = SimpleNamespace(
-        extracts={name: frame.assign(course="c") for name, frame in extracts.items()},
-        results={"style": pd.DataFrame(styles, columns=["course", "learner", "dimension", "score", "source"])},
-        settings=SimpleNamespace(pass_share=pass_share),
-        progress=lambda _: None,
-        notes=[],
-    )
-    return suggest.results(run)
+    style = pd.DataFrame(styles, columns=["course", "learner", "dimension", "score", "source"])
+    run = SimpleNamespace(extracts=extracts, settings=SimpleNamespace(pass_share=pass_share), notes=[])
+    return results_of(Suggestions, run, style=style, learner=extracts.frame("learner"))
 
 
 def course_of(objects=None, info=RUNNING, **tables):
@@ -93,7 +87,7 @@ def test_the_teachers_choice_of_poles_is_followed():
 def test_a_real_record_overrides_the_derived_one():
     course = course_of(lom=[{"record": "r", "object": "text1", "formats": ["image/png"]}])
     row = night(course)["object"].set_index("object").loc["text1"]
-    assert (row["fitsource"], row["lom"]["formats"]) == ("lom", ["image/png"])
+    assert (row["fitsource"], json.loads(row["lom"])["formats"]) == ("lom", ["image/png"])
     assert row["visual"] > 5 * row["verbal"]
 
 
@@ -192,7 +186,7 @@ def test_a_session_is_what_was_opened_in_the_topic_before_the_attempt():
         ("a", 20 * DAY, "quiz_submit", "test1"),
     ]
     marks = [mark("test1", 0.3, 14), mark("test1", 0.9, 21), mark("test1", 0.95, 22), mark("test3", 1, 30)]
-    first, second = suggest.extract(course_of(events=events, marks=marks))["session"].itertuples()
+    first, second = extracts_of(course_of(events=events, marks=marks)).frame("session").itertuples()
     assert first.input < 0.1 < 0.9 < second.input
     assert second.above_class - first.above_class == pytest.approx(0.65)
 

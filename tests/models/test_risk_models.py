@@ -13,7 +13,7 @@ from studylens.models.risk.inputs import FEATURES, INPUTS, inputs
 from studylens.models.risk.names import REASONS
 from studylens.models.risk.paper import PaperInputs
 from studylens.models.risk.reasons import model_reasons, plain_facts
-from studylens.models.risk.record import family, standing_elsewhere
+from studylens.models.risk.record import family, standing, standing_elsewhere
 from studylens.models.risk.starter import fit_starter
 
 
@@ -130,9 +130,10 @@ def test_family(one, other, same):
 
 
 def test_other_courses_count_only_from_when_they_were_known():
-    old = snapshot(run="old", learner=["a", "b"], time=10, marks_earned=[90, 10], reported=True)
-    new = [snapshot(run="new", day=t, learner=["a", "b", "c"], time=t, reported=True) for t in (5, 15, 25)]
-    endings = pd.DataFrame({"run": "old", "learner": ["a", "b"], "time": 20, "failed": [0, 1]})
-    found = standing_elsewhere(pd.concat([*new, old], ignore_index=True), endings)
+    old = snapshot(run=1, learner=[1, 2], time=10, marks_earned=[90, 10], reported=True)
+    new = [snapshot(run=2, day=t, learner=[1, 2, 3], time=t, reported=True) for t in (5, 15, 25)]
+    endings = pd.DataFrame({"run": 1, "learner": [1, 2], "time": 20, "failed": [0, 1]})
+    rows = pd.concat([*new, old], ignore_index=True)
+    found = standing_elsewhere(rows.assign(standing=standing(rows)), endings)
     expected = [*[np.nan] * 3, 0.25, -0.25, np.nan, 0.375, -0.5, np.nan, 0, 0]
     assert found.tolist() == pytest.approx(expected, nan_ok=True)

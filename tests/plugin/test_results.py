@@ -1,9 +1,10 @@
 import pytest
 from sqlalchemy import event
 
-from studylens.plugin import results as results_module
+from studylens.plugin import publication
 from studylens.plugin.results import Results
 from support.result_frames import DAY, night, publish
+from support.steps import publish_frames
 
 
 @pytest.fixture
@@ -54,14 +55,14 @@ def test_history_loses_last_term_and_those_who_left(results):
 
 def test_a_failure_in_mid_course_leaves_its_old_rows(results, monkeypatch):
     publish(results, DAY)
-    insert = results_module.insert
+    insert = publication.insert
 
     def failing(connection, table, rows):
         if table.name.endswith("riskday"):
             raise OSError("disk full")
         insert(connection, table, rows)
 
-    monkeypatch.setattr(results_module, "insert", failing)
+    monkeypatch.setattr(publication, "insert", failing)
     with pytest.raises(OSError):
         publish(results, DAY, score=9)
     assert column(results, "style", "score") == [3, 3]
@@ -73,7 +74,7 @@ def test_unchanged_rows_are_not_written_again(results):
     frames, statements = night(2 * DAY), []
     frames["risk"]["score"] = 0.9
     event.listen(results.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
-    results.publish(frames, day=2 * DAY, existing_courses=["2"])
+    publish_frames(results, frames, 2 * DAY, ["2"])
     assert not [statement for statement in statements if "studylens_style " in statement]
     assert column(results, "risk", "score") == [0.9, 0.9]
 
@@ -102,7 +103,7 @@ def test_a_killed_run_is_marked_failed_by_the_next(results):
 def test_former_students_keep_their_history_when_listed(results):
     publish(results, DAY, learners=["7", "8", "9"])
     frames = night(2 * DAY, learners=["7"]) | {"student": night(0)["learner"]}
-    results.publish(frames, day=2 * DAY, existing_courses=["2"])
+    publish_frames(results, frames, 2 * DAY, ["2"])
     assert column(results, "riskday", "learner") == ["7", "8", "7"]
 
 

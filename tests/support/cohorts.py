@@ -10,10 +10,11 @@ from studylens.ingest.batch import Batch
 from studylens.ingest.tables import DAY
 from studylens.jobs.context import Run
 from studylens.jobs.settings import Settings
-from studylens.jobs.steps import risk
+from studylens.jobs.steps.risk.step import Risk
 from studylens.jobs.workspace import FILES, Workspace
 from studylens.plugin.results import Results
 from support.courses import MOODLE_SHOWS
+from support.steps import extracts_of, publish_frames, results_of
 
 MONDAY = 1_704_067_200  # 1 January 2024
 LENGTH = 56
@@ -79,14 +80,10 @@ def site(folder, *cohorts):
 def night(workspace, day, publish=False, **settings):
     """The step's frames at the end of a day, and its note under `note`."""
     store, as_of = workspace.store(), end_of(day)
-    parts = [
-        {name: rows.assign(course=course) for name, rows in risk.extract(store.course(course, as_of)).items()}
-        for course in store.course_ids()
-    ]
-    extracts = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]}
+    extracts = extracts_of(*(store.course(course, as_of) for course in store.course_ids()))
     run = Run(Settings(quick=True, **settings), workspace, store, as_of, on(day, 0), extracts)
-    frames = risk.results(run)
+    frames = results_of(Risk, run)
     if publish:
         rows = frames | {"course": pd.DataFrame({"course": store.course_ids()})}
-        Results.workspace(workspace.results_path).publish(rows, day=run.day, existing_courses=store.course_ids())
+        publish_frames(Results.workspace(workspace.results_path), rows, run.day, store.course_ids())
     return frames | {"note": run.notes[0]}

@@ -7,6 +7,7 @@ import pandas as pd
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 from studylens.models.styles.names import FEATURES
 from studylens.plugin.results import Results
+from support.steps import publish_frames
 
 DAY = 86_400
 NOW = 1_774_000_000  # 20 March 2026
@@ -54,7 +55,7 @@ def publish(results, *courses):
     existing = {row["course"] for row in results.rows("course")} | {rows["course"][0]["course"] for rows in courses}
     for rows in courses:
         frames = {name: pd.DataFrame(table) for name, table in rows.items() if table}
-        results.publish(frames, day=rows["course"][0]["asof"] - 40 * DAY, existing_courses=existing)
+        publish_frames(results, frames, rows["course"][0]["asof"] - 40 * DAY, existing)
     return results
 
 

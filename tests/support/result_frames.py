@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from support.steps import publish_frames
+
 DAY = 86_400
 
 
@@ -27,4 +29,4 @@ def night(day, courses=("2",), learners=("7", "8"), score=3.0, reset=None):
 
 
 def publish(results, day, existing=("2", "3"), **options):
-    results.publish(night(day, **options), day=day, existing_courses=existing)
+    publish_frames(results, night(day, **options), day, existing)

@@ -12,6 +12,7 @@ from studylens.models.names import DIMENSIONS
 from studylens.models.styles.candidates import Effort
 from studylens.models.styles.examples import Examples
 from studylens.models.styles.rbm import RBM
+from support.steps import extracts_from
 
 TINY = Effort(folds=3, inner_folds=2, widths=(8,), learning_rates=(0.03,), trees=6)
 
@@ -58,5 +59,5 @@ class StyleSite:
         store = SimpleNamespace(
             frame=lambda _: self.answers, course_ids=lambda: ids, existing_courses=lambda: {*ids, *self.out_of_scope}
         )
-        extracts = {"features": self.features, "course": self.courses}
+        extracts = extracts_from(features=self.features, course=self.courses.assign(students=60))
         return Run(Settings(quick=True, **settings), self.workspace, store, self.now, self.now, extracts)

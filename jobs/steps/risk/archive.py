@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 from studylens.ingest.features.risk import RISK_FEATURES
 from studylens.ingest.store import write_atomically
 from studylens.ingest.tables import DAY
-from studylens.jobs.context import Frames
+from studylens.jobs.extracts import Extracts
+from studylens.jobs.steps.risk.joining import Snapshots
 
 FORMAT = 1
 _VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
@@ -53,16 +54,22 @@ class Entry:
         )
 
 
-def training_runs(rows: pd.DataFrame, extracts: Frames) -> Iterator[tuple[Entry, pd.DataFrame]]:
-    """Each finished run's part of the `joined` snapshots."""
-    learnt = np.flatnonzero(rows["learnt"] & rows["run"].isin(rows.loc[rows["failed"].notna(), "run"].unique()))
-    columns = [rows[name].to_numpy() for name in _VALUES]
-    learners, runs = pd.factorize(rows["learner"])[0], extracts["risk_run"].set_index("course").to_dict("index")
-    results = extracts["risk_student"].groupby("course")["has_result"].sum()
-    for course, places in rows[["run"]].iloc[learnt].groupby("run").indices.items():
-        values = np.array([column[learnt[places]] for column in columns], np.float32).T
+def training_runs(snapshots: Snapshots, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+    """The rows of each finished run that has results."""
+    for part in extracts.parts:
+        yield from _training_runs(snapshots.learnt(part), part)
+
+
+def _training_runs(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+    everything, students = rows[_VALUES].to_numpy(np.float32), rows["student"].to_numpy()
+    runs = extracts.frame("risk_run").set_index("course").to_dict("index")
+    results = extracts.frame("risk_student").groupby("course")["has_result"].sum()
+    for course, places in rows.groupby("run").indices.items():
+        values = everything[places]
+        if np.isnan(values[:, _VALUES.index("failed")]).all():
+            continue
         hashes = _row_hashes(values)
-        student = pd.factorize(learners[learnt[places]])[0]
+        student = pd.factorize(students[places])[0]
         # Seats go by content, so that not even their order tells who is who.
         content = np.zeros(student.max() + 1, np.uint64)
         np.add.at(content, student, hashes)

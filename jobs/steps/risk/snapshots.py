@@ -3,14 +3,13 @@
 from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
 
+from studylens.ingest.columns import Rows, texts
 from studylens.ingest.course import Course
 from studylens.ingest.features.risk import RISK_FEATURES, History
 from studylens.ingest.span import LULL, teaching_period
 from studylens.ingest.tables import DAY
-from studylens.jobs.context import Frames
-from studylens.models.risk.record import family, standing_elsewhere
+from studylens.models.risk.record import family
 
 CHECKPOINTS = (2, *(7 * week - 1 for week in (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 52, 78, 104, 156)))
 """The days on which every run is recorded. They thin out because, later on, a week changes less."""
@@ -22,8 +21,8 @@ _WHOLE_COURSE = 0.8
 _BEGUN_SHARE, _BEGUN_STUDENTS = 0.2, 20
 
 
-def describe_run(course: Course, days: Collection[int] = ()) -> Frames:
-    """The frames `risk_run` (one row), `risk_student` and `risk_snapshot`, which also covers any further `days`."""
+def describe_run(course: Course, days: Collection[int] = ()) -> dict[str, Rows]:
+    """The tables `risk_run` (one row), `risk_student` and `risk_snapshot`, which also covers any further `days`."""
     span, history = course.span, History(course)
     end = span.end if span.finished else None
     last = history.today
@@ -34,13 +33,15 @@ def describe_run(course: Course, days: Collection[int] = ()) -> Frames:
     else:
         learnt, scored = reported | {int(_LAST_LOOK * last)}, set()
     chosen = sorted(day for day in reported | learnt | scored | set(days) if 0 <= day <= last and span.started)
-    rows = _snapshots(history, chosen)
+    rows, fates = _snapshots(history, chosen), _fates(course)
     start, due_to_end = np.array([span.start, span.end], float)
     rows = rows.assign(
-        progress=((rows["time"] + 1 - start) / np.maximum(due_to_end - start, DAY)).clip(upper=1),
-        reported=rows["day"].isin(reported),
-        learnt=rows["day"].isin(learnt),
-        days_ago=(last - rows["day"]).where(rows["day"].isin(scored)).astype(float),
+        failed=fates["failed"][rows["student"]],
+        grade=fates["grade"][rows["student"]],
+        progress=((rows["time"] + 1 - start) / np.maximum(due_to_end - start, DAY)).clip(max=1),
+        reported=np.isin(rows["day"], list(reported)),
+        learnt=np.isin(rows["day"], list(learnt)),
+        days_ago=np.where(np.isin(rows["day"], list(scored)), last - rows["day"], np.nan),
     )
     times = course.student_events["time"]
     run = {
@@ -48,11 +49,12 @@ def describe_run(course: Course, days: Collection[int] = ()) -> Frames:
         "end": np.nan if end is None else end,
         # An end that is read from the log can be known only after the lull that shows it.
         "finished": np.nan if end is None else end + (LULL if course.info["end"] is None else 0),
-        "first_event": times.iloc[0] if len(times) else np.inf,
+        "first_event": times[0] if len(times) else np.inf,
     }
+    facts = Rows({name: np.array([time], float) for name, time in run.items()})
     return {
-        "risk_run": pd.DataFrame([run], dtype=float).assign(family=family(course.info["name"] or course.id)),
-        "risk_student": _fates(course),
+        "risk_run": facts.assign(family=texts(family(course.info["name"] or course.id))),
+        "risk_student": fates,
         "risk_snapshot": rows,
     }
 
@@ -68,67 +70,50 @@ def closed(course: Course) -> Course | None:
     return Course(info, course.stored, course.as_of, course.visit_gap)
 
 
-def _snapshots(history: History, days: list[int]) -> pd.DataFrame:
-    values, learners = history.features(days), history.course.students.index
+def _snapshots(history: History, days: list[int]) -> Rows:
+    values, learners = history.features(days), history.course.students["learner"]
     enrolled = np.array([history.enrolled(day) for day in days], bool).reshape(values.shape[:2])
     # A class of which hardly anyone has come says nothing about the rest: it has not begun, or its log has been pruned.
     came = np.count_nonzero(values[:, :, list(RISK_FEATURES).index("active_days")] * enrolled, axis=1)
     enrolled &= (came >= np.minimum(_BEGUN_SHARE * enrolled.sum(axis=1), _BEGUN_STUDENTS))[:, None]
     place, student = np.nonzero(enrolled)
-    return pd.DataFrame(values[enrolled].astype(np.float32), columns=list(RISK_FEATURES)).assign(
+    columns = values[enrolled].T.astype(np.float32, order="C")
+    return Rows(dict(zip(RISK_FEATURES, columns, strict=True))).assign(
+        student=student,
         learner=learners[student],
         day=np.array(days, int)[place],
         time=np.array([history.time(day) for day in days], float)[place],
     )
 
 
-def _fates(course: Course) -> pd.DataFrame:
+def _fates(course: Course) -> Rows:
     """`left` is when they dropped out. `failed` and `grade` (a percentage) are known once most have a result."""
     span, students = course.span, course.students
     took_part = ~(students["end"] <= (-np.inf if span.start is None else span.start))
-    left = students["end"].where(took_part & (students["end"] <= course.as_of)).to_numpy()
+    left = np.where(took_part & (students["end"] <= course.as_of), students["end"], np.nan)
     failed, grade, passed = np.full((3, len(students)), np.nan)
     if span.start is not None and span.end is not None:
         left = np.where(left < span.start + _LEAVING_EARLY * (span.end - span.start), left, np.nan)
     if span.finished and span.end is not None and took_part.any():
         outcomes = course.outcomes
-        passed = outcomes["passed"].to_numpy(float)
+        passed = outcomes["passed"]
         dropped, has_result = ~np.isnan(left), ~np.isnan(passed)
         if dropped[took_part].mean() > 0.5:  # enrolments of a fixed length lapse for those who pass too
             dropped &= passed != 1
         elif (dropped & (passed == 1)).any():
             dropped &= ~((passed == 1) & _took_whole_course(course, usual=~dropped & has_result))
-        stayed = ~dropped & (took_part & (students["active"] | students["end"].notna())).to_numpy()
+        stayed = ~dropped & took_part & (students["active"] | ~np.isnan(students["end"]))
         if 2 * (has_result & stayed).sum() > stayed.sum():
             # Unenrolling takes the grade away, so for one who left at the very end its absence means nothing.
-            ungraded = np.where(students["active"] & outcomes["grade"].isna(), 1, np.nan)
+            ungraded = np.where(students["active"] & np.isnan(outcomes["grade"]), 1, np.nan)
             failed = np.select([~took_part, dropped, has_result], [np.nan, 1, 1 - passed], ungraded)
-            scale = outcomes["grade_max"].where(outcomes["grade_max"] > 0)
+            scale = np.where(outcomes["grade_max"] > 0, outcomes["grade_max"], np.nan)
             grade = np.where(dropped, np.nan, (100 * outcomes["grade"] / scale).clip(0, 100))
         left = np.where(dropped, left, np.nan)
-    return pd.DataFrame(
-        {"learner": students.index, "left": left, "failed": failed, "grade": grade, "has_result": ~np.isnan(passed)}
-    )
+    return students.only("learner").assign(left=left, failed=failed, grade=grade, has_result=~np.isnan(passed))
 
 
 def _took_whole_course(course: Course, usual: np.ndarray) -> np.ndarray:
     """A total that is the mean of the marks so far shows a pass for someone who left after one good mark."""
-    marks = course.marks["learner"].value_counts().reindex(course.students.index, fill_value=0).to_numpy()
+    marks = np.bincount(course.marks["student"] + 1, minlength=len(usual) + 1)[1:]
     return marks >= _WHOLE_COURSE * (np.median(marks[usual]) if usual.any() else 0)
-
-
-def joined(extracts: Frames) -> pd.DataFrame:
-    """Every course's snapshots, as the models take them. `run` is the course's id."""
-    rows, students, runs = (
-        extracts[f"risk_{name}"].rename(columns={"course": "run"}) for name in ("snapshot", "student", "run")
-    )
-    students = students.merge(runs[["run", "end", "family"]], on="run")
-    endings = students.assign(
-        time=students["left"].fillna(students["end"].where(students["failed"].notna())),
-        failed=students["failed"].where(students["left"].isna(), 1),
-    )
-    key = ["run", "learner"]
-    fates = rows[key].merge(students[[*key, "family", "failed", "grade"]], on=key, how="left")
-    rows = rows.reset_index(drop=True).assign(**fates.drop(columns=key))
-    elsewhere = standing_elsewhere(rows, endings[["run", "learner", "time", "failed"]].dropna())
-    return rows.assign(standing_elsewhere=elsewhere.astype(np.float32))

@@ -12,9 +12,9 @@ from studylens.plugin.results import Results
 
 def track_rows(run: Run) -> pd.DataFrame:
     results = Results.workspace(run.workspace.results_path)
-    table, finished = results.tables["riskday"], run.extracts["risk_run"].dropna(subset=["start", "end"])
+    table, finished = results.tables["riskday"], run.extracts.frame("risk_run").dropna(subset=["start", "end"])
     names = ["course", "learner", "day", "score", "band", "model"]
-    students = run.extracts["risk_student"]
+    students = run.extracts.frame("risk_student")
     places, records = students.groupby("course").indices, []
     with results.engine.connect() as connection:
         for course in finished.itertuples():

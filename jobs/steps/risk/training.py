@@ -14,6 +14,7 @@ from studylens.jobs.context import Run
 from studylens.jobs.evaluations import COLUMNS
 from studylens.jobs.registry import Registry, Saved
 from studylens.jobs.steps.risk.archive import Archive, Entry, training_runs
+from studylens.jobs.steps.risk.joining import Snapshots
 from studylens.models.risk.inputs import INPUTS
 from studylens.models.risk.names import MODELS, STARTER
 from studylens.models.risk.predictor import GRADES_NEEDED, RiskPredictor, shortfall
@@ -118,10 +119,10 @@ def _grade_status(model: RiskPredictor) -> dict[str, Any]:
     return {"status": status, "details": {"mae": round(model.grade_.error_, 1), "enrolments": model.graded_}}
 
 
-def site_model(run: Run, rows: pd.DataFrame) -> SiteModel:
+def site_model(run: Run, snapshots: Snapshots) -> SiteModel:
     """The saved model if it was trained on what there is now; else a new one."""
     archive, registry, settings = Archive(run.workspace.training_dir), Registry(run.workspace.models_dir), run.settings
-    entries = _usable_runs(run, rows, archive)
+    entries = _usable_runs(run, snapshots, archive)
     saved = registry.load(_NAME, INPUTS)
     if not settings.train:
         return SiteModel(saved if saved and saved.details["through"] <= run.as_of else None)
@@ -141,14 +142,14 @@ def site_model(run: Run, rows: pd.DataFrame) -> SiteModel:
     return SiteModel(saved)
 
 
-def _usable_runs(run: Run, rows: pd.DataFrame, archive: Archive) -> list[Entry]:
+def _usable_runs(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entry]:
     """Bring the archive up to date, and list what had finished by now."""
     existing, in_scope = set(run.store.existing_courses()), set(run.store.course_ids())
     archive.remove([entry for entry in archive.entries if entry.course not in existing])
-    for entry, part in training_runs(rows, run.extracts):
+    for entry, part in training_runs(snapshots, run.extracts):
         archive.keep(entry, part)
     over, resumed = [], []
-    for present in run.extracts["risk_run"].itertuples():
+    for present in run.extracts.frame("risk_run").itertuples():
         held = archive.overlapping(present.course, present.start)
         if pd.notna(present.end):
             over += [entry for entry in held if entry.end <= run.as_of]

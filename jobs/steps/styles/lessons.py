@@ -17,6 +17,8 @@ from studylens.models.styles.profile import answered, modelled
 from studylens.models.styles.rules import rule_probabilities
 
 BUCKETS = 16
+MOST_UNLABELLED = 40_000
+"""A larger site pre-trains on a sample of about this many enrolments, beside all its labelled ones."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,18 @@ class Lessons:
     """Of the labelled rows."""
 
 
-def gather(run: Run, behaviour: Behaviour, answers: pd.DataFrame, *, keep: bool) -> Lessons:
+def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> Lessons:
     """Only questionnaires are labels: a correction answers what the panel showed, so it is no independent test."""
-    totals, usable = _course_totals(run), modelled(behaviour)
-    who = run.extracts["features"][["course", "learner"]].iloc[behaviour.rows].reset_index(drop=True)
-    scores = answered(answers, QUESTIONNAIRE, who["learner"])
-    labels = pd.DataFrame(np.where(usable, poles(scores), np.nan), columns=list(DIMENSIONS))
-    has_label = labels.notna().any(axis=1)
-    tags = pd.Series(_tags(who["learner"][has_label], scores[has_label]), labels.index[has_label], "str")
-    about = who.merge(totals.drop(columns="running"), on="course", how="left").assign(asof=run.as_of, tag=tags)
-    rows = pd.concat([about, labels, pd.DataFrame(behaviour.ranks, columns=list(FEATURES))], axis=1)
+    courses, chance = run.extracts.frame("course"), np.random.default_rng(run.settings.seed)
+    share = MOST_UNLABELLED / max(courses["students"].sum(), 1)
+    parts = [_rows(part.frame("features"), answers, share, chance) for part in run.extracts.parts]
+    rows, events = (pd.concat(pieces) for pieces in zip(*parts, strict=True))
+    totals = _course_totals(courses, events)
+    about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
+    rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
 
-    kept = carry_over(run, rows[has_label].drop(columns="learner"), totals, keep=keep)
-    rows = pd.concat([rows[usable.any(axis=1) & ~replaced(rows, kept)], kept], ignore_index=True)
+    kept = carry_over(run, rows[rows["tag"].notna()].drop(columns="learner"), totals, keep=keep)
+    rows = pd.concat([rows[~replaced(rows, kept)], kept], ignore_index=True)
     # A kept row may be that of anyone with its tag, so all of them count as one learner and share a fold.
     shared = rows["tag"].isin(kept["tag"])
     learners = pd.factorize(("learner " + rows["learner"].astype("str")).where(~shared, rows["tag"]))[0]
@@ -58,8 +59,22 @@ def gather(run: Run, behaviour: Behaviour, answers: pd.DataFrame, *, keep: bool)
     )
 
 
-def _course_totals(run: Run) -> pd.DataFrame:
-    courses, events = run.extracts["course"], run.extracts["features"].groupby("course")["events"].sum()
+def _rows(
+    features: pd.DataFrame, answers: pd.DataFrame, share: float, chance: np.random.Generator
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The labelled rows and a `share` of the others; and each course's events."""
+    behaviour = Behaviour.of(features)
+    who, usable = features[["course", "learner"]].iloc[behaviour.rows].reset_index(drop=True), modelled(behaviour)
+    scores = answered(answers, QUESTIONNAIRE, who["learner"])
+    labels = pd.DataFrame(np.where(usable, poles(scores), np.nan), columns=list(DIMENSIONS))
+    has_label = labels.notna().any(axis=1)
+    tags = pd.Series(_tags(who["learner"][has_label], scores[has_label]), labels.index[has_label], "str")
+    rows = pd.concat([who.assign(tag=tags), labels, pd.DataFrame(behaviour.ranks, columns=list(FEATURES))], axis=1)
+    chosen = has_label | (usable.any(axis=1) & (chance.random(len(rows)) < share))
+    return rows[chosen], features.groupby("course")["events"].sum()
+
+
+def _course_totals(courses: pd.DataFrame, events: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "course": courses["course"].astype("str"),

@@ -11,7 +11,7 @@ import pandas as pd
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.plain_table import read_table
 from studylens.jobs.context import Run
-from studylens.jobs.extracts import extract_all
+from studylens.jobs.descriptions import describe_all
 from studylens.jobs.settings import Settings
 from studylens.jobs.steps.styles.lessons import gather
 from studylens.jobs.workspace import Workspace
@@ -45,8 +45,8 @@ def last_run(settings: Settings, progress: Callable[[str], None] = lambda _: Non
     with workspace.locked():
         courses, store = Results.workspace(workspace.results_path).frame("course"), workspace.store()
         as_of = int(courses["asof"].max()) if len(courses) else 0
-        extracts = extract_all(store, workspace.cache_dir, as_of, settings, progress)[0] if as_of else {}
-        if not extracts:
+        extracts = describe_all(store, workspace.cache_dir, as_of, settings, progress)[0] if as_of else None
+        if not (extracts and extracts.courses):
             raise InputError(f"{workspace.path}: no course has results yet; start with `studylens run`")
         yield Run(settings, workspace, store, as_of, as_of, extracts)
 
@@ -54,7 +54,7 @@ def last_run(settings: Settings, progress: Callable[[str], None] = lambda _: Non
 def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Source:
     with last_run(settings, progress) as run:
         answers = run.answers()
-        lessons = gather(run, Behaviour.of(run.extracts["features"]), answers, keep=False)
+        lessons = gather(run, answers, keep=False)
     return Source(str(settings.workspace), lessons.examples, list(FEATURES), POLES, list(questionnaire_rows(answers)))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from studylens.jobs.registry import Saved
 from studylens.models.names import DIMENSIONS
-from studylens.models.styles.names import MAJORITY, NO_SOURCE, RULES, TRAINED
+from studylens.models.styles.names import MAJORITY, RULES, TRAINED
 
 _LACKS = {
     "questionnaires": "students with a questionnaire and enough logged behaviour",
@@ -29,10 +29,9 @@ def model_rows(saved: Saved | None, shortages: dict[str, dict[str, Any]]) -> pd.
     return pd.DataFrame(rows, columns=["target", "model", "status", "details", "timetrained"]).assign(task="styles")
 
 
-def notes(style: pd.DataFrame, models: pd.DataFrame, action: str) -> Iterator[str]:
-    scored = (style["source"] != NO_SOURCE).to_numpy(dtype=bool).reshape(-1, len(DIMENSIONS)).any(axis=1)
-    rest = "" if scored.all() else ", and the rest not enough evidence"
-    yield f"Styles: {scored.sum():,} of {len(scored):,} enrolments have a profile{rest}{action and '; '}{action}."
+def notes(profiled: int, enrolments: int, models: pd.DataFrame, action: str) -> Iterator[str]:
+    rest = "" if profiled == enrolments else ", and the rest not enough evidence"
+    yield f"Styles: {profiled:,} of {enrolments:,} enrolments have a profile{rest}{action and '; '}{action}."
     dimensions = defaultdict(list)
     for dimension, rows in models.groupby("target", sort=False):
         dimensions[_verdict(rows.set_index("model"))].append(dimension)

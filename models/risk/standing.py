@@ -1,0 +1,14 @@
+"""A student's place in their class: those enrolled in one run on one day."""
+
+import numpy as np
+import pandas as pd
+
+
+def classes(rows: pd.DataFrame) -> np.ndarray:
+    return rows.groupby(["run", "day"], sort=False).ngroup().to_numpy()
+
+
+def ranks(values: pd.DataFrame, by: np.ndarray) -> pd.DataFrame:
+    """Place in the class, between -0.5 and 0.5. Ties share a place, and what is unknown has none."""
+    groups = values.groupby(by)
+    return (groups.rank() - 0.5) / groups.transform("count") - 0.5
