@@ -76,7 +76,8 @@ class Batch:
             self._rows[table].append(conform(table, rows))
         elif len(arrow := coded_events(rows)):
             path = self.folder / f"events-{len(self.event_files):06}.parquet"
-            pq.write_table(arrow, path, store_schema=False, use_dictionary=REPETITIVE, write_statistics=False)
+            options = {"store_schema": False, "write_statistics": False, "compression": "none"}
+            pq.write_table(arrow, path, use_dictionary=REPETITIVE, **options)
             self.event_files.append(path)
             for course in pc.unique(arrow["course"]).to_pylist():
                 self.files_by_course.setdefault(course, []).append(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,14 +23,15 @@ class Piles:
         self._numbers: dict[str, dict[str, int]] = {}
         self._starts: list[np.ndarray] = []
 
-    def add(self, rows: pa.Table) -> None:
-        """Every table must have the same columns, of which the key is a dictionary with no gaps."""
-        if not len(rows):
+    def add(self, rows: pa.Table, only: np.ndarray | None = None) -> None:
+        """Every table must have the same columns. The key is a dictionary or a number, with no gaps."""
+        places = np.arange(len(rows)) if only is None else np.flatnonzero(only)
+        if not len(places):
             return
         rows = pa.table({name: self._numbered(name, rows[name]) for name in rows.column_names})
-        pile = (rows[self._key].to_numpy() % _PILES).astype(np.uint16)
+        pile = codes(rows[self._key])[places].astype(np.uint16) % _PILES
         with pa.ipc.new_file(self._path(len(self._starts)), rows.schema) as file:
-            file.write_table(rows.take(np.argsort(pile, kind="stable")).combine_chunks())
+            file.write_table(rows.take(places[np.argsort(pile, kind="stable")]).combine_chunks())
         self._starts.append(np.r_[0, np.bincount(pile, minlength=_PILES).cumsum()].astype(np.int32))
 
     def __iter__(self) -> Iterator[pa.Table]:
@@ -75,21 +77,29 @@ class Piles:
 
 
 def codes(column: pa.ChunkedArray) -> np.ndarray:
-    """A dictionary column as numbers, with -1 for unknown."""
-    return column.combine_chunks().indices.fill_null(-1).to_numpy()
+    """A column of numbers or a dictionary as numbers, with -1 for unknown."""
+    numbers = column.combine_chunks().indices if pa.types.is_dictionary(column.type) else column
+    return (numbers.fill_null(-1) if numbers.null_count else numbers).to_numpy()
 
 
 def in_time_order(events: pa.Table, by: str | None = None) -> pa.Table:
-    """By a dictionary column, if one is named, and then by `time`, `order` and `id`."""
+    places = time_order(events, by)
+    return events if (np.diff(places) > 0).all() else events.take(places)
+
+
+def time_order(events: pa.Table, by: str | None = None) -> np.ndarray:
+    """Row numbers grouped by a column, if one is named, and then by `time`, `order` and `id`."""
     if len(events) < 2:
-        return events
-    time, order, ids = (events[name].to_numpy() for name in ("time", "order", "id"))
+        return np.arange(len(events))
+    time, ids = events["time"].to_numpy(), events["id"].to_numpy()
+    order = pc.coalesce(events["order"], events["id"]).to_numpy() if "order" in events.column_names else ids
     places = _sorted_as_one_number(time, order)
     if places is None:
         places = np.lexsort((ids, order, time))
     if by:
-        places = places[pc.sort_indices(pa.array(codes(events[by])[places])).to_numpy()]  # a stable sort
-    return events if (np.diff(places) > 0).all() else events.take(places)
+        group, groups = pd.factorize(codes(events[by]))
+        places = places[group.astype(np.min_scalar_type(len(groups)))[places].argsort(kind="stable")]  # by radix
+    return places
 
 
 def _sorted_as_one_number(time: np.ndarray, order: np.ndarray) -> np.ndarray | None:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import duckdb
+if TYPE_CHECKING:
+    import duckdb
 
 
 @dataclass
@@ -16,7 +18,9 @@ limits = Limits()
 """One pair for the whole process, like the caps on Arrow's and BLAS's threads that are set beside it."""
 
 
-def duck(scratch: Path) -> duckdb.DuckDBPyConnection:
+def duck(scratch: Path) -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
     db = duckdb.connect(
         config={
             "threads": limits.threads,

@@ -15,13 +15,14 @@ from studylens.ingest.store import Store
 from studylens.jobs.describe import Description, describe
 
 Outcomes = Iterator[tuple[str, Description | Exception]]
-COURSES_PER_HELPER = 24
-"""With fewer, a helper process would hardly have started before the work was done."""
+WORK_PER_HELPER = 50
+"""With less, a helper process would hardly have started before the work was done. A course counts 1, as does a MB."""
 
 
 def describe_here(store: Store, courses: Sequence[str], as_of: int, visit_gap: int, helpers: int) -> Outcomes:
     """This process works too, and keeps each helper two courses ahead."""
-    waiting, helpers = deque(courses), min(helpers, len(courses) // COURSES_PER_HELPER)
+    work = sum(1 + store.size(course) / 2**20 for course in courses)
+    waiting, helpers = deque(courses), min(helpers, int(work / WORK_PER_HELPER))
     sent: dict[Future[Description], str] = {}
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))

@@ -7,19 +7,27 @@ not log, such as a recalculated total, a privacy erasure or a repair made in SQL
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Select, case, func, select
 
-from studylens.ingest.moodle_db.database import Database
+from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
 
 
 def work_digests(db: Database, courses: Sequence[int], now: int) -> dict[int, str]:
     sums: dict[int, list[Any]] = defaultdict(list)
-    for number, query in enumerate(_queries(db, now)):
+
+    def ask(query: Select, some: Sequence[int]) -> Sequence[Any]:
         course = query.selected_columns[0]
-        for row in db.rows(query.add_columns(func.count()).where(course.in_(courses)).group_by(course)):
-            sums[row[0]].append((number, *map(str, row)))
+        return db.rows(query.add_columns(func.count()).where(course.in_(some)).group_by(course))
+
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        for number, query in enumerate(_queries(db, now)):
+            for row in chain.from_iterable(pool.map(partial(ask, query), in_groups(courses))):
+                sums[row[0]].append((number, *map(str, row)))
     return {course: hashlib.sha256(repr(sums[course]).encode()).hexdigest()[:16] for course in courses}
 
 

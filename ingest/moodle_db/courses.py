@@ -1,13 +1,17 @@
 """Everything about a few courses but their log."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.moodle_db import people, talk, work
 from studylens.ingest.moodle_db.activities import NEVER_OPENED, activities
-from studylens.ingest.moodle_db.database import Database
+from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
 from studylens.ingest.moodle_db.gradebook import Gradebook
+from studylens.ingest.moodle_db.people import Record
+from studylens.ingest.moodle_db.responses import Responses
 
 WORK_TABLES = ("marks", "outcomes", "submissions", "completions", "responses", "posts", "members", "messages")
 
@@ -20,11 +24,31 @@ def read_courses(
     options: ReadOptions,
     now: int,
     unchanged: Collection[int] = (),
-) -> list[dict[str, Any]]:
+) -> list[Record]:
     """Add the courses' activities and, unless they are `unchanged`, their work to `batch`. Return their enrolments.
 
     `logged` gives the type of each activity seen in the log, which is all that is known of a deleted one.
     """
+    changed = [course for course in courses if course not in unchanged]
+    with TemporaryDirectory(dir=batch.folder) as folder, ThreadPoolExecutor(CONNECTIONS) as pool:
+        responses = pool.submit(Responses, db, changed, Path(folder))
+        found = list(
+            pool.map(lambda some: _read_some(db, some, logged, batch, options, now, unchanged), in_groups(courses))
+        )
+        responses.result().add_to(batch, [quiz for _, quizzes in found for quiz in quizzes])
+    return [row for enrolments, _ in found for row in enrolments]
+
+
+def _read_some(
+    db: Database,
+    courses: Sequence[int],
+    logged: Mapping[str, Mapping[str, str]],
+    batch: Batch,
+    options: ReadOptions,
+    now: int,
+    unchanged: Collection[int],
+) -> tuple[list[Record], list[Record]]:
+    """Their enrolments and their quizzes."""
     found = activities(db, courses)
     members = people.group_members(db, courses)
     gradebook = Gradebook(db, courses, found)
@@ -43,8 +67,13 @@ def read_courses(
         batch.add("submissions", work.submissions(db, changed, found, members))
         batch.add("submissions", work.deadlines(db, changed, found, members))
         batch.add("completions", work.completions(db, changed))
-        batch.add("responses", work.responses(db, changed, found, gradebook.hidden_objects(now)))
         batch.add("posts", talk.posts(db, changed, found))
         for table, rows in zip(("members", "messages"), talk.group_conversations(db, changed), strict=True):
             batch.add(table, rows)
-    return people.enrolments(db, courses, members, now)
+    hidden = gradebook.hidden_objects(now)
+    quizzes = [
+        {"quiz": instance, "course": quiz["course"], "object": quiz["object"], "hidden": quiz["object"] in hidden}
+        for (module, instance), quiz in found.items()
+        if module == "quiz"
+    ]
+    return people.enrolments(db, courses, members, now), quizzes

@@ -1,8 +1,10 @@
 """Short, read-only queries against Moodle's tables."""
 
 from collections import namedtuple
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from threading import Semaphore
 from typing import Any
 
 import pandas as pd
@@ -15,8 +17,9 @@ from studylens.ingest.moodle_db.connect import shown
 from studylens.ingest.moodle_db.schema import moodle_tables
 
 COURSE_LEVEL, MODULE_LEVEL = 50, 70
+COURSES_PER_QUERY, IDS_PER_QUERY = 50, 900
 CONNECTIONS = 2
-"""So that the server answers one query while we work on the answer to another."""
+"""Queries at once: the server answers one query while we work on the answer to another."""
 
 
 class SourceError(Exception):
@@ -27,6 +30,7 @@ class Database:
     def __init__(self, engine: Engine, prefix: str) -> None:
         # With no transaction around them, our reads hold no snapshot or lock between queries.
         self._engine = engine.execution_options(isolation_level="AUTOCOMMIT")
+        self._turns, self._given_up = Semaphore(CONNECTIONS), False
         self._tables = moodle_tables(prefix)
         present = set(inspect(self._engine).get_table_names())
         self._present = {name for name, table in self._tables.items() if table.name in present}
@@ -44,7 +48,7 @@ class Database:
         return name in self._present
 
     def rows(self, query: Select) -> Sequence[Any]:
-        with self._engine.connect() as connection:
+        with self._turn(), self._engine.connect() as connection:
             return connection.execute(query).all()
 
     def value(self, query: Select) -> Any:
@@ -53,7 +57,7 @@ class Database:
 
     def arrow(self, query: Select) -> pa.Table:
         """For large results of numbers and short words."""
-        schema = pa.schema((column.name, _arrow_type(column.type)) for column in query.selected_columns)
+        schema = arrow_schema(query)
         if self._bulk_url is None:
             columns = list(zip(*self.rows(query), strict=True)) or [()] * len(schema)
             return pa.table([pa.array(column) for column in columns], names=schema.names).cast(schema)
@@ -63,7 +67,9 @@ class Database:
         # A server can be set to ignore the character set that a client asks for on connecting.
         first = "SET NAMES utf8mb4" if self._engine.dialect.name == "mysql" else None
         try:
-            return connectorx.read_sql(self._bulk_url, sql, return_type="arrow", pre_execution_query=first).cast(schema)
+            with self._turn():
+                rows = connectorx.read_sql(self._bulk_url, sql, return_type="arrow", pre_execution_query=first)
+            return rows.cast(schema)
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a Rust panic is no Exception
@@ -78,6 +84,17 @@ class Database:
 
     def frame(self, query: Select) -> pd.DataFrame:
         return self.arrow(query).to_pandas()
+
+    def give_up(self) -> None:
+        """Make every further query fail, so that other threads stop soon after one has failed."""
+        self._given_up = True
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._turns:
+            if self._given_up:
+                raise SourceError("reading was given up")
+            yield
 
     @cached_property
     def _bulk_url(self) -> str | None:
@@ -96,6 +113,14 @@ class Database:
             select(plugins.name, plugins.value).where(plugins.plugin.in_(["logstore_standard", "tool_log"]))
         )
         return {name: value for name, value in [*log, *core] if value}
+
+
+def in_groups(ids: Sequence[int], size: int = COURSES_PER_QUERY) -> list[Sequence[int]]:
+    return [ids[start : start + size] for start in range(0, len(ids), size)]
+
+
+def arrow_schema(query: Select) -> pa.Schema:
+    return pa.schema((column.name, _arrow_type(column.type)) for column in query.selected_columns)
 
 
 def _arrow_type(column_type: Any) -> pa.DataType:

@@ -1,29 +1,31 @@
 """Reads the standard log by ranges of its primary key, from where the last night stopped."""
 
-from collections import deque
-from collections.abc import Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import func, select
+from sqlalchemy import Select, case, func, select
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.moodle_db.database import CONNECTIONS, COURSE_LEVEL, MODULE_LEVEL, Database
+from studylens.ingest.columns import Coded
+from studylens.ingest.moodle_db.database import COURSE_LEVEL, IDS_PER_QUERY, MODULE_LEVEL, Database, in_groups
+from studylens.ingest.moodle_db.scan import scan
 from studylens.ingest.moodle_db.schema import LOG
-from studylens.ingest.moodle_log import MoodleLog
+from studylens.ingest.moodle_log import SCRIPT_ORIGINS, MoodleLog
 from studylens.ingest.moodle_redirects import LOOKS_AHEAD, LOOKS_BACK
 from studylens.ingest.store.timeline import LONGEST_GAP
 from studylens.ingest.tables import DAY, SITE
 
-CHUNK_IDS = 200_000
 LATE_COMMIT = DAY
 """A row can appear after rows with higher ids. Ids newer than this, counted from the newest row, are read again."""
 ROLE_ASSIGNED = r"\core\event\role_assigned"
 _ROLE_UNASSIGNED = r"\core\event\role_unassigned"
 _COURSE_RESET = r"\core\event\course_reset_ended"
+_FLAGS = {"scripted": 1 << 8, "impersonated": 1 << 9, "anonymous": 1 << 10}
+"""These travel as bits above the context's level, since each column of ten million rows takes a second."""
 
 
 @dataclass
@@ -57,16 +59,14 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
 
     tally = batch.tally("Moodle's database", "the standard log")
     events = MoodleLog(batch, tally)
-    wanted, guest = pa.array(courses, pa.int64()), int(db.config.get("siteguest", 1))
-    newest = 0
-    for rows in filter(len, _chunks(db, first_id, last_id, read_from)):
+    wanted, guest = set(courses), int(db.config.get("siteguest", 1))
+    newest, query = 0, _rows(db).where(log.timecreated + 0 >= read_from)
+    for rows in filter(len, scan(db, query, log.id, first_id, last_id, then=_with_names_coded)):
         batch.progress(f"Reading the log: {(rows['id'][-1].as_py() - first_id + 1) / (last_id - first_id + 1):.0%}")
         newest = max(newest, pc.max(rows["timecreated"]).as_py())
-        in_course = pc.is_in(rows["courseid"], wanted)
-        _note_facts(_only(rows, in_course), facts)
-        by_person = pc.not_equal(rows["userid"], guest)
-        tally.drop("by the guest account", pc.sum(pc.invert(by_person)).as_py())
-        events.add(_only(_as_log_rows(rows, in_course), by_person))
+        rows = _as_log_rows(rows, wanted, guest)
+        _note_facts(db, rows, facts)
+        events.add(rows)
     recent = select(func.min(log.id + 0)).where(log.timecreated > min(newest, now) - LATE_COMMIT, log.id <= last_id)
     first_recent = db.value(recent) if newest else None
     # The row before the first recent one is settled, and so is everything up to it; the ids between may yet be filled.
@@ -74,65 +74,61 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
     return events
 
 
-def _chunks(db: Database, first_id: int, last_id: int, read_from: int) -> Iterator[pa.Table]:
+def _rows(db: Database) -> Select:
     log = db[LOG].c
-
-    def fetch(start: int) -> pa.Table:
-        end = min(start + CHUNK_IDS - 1, last_id)
-        rows = db.arrow(select(db[LOG]).where(log.id.between(start, end), log.timecreated + 0 >= read_from))
-        return rows.set_column(1, "eventname", rows["eventname"].dictionary_encode().combine_chunks())
-
-    # The server works on the next ranges while we work on this one.
-    pending: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        start = first_id
-        while start is not None and start <= last_id:
-            pending.append(pool.submit(fetch, start))
-            if len(pending) > CONNECTIONS:
-                yield pending.popleft().result()
-            start = db.value(select(func.min(log.id)).where(log.id >= start + CHUNK_IDS))
-        yield from (rows.result() for rows in pending)
+    flags = case(
+        (log.origin.in_(SCRIPT_ORIGINS), _FLAGS["scripted"]),
+        (log.realuserid > 0, _FLAGS["impersonated"]),
+        (log.anonymous != 0, _FLAGS["anonymous"]),
+        else_=0,
+    )
+    columns = log["id", "eventname", "objectid", "contextinstanceid", "userid", "courseid", "timecreated"]
+    return select(*columns, (log.contextlevel + flags).label("level_and_flags"))
 
 
-def _only(rows: pa.Table, wanted: pa.ChunkedArray) -> pa.Table:
-    return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+def _with_names_coded(rows: pa.Table) -> pa.Table:
+    return rows.set_column(1, "eventname", rows["eventname"].dictionary_encode()).combine_chunks()
 
 
-def _as_log_rows(rows: pa.Table, in_course: pa.ChunkedArray) -> pa.Table:
+def _as_log_rows(rows: pa.Table, wanted: Collection[int], guest: int) -> pa.Table:
     """Rows of courses that do not take part keep only their time, which ends a stay elsewhere."""
-    nothing = pa.scalar(None, pa.int64())
-    in_module = pc.equal(rows["contextlevel"], MODULE_LEVEL)
-    course = pc.if_else(in_course, rows["courseid"], -1).combine_chunks().dictionary_encode()
-    names = [SITE if number < 0 else str(number) for number in course.dictionary.to_pylist()]
+    bits = rows["level_and_flags"].to_numpy()
+    level = bits & (min(_FLAGS.values()) - 1)
+    in_module, nothing = pa.array(level == MODULE_LEVEL), pa.scalar(None, pa.int64())
+    course = rows["courseid"].fill_null(0).combine_chunks().dictionary_encode()
+    names = [str(number) if number in wanted else SITE for number in course.dictionary.to_pylist()]
     return pa.table(
         {
             "id": rows["id"],
             "time": rows["timecreated"],
-            "course": pa.DictionaryArray.from_arrays(course.indices, names),
+            "course": pa.array(names).dictionary_encode().take(course.indices),
             "learner": rows["userid"],
             "event": rows["eventname"],
             "object": pc.if_else(in_module, rows["contextinstanceid"], nothing),
             "item": pc.if_else(in_module, rows["objectid"], nothing),
-            "origin": rows["origin"],
-            "impersonated": pc.greater(rows["realuserid"], 0),
-            "anonymous": rows["anonymous"],
+            "guest": pc.equal(rows["userid"], guest),
+            **{flag: bits & bit > 0 for flag, bit in _FLAGS.items()},
         }
     )
 
 
-def _note_facts(rows: pa.Table, facts: LogFacts) -> None:
-    facts.touched.update(pc.unique(rows["courseid"]).to_pylist())
-    event = rows["eventname"].combine_chunks()
-    by_module = pc.starts_with(event.dictionary, "\\mod_").take(event.indices)
-    in_module = pc.indices_nonzero(pc.and_(by_module, pc.equal(rows["contextlevel"], MODULE_LEVEL))).to_numpy()
-    first_seen = in_module[~pd.Index(rows["contextinstanceid"].to_numpy()[in_module]).duplicated()]
-    seen = rows.select(["courseid", "contextinstanceid", "eventname"]).take(first_seen)
-    for course, module, name in zip(*seen.to_pydict().values(), strict=True):
-        facts.modules.setdefault(str(course), {})[str(module)] = name.split("\\")[1].removeprefix("mod_")
-    notable = pc.is_in(event.dictionary, pa.array([_COURSE_RESET, _ROLE_UNASSIGNED])).take(event.indices)
-    for row in rows.filter(notable).to_pylist():
-        course, time = row["courseid"], row["timecreated"]
-        if row["eventname"] == _COURSE_RESET:
-            facts.resets[str(course)] = max(time, facts.resets.get(str(course), 0))
-        elif row["contextlevel"] == COURSE_LEVEL:
-            facts.unassigned.append((course, row["relateduserid"], row["objectid"], time))
+def _note_facts(db: Database, rows: pa.Table, facts: LogFacts) -> None:
+    course, event = (Coded.of(rows[name].combine_chunks()) for name in ("course", "event"))
+    facts.touched.update(int(name) for name in course.values.to_pylist() if name != SITE)
+    in_course = ~course.among(SITE)
+    by_module = event.among(*(name for name in event.values.to_pylist() if name.startswith("\\mod_")))
+    module = rows["object"].fill_null(0).to_numpy()
+    in_module = np.flatnonzero(in_course & by_module & (module > 0))
+    seen = in_module[~pd.Index(module[in_module]).duplicated()]
+    for its_course, number, name in zip(
+        course[seen].tolist(), module[seen].tolist(), event[seen].tolist(), strict=True
+    ):
+        facts.modules.setdefault(its_course, {})[str(number)] = name.split("\\")[1].removeprefix("mod_")
+    # These are rare, and need columns that no other row does.
+    notable, log = rows["id"].to_numpy()[in_course & event.among(_COURSE_RESET, _ROLE_UNASSIGNED)], db[LOG]
+    for some in in_groups(notable.tolist(), IDS_PER_QUERY):
+        for row in db.rows(select(log).where(log.c.id.in_(some)).order_by(log.c.id)):
+            if row.eventname == _COURSE_RESET:
+                facts.resets[str(row.courseid)] = max(row.timecreated, facts.resets.get(str(row.courseid), 0))
+            elif row.contextlevel == COURSE_LEVEL:
+                facts.unassigned.append((row.courseid, row.relateduserid, row.objectid, row.timecreated))

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -13,12 +12,12 @@ from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.moodle_db import people, talk
 from studylens.ingest.moodle_db.changes import work_digests
 from studylens.ingest.moodle_db.courses import WORK_TABLES, read_courses
-from studylens.ingest.moodle_db.database import CONNECTIONS, Database
+from studylens.ingest.moodle_db.database import Database, in_groups
 from studylens.ingest.moodle_db.log import LogFacts, read_log
 from studylens.ingest.store import Mirror, Store
-from studylens.ingest.tables import DAY, Shows, Status
+from studylens.ingest.store.timeline import with_gaps
+from studylens.ingest.tables import DAY, SITE, Shows, Status
 
-COURSES_PER_QUERY = 25
 _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.PLAYBACK)]
 _RULES = 1
 """Raise it when log rows are read differently, and every workspace reads its log again."""
@@ -54,29 +53,28 @@ def read_moodle(
     work: dict[str, str] = {}
     unchanged: set[int] = set()
 
-    def read_some(some: Sequence[int]) -> list[dict[str, Any]]:
-        for course, digest in work_digests(db, some, now).items():
+    def read_the_rest() -> list[dict[str, Any]]:
+        for course, digest in work_digests(db, ids, now).items():
             work[str(course)] = f"{digest} {options.pass_share} {options.private_messages}"
             if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
                 unchanged.add(course)
-        return read_courses(db, some, facts.modules, batch, options, now, unchanged)
+        return read_courses(db, ids, facts.modules, batch, options, now, unchanged)
 
-    enrolled: list[dict[str, Any]] = []
-    groups = [ids[start : start + COURSES_PER_QUERY] for start in range(0, len(ids), COURSES_PER_QUERY)]
-    with ExitStack() as stack:
-        pool = ThreadPoolExecutor(CONNECTIONS)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        answers = pool.map(read_some, groups)
-        log.finish()  # while the server works
-        for done, rows in enumerate(answers):
-            batch.progress(f"Reading courses: {done * COURSES_PER_QUERY} of {len(ids)}")
-            enrolled += rows
+    batch.progress("Reading the courses")
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            rest = pool.submit(read_the_rest)
+            events = with_gaps(log.events(), batch.folder, but=SITE)  # while the server works
+            enrolled = rest.result()
+        except BaseException:
+            db.give_up()
+            raise
     batch.add("enrolments", enrolled)
     if options.moodle_data:
         from studylens.ingest.moodle_db.packages import read_packages
 
         packages = batch.tally("Moodle's data directory", "LOM records of packages")
-        for some in groups:
+        for some in in_groups(ids):
             read_packages(db, some, options.moodle_data, batch, packages)
     if options.private_messages:
         batch.add("messages", talk.private_messages(db, batch.frame("enrolments"), batch.frame("courses")))
@@ -92,7 +90,7 @@ def read_moodle(
         "modules": {str(course): facts.modules[str(course)] for course in ids if str(course) in facts.modules},
     }
     standing = dict.fromkeys(map(str, unchanged), WORK_TABLES)
-    return Mirror(facts.events_from, now - lifetime * DAY if lifetime else 0, state, standing)
+    return Mirror(events, facts.events_from, now - lifetime * DAY if lifetime else 0, state, standing)
 
 
 def _facts_so_far(state: Any, courses: Sequence[int], lifetime: int) -> LogFacts:

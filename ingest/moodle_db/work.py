@@ -1,7 +1,7 @@
-"""Hand-ins, personal deadlines, completions and answers to quiz questions."""
+"""Hand-ins, personal deadlines and completions."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,75 +91,4 @@ def completions(db: Database, courses: Sequence[int]) -> pa.Table:
             cm.course.in_(courses),
             done.completionstate.in_([1, 2]),  # complete, or passed
         )
-    )
-
-
-def responses(db: Database, courses: Sequence[int], activities: Activities, hidden: Collection[str]) -> pa.Table:
-    """Scores are withheld where a quiz's marks are `hidden`, since learners see the behaviour behind their profile."""
-    quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-    asked, step = db["question_attempts"].c, db["question_attempt_steps"].c
-    real = (attempt.quiz == quiz.id, quiz.course.in_(courses), attempt.preview == 0)
-    whose = (attempt.id.label("attempt"), quiz.course, attempt.quiz, attempt.userid.label("learner"))
-    attempts = db.frame(select(*whose, attempt.layout).where(*real))
-    attempts["layout"], layouts = pd.factorize(attempts["layout"])
-    steps = db.frame(
-        select(
-            attempt.id.label("attempt"),
-            asked.slot,
-            asked.questionid,
-            asked.id,
-            step.sequencenumber,
-            step.fraction,
-            step.timecreated,
-        ).where(*real, asked.questionusageid == attempt.uniqueid, step.questionattemptid == asked.id)
-    )
-    rows = (
-        steps.dropna(subset="fraction")
-        .sort_values(["id", "sequencenumber"])
-        .drop_duplicates("id", keep="last")
-        .merge(attempts)
-    )
-    rows["object"] = rows["quiz"].map(object_ids(activities, "quiz"))
-    rows = rows.dropna(subset="object")
-    shown, saved = (steps[steps["sequencenumber"] == number].set_index("id")["timecreated"] for number in (0, 1))
-    alone = [slot * len(layouts) + number for number, text in enumerate(layouts) for slot in _alone_on_a_page(text)]
-    timed = (rows["slot"] * len(layouts) + rows["layout"]).isin(alone)
-    which, questions = pd.factorize(rows["questionid"])
-    tags, has_image = _questions(db, questions.tolist())
-    found = pd.DataFrame(
-        {
-            **{name: rows[name] for name in ("course", "attempt", "object", "learner")},
-            "question": rows["questionid"],
-            "time": rows["timecreated"],
-            "seconds": rows["id"].map(saved - shown).where(timed),
-            "score": rows["fraction"].clip(0, 1).mask(rows["object"].isin(hidden)),
-            "has_image": has_image[which],
-        }
-    )
-    return pa.Table.from_pandas(found, preserve_index=False).append_column("tags", tags.take(which))
-
-
-def _alone_on_a_page(layout: str) -> set[int]:
-    """A layout lists slots, with 0 for a page break. Questions that share a page have no time of their own."""
-    pages = f",{layout},".split(",0,")
-    return {int(page.strip(",")) for page in pages if page.strip(",").isdecimal()}
-
-
-def _questions(db: Database, ids: list[int]) -> tuple[pa.Array, np.ndarray]:
-    question, tag, tagged = db["question"].c, db["tag"].c, db["tag_instance"].c
-    tags: dict[int, list[str]] = defaultdict(list)
-    with_image: set[int] = set()
-    for start in range(0, len(ids), 900):
-        some = ids[start : start + 900]
-        query = select(tagged.itemid, tag.name).where(
-            tagged.itemtype == "question", tagged.itemid.in_(some), tag.id == tagged.tagid
-        )
-        for item, word in db.rows(query.order_by(tagged.id)):
-            tags[item].append(word.lower())
-        with_image.update(
-            row.id
-            for row in db.rows(select(question.id).where(question.id.in_(some), question.questiontext.contains("<img")))
-        )
-    return pa.array([tags[item] for item in ids], pa.list_(pa.string())), np.array(
-        [item in with_image for item in ids], bool
     )

@@ -72,7 +72,7 @@ class Blobs:
     def looks_whole(self, name: str) -> bool:
         """A quick check that finds a missing or cut-short file without reading it."""
         path = self.path(name)
-        return path.is_file() and path.stat().st_size == int(name.partition("-")[2])
+        return path.is_file() and path.stat().st_size == size_of(name)
 
     def content(self, name: str) -> bytes:
         path = self.path(name)
@@ -92,6 +92,10 @@ class Blobs:
         for path in self.folder.glob("*-*"):
             if path.name.removesuffix(self._suffix) not in names:
                 path.unlink()
+
+
+def size_of(name: str) -> int:
+    return int(name.partition("-")[2])
 
 
 def _name(content: bytes) -> str:

@@ -49,13 +49,14 @@ class Erasures:
         return rows
 
     def _erased(self, course: str, rows: pa.Table, column: str, enrolled: Enrolled) -> pa.ChunkedArray | None:
-        people = pc.unique(rows[column]).drop_null()
+        coded = rows[column].combine_chunks().dictionary_encode()
+        people = coded.dictionary.cast(pa.string())
         limits = pa.array([self.until(person, course) for person in people.to_pylist()], pa.int64())
         if limits.null_count == len(limits):
             return None
-        limit = limits.take(pc.index_in(rows[column], people))
+        limit, is_back = limits.take(coded.indices), pc.is_in(people, pa.array(enrolled(), pa.string()))
         dated_by = next((name for name in ("time", "start") if name in rows.column_names), None)
-        undated = pc.and_(limit.is_valid(), pc.invert(pc.is_in(rows[column], pa.array(enrolled(), pa.string()))))
+        undated = pc.and_(limit.is_valid(), pc.invert(is_back.take(coded.indices).fill_null(False)))
         return undated if dated_by is None else pc.coalesce(pc.less_equal(rows[dated_by], limit), undated)
 
 

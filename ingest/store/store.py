@@ -16,27 +16,27 @@ import pyarrow.compute as pc
 from studylens.ingest.ahead import one_ahead
 from studylens.ingest.batch import Batch
 from studylens.ingest.course import Course
-from studylens.ingest.store.blobs import Blobs, DamagedStoreError, write_atomically
+from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, write_atomically
 from studylens.ingest.store.bundle import SCHEMAS, course_from
 from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.ingest.store.rows import by_course, merge
-from studylens.ingest.store.timeline import STORED_EVENTS, by_learner, read_events, with_gaps, without_gaps
+from studylens.ingest.store.timeline import as_stored, by_learner, joined, read_events, with_gaps, without_gaps
 from studylens.ingest.tables import SITE, TABLES, Shows
 
 SUPPLIED_TABLES = ("answers", "lom")
 """What files can add to a workspace that mirrors a database."""
 _ROW_TABLES = [name for name in TABLES if name != "events"]
+_NO_EVENTS = SCHEMAS["events"].empty_table()
 
 
 @dataclass(frozen=True)
 class Mirror:
-    """Says that a batch is the whole present state of a database: what it lacks is gone.
+    """Says that a batch is the whole present state of a database: what it lacks is gone."""
 
-    Each of the batch's event files must hold all the new events of its learners.
-    """
-
+    events: Iterable[tuple[str, pa.Table]]
+    """Each course's newly read events, from `with_gaps`."""
     events_from: int = 0
-    """Stored events before this time stand; the batch's replace the rest."""
+    """Stored events before this time stand; the new ones replace the rest."""
     events_kept_from: int = 0
     """Older events have outlived the log's lifetime."""
     state: Mapping[str, Any] = field(default_factory=dict)
@@ -75,6 +75,9 @@ class Store:
     def version(self, course: str) -> str:
         """Changes whenever anything stored about the course does."""
         return json.dumps(self._manifest["courses"][course], sort_keys=True)
+
+    def size(self, course: str) -> int:
+        return sum(map(size_of, self._manifest["courses"][course].values()))
 
     def arrow(self, table: str, course: str | None = None) -> pa.Table:
         names = [tables.get(table) for held, tables in self._manifest["courses"].items() if course in (None, held)]
@@ -116,30 +119,29 @@ class Store:
         wanted = {SITE, *batch.arrow("courses")["course"].to_pylist()}
 
         def update_events(course: str, fresh: pa.Table) -> None:
-            rows, time = fresh, pc.field("time")
+            rows = fresh
             if mirror.events_from:
-                older = self.arrow("events", course).filter(time < mirror.events_from)
-                rows = pa.concat_tables([older, fresh.filter(time >= mirror.events_from)])
+                older = self._events(course)
+                older = older[: np.searchsorted(older["time"], mirror.events_from)]
+                rows = joined(older, fresh[np.searchsorted(fresh["time"], mirror.events_from) :])
             rows = rows[np.searchsorted(rows["time"], mirror.events_kept_from) :]
             batch.erased_events += self._put(manifest, course, "events", rows)
 
-        # The other tables are written while the events are put in order.
+        pending = wanted - {SITE}
         with ThreadPoolExecutor(1) as pool:
             written = pool.submit(self._mirror_rows, manifest, batch, supplied, wanted)
-            in_order = with_gaps(map(read_events, batch.event_files), batch.folder, but=SITE)
+            for course, fresh in mirror.events:
+                if course in pending:
+                    pending.remove(course)
+                    update_events(course, fresh)
             written.result()
-        pending = wanted - {SITE}
-        for course, fresh in one_ahead(in_order):
-            if course in pending:
-                pending.remove(course)
-                update_events(course, fresh)
         for course in pending & self._manifest["times"].keys():
             first, last = self._manifest["times"][course]
             if first >= mirror.events_kept_from and last < mirror.events_from:
                 manifest["courses"][course]["events"] = self._manifest["courses"][course]["events"]
                 manifest["times"][course] = [first, last]
             else:
-                update_events(course, STORED_EVENTS.empty_table())
+                update_events(course, _NO_EVENTS)
         self._save(manifest)
 
     def erase(self, learner: str, course: str | None = None, until: int | None = None) -> None:
@@ -195,7 +197,7 @@ class Store:
         courses = merge("courses", self.arrow("courses"), batch.arrow("courses")).to_pylist()
         by_day = {row["course"] for row in courses if Shows.STAYS not in (row["shows"] or ())}
         for course in sorted(by_day & batch.files_by_course.keys()):
-            yield course, without_gaps(course, self.arrow("events", course), batch.files_by_course[course])
+            yield course, without_gaps(course, self._events(course), batch.files_by_course[course])
         if new := sorted(
             {path for course, paths in batch.files_by_course.items() if course not in by_day for path in paths}
         ):
@@ -208,7 +210,7 @@ class Store:
             for course, rows in with_gaps(by_learner(new, paths, batch.folder, but=by_day), batch.folder):
                 stored.pop(course, None)
                 yield course, rows
-            yield from ((course, STORED_EVENTS.empty_table()) for course in stored)
+            yield from ((course, _NO_EVENTS) for course in stored)
 
     def _drop_unless_seen(self, manifest: dict[str, Any], course: str, learners: set[str]) -> None:
         tables = manifest["courses"][course]
@@ -217,6 +219,10 @@ class Store:
         for table in tables.keys() & {"enrolments", "marks", "outcomes"}:
             rows = self._blobs.get(tables[table], SCHEMAS[table])
             self._put(manifest, course, table, rows.filter(~pc.field("learner").isin(gone)))
+
+    def _events(self, course: str) -> pa.Table:
+        name = self._manifest["courses"].get(course, {}).get("events")
+        return read_events(pa.BufferReader(self._blobs.content(name))) if name else _NO_EVENTS
 
     def _supplied(self, table: str) -> pa.Table:
         name = self._manifest["supplied"].get(table)
@@ -227,11 +233,12 @@ class Store:
         tables, offered = manifest["courses"].setdefault(course, {}), len(rows)
 
         def enrolled() -> list[str]:
-            name = None if table == "enrolments" else tables.get("enrolments")
+            name = None if table in ("enrolments", "events") else tables.get("enrolments")
             return self._blobs.get(name)["learner"].to_pylist() if name else []
 
         rows = Erasures(manifest["erased"]).apply(table, course, rows, enrolled)
         if len(rows):
+            rows = as_stored(rows) if table == "events" else rows
             tables[table] = self._blobs.put(rows, unless=self._manifest["courses"].get(course, {}).get(table))
         else:
             tables.pop(table, None)

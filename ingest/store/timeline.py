@@ -10,23 +10,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from studylens.ingest.columns import Coded
 from studylens.ingest.piles import ROWS_IN_HAND, Piles, codes, in_time_order
 from studylens.ingest.sql import duck
-from studylens.ingest.tables import CODED, TABLES, coded_events
+from studylens.ingest.tables import TABLES, coded_events
 
 LONGEST_GAP = 4 * 3600
 """Longer gaps are not kept, which bounds how far back a new row can change an old one."""
 STORED_EVENTS = TABLES["events"].schema.append(pa.field("gap", pa.int32()))
 
+_TEXTS = [field.name for field in STORED_EVENTS if field.type == pa.string()]
 _COLUMNS = ", ".join(f'"{name}"' for name in TABLES["events"].schema.names)
 
 
-def read_events(path: Path) -> pa.Table:
-    return pq.ParquetFile(path, read_dictionary=CODED).read(use_threads=False)
+def read_events(file: Path | pa.BufferReader) -> pa.Table:
+    return pq.ParquetFile(file, read_dictionary=_TEXTS).read(use_threads=False)
 
 
-def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: Collection[str]) -> Piles:
-    """All events, `but` for some courses'. A new event replaces a stored one with its id."""
+def as_stored(events: pa.Table) -> pa.Table:
+    """Every column of `STORED_EVENTS`, with text as dictionaries in the order of first use.
+
+    Thus the same events make the same file, however they were read.
+    """
+    given = dict(zip(events.column_names, events.columns, strict=True))
+    given["order"] = pc.coalesce(given.get("order", events["id"]), events["id"])
+    given["clicks"] = given["clicks"].fill_null(1) if "clicks" in given else pa.array(np.ones(len(events), np.int32))
+    columns = {}
+    for field in STORED_EVENTS:
+        column = given.get(field.name, pa.nulls(len(events), field.type))
+        columns[field.name] = _recoded(column) if field.name in _TEXTS else column.cast(field.type)
+    return pa.table(columns)
+
+
+def _recoded(column: pa.ChunkedArray | pa.Array) -> pa.DictionaryArray:
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    is_coded = pa.types.is_dictionary(column.type)
+    coded = (column.indices if is_coded else column).dictionary_encode()
+    words = column.dictionary.take(coded.dictionary) if is_coded else coded.dictionary
+    return pa.DictionaryArray.from_arrays(coded.indices, words.cast(pa.string()), safe=False)
+
+
+def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: Collection[str]) -> Iterator[pa.Table]:
+    """All events `but` some courses', in parts as `with_gaps` takes them. A new event replaces one with its id."""
     piles = Piles(scratch, "learner")
     with duck(scratch) as db:
         db.read_parquet([str(path) for path in new], filename=True).create_view("incoming")
@@ -39,21 +64,20 @@ def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: 
             rows = f"({rows}) UNION ALL (SELECT {_COLUMNS} FROM stored ANTI JOIN incoming USING (id))"
         for chunk in db.sql(rows).to_arrow_reader(ROWS_IN_HAND):
             piles.add(coded_events(pa.Table.from_batches([chunk])))
-    return piles
+    return (in_time_order(events, by="learner") for events in piles)
 
 
 def with_gaps(parts: Iterable[pa.Table], scratch: Path, but: str | None = None) -> Iterator[tuple[str, pa.Table]]:
     """Each course's events in time order, `but` for one's, which only end gaps.
 
-    Each of the `parts` must hold all the events of its learners.
+    Each of the `parts` must hold all the events of its learners, by learner and in time order.
     """
     piles = Piles(scratch, "course")
     for events in parts:
-        events = in_time_order(_filled(events), by="learner")
         gap = np.diff(events["time"].to_numpy(), append=0)
         unknown = (np.diff(codes(events["learner"]), append=-2) != 0) | (gap > LONGEST_GAP)
         events = events.append_column("gap", pa.array(gap.astype(np.int32), mask=unknown))
-        piles.add(events if but is None else events.filter(pc.not_equal(events["course"], but)))
+        piles.add(events, only=None if but is None else ~Coded.of(events["course"].combine_chunks()).among(but))
     return _courses(piles)
 
 
@@ -61,18 +85,21 @@ def _courses(piles: Piles) -> Iterator[tuple[str, pa.Table]]:
     for events in piles:
         events = in_time_order(events, by="course")
         for first, end in pairwise(np.flatnonzero(np.diff(codes(events["course"]), prepend=-1, append=-1))):
-            yield events["course"][first].as_py(), events[first:end].cast(STORED_EVENTS)
+            yield events["course"][first].as_py(), events[first:end]
 
 
 def without_gaps(course: str, stored: pa.Table, new: Sequence[Path]) -> pa.Table:
     """The events of a course whose times are too coarse to measure anything between them."""
-    rows = _filled(pa.concat_tables(pq.read_table(path, filters=pc.field("course") == course) for path in new))
-    rows = rows.append_column("gap", pa.nulls(len(rows), pa.int32()))
-    rows = pa.concat_tables([stored, rows.cast(STORED_EVENTS)])
-    repeated = pd.Index(rows["id"].to_numpy()).duplicated(keep="last")
-    return in_time_order(rows.filter(~repeated) if repeated.any() else rows)
+    parts = []
+    for rows in map(read_events, new):
+        own = Coded.of(rows["course"].combine_chunks()).among(course)
+        parts.append(rows if own.all() else rows.filter(own))
+    rows = joined(stored, *parts)
+    if not np.diff(np.sort(ids := rows["id"].to_numpy())).all():
+        rows = rows.filter(~pd.Index(ids).duplicated(keep="last"))
+    return in_time_order(rows)
 
 
-def _filled(events: pa.Table) -> pa.Table:
-    filled = {"order": pc.coalesce(events["order"], events["id"]), "clicks": events["clicks"].fill_null(1)}
-    return pa.table(dict(zip(events.column_names, events.columns, strict=True)) | filled)
+def joined(*parts: pa.Table) -> pa.Table:
+    filled = [part for part in parts if len(part)] or parts[:1]
+    return filled[0] if len(filled) == 1 else pa.concat_tables(map(as_stored, filled)).combine_chunks()

@@ -33,7 +33,7 @@ def assert_same_as_here(store, tmp_path, settings, progress=lambda _: None):
 
 @pytest.mark.parametrize("dies", [False, True])
 def test_a_helper_gives_the_same_results(store, tmp_path, monkeypatch, dies):
-    monkeypatch.setattr(workers, "COURSES_PER_HELPER", 1)
+    monkeypatch.setattr(workers, "WORK_PER_HELPER", 1)
     seen = set()
 
     def watch(_):

@@ -16,7 +16,7 @@ from studylens.ingest.files.moodle_export.overlap import mark_repeats
 from studylens.ingest.files.reader import ALREADY_READ, Folder, Reader, Run, Stage, each
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.files.terms import words
-from studylens.ingest.moodle_log import MoodleLog
+from studylens.ingest.moodle_log import SCRIPT_ORIGINS, MoodleLog
 from studylens.ingest.tables import SITE
 
 _CHUNK_ROWS = 200_000
@@ -81,10 +81,11 @@ def _add_events(rows: pd.DataFrame, downloads: list[Download], run: Run) -> None
     for place, own in rows.groupby("download"):
         for start in range(0, len(own), _CHUNK_ROWS):
             chunk = own.iloc[start : start + _CHUNK_ROWS]
-            texts = {name: chunk[name].astype("str") for name in ("course", "event", "origin")}
+            texts = {name: chunk[name].astype("str") for name in ("course", "event")}
             texts |= {
                 name: chunk[name].astype("str").replace("", None) for name in ("learner", "object", "item", "parent")
             }
+            texts["scripted"] = chunk["origin"].isin(SCRIPT_ORIGINS)
             log.add(chunk[["id", "time", "order", "impersonated", "anonymous"]].assign(**texts), downloads[place].tally)
     log.finish()
 
