@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from studylens.ingest.features.catalogue import behaviour_features
+from studylens.ingest.moodle_db import responses
 from studylens.ingest.tables import TABLES
 from support.mirror import END_OF_SCRIPT, execute, mirror
 from support.servers import MariaDB
@@ -154,8 +155,8 @@ def test_hidden_marks_are_not_read(changed):
     )
     assert set(course.marks.frame()["object"]) == {"26", "28"}
     assert "5" not in set(course.marks.frame()["learner"])
-    responses = course.known("responses").frame()
-    assert responses.loc[responses["object"] == "27", "score"].isna().all()
+    answers = course.known("responses").frame()
+    assert answers.loc[answers["object"] == "27", "score"].isna().all()
 
 
 def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
@@ -168,6 +169,12 @@ def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
 def test_a_total_of_zero_out_of_zero_is_no_grade(changed):
     outcomes = changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes.frame("learner")
     assert outcomes["passed"].dropna().to_dict() == {"5": 1, "23": 0, "24": 0}
+
+
+def test_looking_up_quiz_steps_equals_reading_them_all(recorded_site, read, tmp_path, monkeypatch):
+    monkeypatch.setattr(responses, "WORTH_A_SCAN", 2)
+    found = mirror(recorded_site, tmp_path)[0].arrow("responses")
+    assert len(found) and found.equals(read[0].arrow("responses"))
 
 
 def test_overrides_move_a_deadline(changed):

@@ -4,8 +4,9 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import pytest
-from sqlalchemy import make_url, text
+from sqlalchemy import make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
@@ -14,8 +15,10 @@ from studylens.jobs.moodle_host import MoodleHost
 from studylens.jobs.run import run
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace import BusyError, Workspace
+from studylens.plugin.bulk import insert
 from studylens.plugin.lock import LockLostError
 from studylens.plugin.results import Results
+from studylens.plugin.rows import data_columns, encode
 from studylens.plugin.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES
 from support.cli import studylens
 from support.hosted_site import HostedSite
@@ -53,6 +56,20 @@ def test_awkward_text_and_history_survive_the_bulk_paths(site):
     assert [row["day"] for row in site.results.rows("styleday")] == [DAY, 3 * DAY]
     site.results.finish_run(site.results.start_run(None), "failed", "Física 🧪")
     assert site.results.rows("run")[-1]["message"] == "Física 🧪"
+
+
+@pytest.mark.parametrize("mode", ["", "NO_BACKSLASH_ESCAPES,ANSI_QUOTES"])
+def test_text_stays_text_in_any_mode(site, mode):
+    words = ["", None, "NULL", r"\N", "\\", "'); --", '"a",b', "two\nlines", "100%s", "Física 🧪", "plain"]
+    table = site.results.tables["evaluation"]
+    with site.results.engine.connect() as connection:
+        if connection.dialect.name == "mysql":
+            connection.execute(text(f"SET sql_mode = '{mode}'"))
+        connection.execute(table.delete())
+        for some in (*([word] for word in words), words):
+            insert(connection, table, encode(data_columns(table), pd.DataFrame({"task": some})))
+        assert connection.scalars(select(table.c.task).order_by(table.c.id)).all() == words * 2
+        connection.invalidate()
 
 
 def test_a_run_on_another_host_is_kept_out_until_the_holder_is_killed(site, tmp_path):

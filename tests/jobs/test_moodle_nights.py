@@ -2,6 +2,7 @@
 
 import time
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -24,9 +25,12 @@ def site(load_recorded_site, tmp_path):
 
 
 def traces(site, key, value, course=None):
-    """Every Parquet file of the workspace, and every result table here or in Moodle, with such a row."""
+    """Every data file of the workspace, and every result table here or in Moodle, with such a row."""
     workspace = Workspace(site.settings.workspace)
     frames = {str(path): pq.read_table(path).to_pandas() for path in workspace.path.rglob("*.parquet")}
+    frames |= {
+        str(path): pa.ipc.open_stream(path.read_bytes()).read_pandas() for path in workspace.path.rglob("*.arrow")
+    }
     for place, results in [("workspace", Results.workspace(workspace.results_path)), ("moodle", site.results)]:
         frames |= {f"{place} {name}": results.frame(name) for name in results.tables}
     if course:
@@ -136,7 +140,7 @@ def test_an_erasure_from_one_course_leaves_the_others(site):
 
 def test_what_moodle_deletes_during_a_run_is_not_written_back(site):
     def meanwhile(step):
-        if step == "Publishing":
+        if step.startswith("Publishing"):
             request_erasure(site, 5, ago=0)
             site.log(RESET, 2, 3, time.time())
 
