@@ -15,11 +15,13 @@ from measure import COMMAND, measure_run, report, seconds_of
 from sqlalchemy import make_url
 
 from studylens.ingest.moodle_db.schema import moodle_tables
+from studylens.plugin.tables import COURSE_TABLES, HISTORY_TABLES
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.mirror import execute
 from support.servers import MariaDB, PostgreSQL, need
 
+_RESULTS = (*COURSE_TABLES, *HISTORY_TABLES)
 LOG = "mdl_logstore_standard_log"
 LOG_COLUMNS = moodle_tables()["logstore_standard_log"].c.keys()
 NEXT_NIGHT = 0.003
@@ -30,7 +32,7 @@ def simulate(url: str, rows: int, scratch: Path) -> None:
         "log-rows": rows,
         "courses": rows // 50_000,
         "enrolments": rows * 3 // 1000,
-        "questionnaires": rows // 5000,
+        "questionnaires": min(rows // 5000, 2000),
     }
     options = [f"--{name}={value}" for name, value in sizes.items()]
     seconds_of([*COMMAND, "simulate", "--database", url, f"--truth={scratch}/truth-{rows}.json", *options])
@@ -43,24 +45,24 @@ def floor(url: str) -> float:
     else:
         account = [f"--host={where.host}", f"--port={where.port}", f"--user={where.username}", str(where.database)]
         command = [need("mariadb"), "--no-defaults", "--quick", *account, "-e", query]
-    return median(seconds_of(command) for _ in range(3))
+    return seconds_of(command)
 
 
 def empty_results(url: str) -> None:
-    execute(url, "DELETE FROM mdl_local_studylens_course")
     execute(
         url,
-        *(f"TRUNCATE mdl_local_studylens_{name}" for name in ("learner", "style", "styleday", "risk", "suggestion")),
+        *(f"TRUNCATE mdl_local_studylens_{name}" for name in _RESULTS),
     )
 
 
 def benchmark(large: str, small: str, scratch: Path) -> None:
-    base = floor(large)
-    print(f"The floor is {base:.1f} s")
+    # A shared machine's speed drifts, so the floor is taken between the runs too. The first try fills the cache.
+    floors = [floor(large), floor(large)][1:]
     empty_results(small)
     tenth = measure_run(scratch / "tenth", "--moodle", small, "--no-train")
     empty_results(large)
     first = measure_run(scratch / "first", "--moodle", large, "--no-train")
+    floors.append(floor(large))
 
     newest = f"id > (SELECT max(id) * {1 - NEXT_NIGHT} FROM {LOG})"
     execute(large, f"CREATE TABLE tomorrow AS SELECT * FROM {LOG} WHERE {newest}")
@@ -70,7 +72,10 @@ def benchmark(large: str, small: str, scratch: Path) -> None:
         trained = measure_run(scratch / "trained", "--moodle", large)
     finally:
         execute(large, f"INSERT INTO {LOG} SELECT * FROM tomorrow", "DROP TABLE tomorrow")
+    floors.append(floor(large))
     night = measure_run(scratch / "trained", "--moodle", large)
+    base = median([*floors, floor(large)])
+    print(f"The floor is {base:.1f} s")
 
     for what, seconds, target in (
         ("First ingest and all features", first.through_features, 3),

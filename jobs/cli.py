@@ -1,5 +1,7 @@
 """The `studylens` command. Exit 0 is success, 1 a failed run, and 2 unusable input or settings."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -37,6 +39,7 @@ def _options(
 ) -> None:
     """How each student prefers to learn, who is at risk and why, and what to give them next."""
     logging.basicConfig(format="%(message)s")
+    atexit.register(gc.freeze)  # a last collection would only hold up the exit
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
 
 

@@ -18,7 +18,7 @@ NEVER_OPENED = ("label", "subsection", "qbank")
 def activities(db: Database, courses: Sequence[int]) -> Activities:
     cm, module, section = db["course_modules"], db["modules"].c, db["course_sections"]
     query = select(cm, module.name.label("type")).where(module.id == cm.c.module, cm.c.course.in_(courses))
-    modules = {row.id: row for row in db.rows(query)}
+    modules = {row.id: row for row in db.many_rows(query)}
     found: Activities = {
         (row.type, row.instance): {
             "course": str(row.course),
@@ -75,7 +75,7 @@ def _has_conditions(availability: str | None) -> bool:
 def _describe(db: Database, courses: Sequence[int], found: Activities) -> None:
     for name in sorted({name for name, _ in found}.intersection(MODULES_WITH_NAMES)):
         if db.has(name):
-            for row in db.rows(select(db[name]).where(db[name].c.course.in_(courses))):
+            for row in db.many_rows(select(db[name]).where(db[name].c.course.in_(courses))):
                 found.get((name, row.id), {}).update(title=row.name, **_particulars(name, row))
     by_id = {int(activity["object"]): activity for activity in found.values()}
     cm, tag, tagged = db["course_modules"].c, db["tag"].c, db["tag_instance"].c
@@ -108,7 +108,7 @@ def _particulars(module: str, row: Any) -> dict[str, Any]:
 def content_files(db: Database, courses: Sequence[int], *components: str) -> Sequence[Any]:
     """Activities' files, each activity's main file and latest revision first."""
     cm, context, files = db["course_modules"].c, db["context"].c, db["files"].c
-    return db.rows(
+    return db.many_rows(
         select(cm.course, cm.id.label("module"), files.filepath, files.filename, files.mimetype, files.contenthash)
         .where(context.contextlevel == MODULE_LEVEL, context.instanceid == cm.id, files.contextid == context.id)
         .where(

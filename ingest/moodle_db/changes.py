@@ -45,7 +45,7 @@ def _queries(db: Database, now: int) -> Iterator[Select]:
     assign, handed = db["assign"].c, db["assign_submission"].c
     yield summed(assign.course, handed.id, handed.timemodified).where(handed.assignment == assign.id)
     quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-    yield summed(quiz.course, attempt.id, attempt.userid).where(attempt.quiz == quiz.id)
+    yield summed(quiz.course, attempt.id, attempt.userid, attempt.timemodified).where(attempt.quiz == quiz.id)
     thread, post = db["forum_discussions"].c, db["forum_posts"].c
     yield summed(thread.course, post.id, post.deleted).where(post.discussion == thread.id)
     groups, talk, message = db["groups"].c, db["message_conversations"].c, db["messages"].c

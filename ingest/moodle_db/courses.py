@@ -11,7 +11,8 @@ from studylens.ingest.moodle_db.activities import NEVER_OPENED, activities
 from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
 from studylens.ingest.moodle_db.gradebook import Gradebook
 from studylens.ingest.moodle_db.people import Record
-from studylens.ingest.moodle_db.responses import Responses
+from studylens.ingest.moodle_db.responses import Responses, Stored
+from studylens.ingest.sql import duck
 
 WORK_TABLES = ("marks", "outcomes", "submissions", "completions", "responses", "posts", "members", "messages")
 
@@ -24,18 +25,27 @@ def read_courses(
     options: ReadOptions,
     now: int,
     unchanged: Collection[int] = (),
+    stored: Stored | None = None,
 ) -> list[Record]:
     """Add the courses' activities and, unless they are `unchanged`, their work to `batch`. Return their enrolments.
 
     `logged` gives the type of each activity seen in the log, which is all that is known of a deleted one.
     """
     changed = [course for course in courses if course not in unchanged]
-    with TemporaryDirectory(dir=batch.folder) as folder, ThreadPoolExecutor(CONNECTIONS) as pool:
-        responses = pool.submit(Responses, db, changed, Path(folder))
-        found = list(
-            pool.map(lambda some: _read_some(db, some, logged, batch, options, now, unchanged), in_groups(courses))
-        )
-        responses.result().add_to(batch, [quiz for _, quizzes in found for quiz in quizzes])
+
+    def read_some(some: Sequence[int]) -> tuple[list[Record], list[Record]]:
+        return _read_some(db, some, logged, batch, options, now, unchanged)
+
+    with (
+        TemporaryDirectory(dir=batch.folder) as folder,
+        duck(Path(folder)) as sql,
+        ThreadPoolExecutor(CONNECTIONS) as pool,
+    ):
+        responses = Responses(db, sql, Path(folder))
+        fetched = pool.submit(responses.fetch, changed, stored or Stored())
+        found = list(pool.map(read_some, in_groups(courses)))
+        fetched.result()
+        responses.add_to(batch, [quiz for _, quizzes in found for quiz in quizzes])
     return [row for enrolments, _ in found for row in enrolments]
 
 

@@ -56,7 +56,7 @@ class Database:
         return rows[0][0] if rows else None
 
     def arrow(self, query: Select) -> pa.Table:
-        """For large results of numbers and short words."""
+        """For large results."""
         schema = arrow_schema(query)
         if self._bulk_url is None:
             columns = list(zip(*self.rows(query), strict=True)) or [()] * len(schema)

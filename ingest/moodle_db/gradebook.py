@@ -23,7 +23,7 @@ class Gradebook:
         self._db = db
         items = db["grade_items"]
         query = select(items).where(items.c.courseid.in_(courses)).order_by(items.c.id)
-        self._items = [row for row in db.rows(query) if _can_be_scored(row)]
+        self._items = [row for row in db.many_rows(query) if _can_be_scored(row)]
         weights = self._weights(courses)
         self._objects: dict[int, str] = {}
         for item in (row for row in self._items if row.itemtype in ("mod", "manual")):

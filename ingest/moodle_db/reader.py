@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -14,6 +15,7 @@ from studylens.ingest.moodle_db.changes import work_digests
 from studylens.ingest.moodle_db.courses import WORK_TABLES, read_courses
 from studylens.ingest.moodle_db.database import Database, in_groups
 from studylens.ingest.moodle_db.log import LogFacts, read_log
+from studylens.ingest.moodle_db.responses import Stored
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import with_gaps
 from studylens.ingest.tables import DAY, SITE, Shows, Status
@@ -58,7 +60,8 @@ def read_moodle(
             work[str(course)] = f"{digest} {options.pass_share} {options.private_messages}"
             if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
                 unchanged.add(course)
-        return read_courses(db, ids, facts.modules, batch, options, now, unchanged)
+        stored = Stored(partial(store.file, "responses"), facts.events_from)
+        return read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
 
     batch.progress("Reading the courses")
     with ThreadPoolExecutor(1) as pool:

@@ -1,7 +1,8 @@
 """Answers to quiz questions. Moodle keeps several steps for each, which on a large site is tens of millions of rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,25 @@ from studylens.ingest.batch import Batch
 from studylens.ingest.moodle_db.database import IDS_PER_QUERY, Database, arrow_schema, in_groups
 from studylens.ingest.moodle_db.scan import scan
 from studylens.ingest.piles import ROWS_IN_HAND
-from studylens.ingest.sql import duck
+from studylens.ingest.tables import conform
 
 QUIZZES = pa.schema({"quiz": pa.int64(), "course": pa.string(), "object": pa.string(), "hidden": pa.bool_()})
 WORTH_A_SCAN = 0.3
 """With this share of the site's attempts wanted, reading every step costs the server less than looking theirs up."""
 
+# Moodle dates a finished attempt anew when it is regraded or marked by hand. One without a score was read while hidden.
+_SETTLED = """
+    CREATE TABLE settled AS
+    SELECT attempt::BIGINT AS attempt, question::BIGINT AS question, time, seconds, score FROM stored
+    SEMI JOIN (FROM attempts WHERE state = 'finished' AND timemodified < $before) ON id = attempt::BIGINT
+    WHERE score IS NOT NULL
+"""
+_UNSETTLED = "SELECT uniqueid FROM attempts ANTI JOIN settled ON attempt = id ORDER BY uniqueid"
 # A layout lists slots, with 0 for a page break. Questions that share a page have no time of their own.
-# Scores are withheld where a quiz's marks are hidden, since learners see the behaviour behind their profile.
-_RESPONSES = """
-    SELECT course, attempts.id AS attempt, questionid AS question, object, userid AS learner, time, tags, has_image,
-        CASE WHEN contains(',0,' || layout || ',0,', ',0,' || slot || ',0,') THEN seconds END AS seconds,
-        CASE WHEN NOT hidden THEN least(greatest(fraction, 0), 1) END AS score
+_ANSWERS = """
+    CREATE TABLE answers AS
+    SELECT attempts.id AS attempt, questionid AS question, time, slot, least(greatest(fraction, 0), 1) AS score,
+        CASE WHEN contains(',0,' || layout || ',0,', ',0,' || slot || ',0,') THEN seconds END AS seconds
     FROM (
         SELECT questionattemptid,
             arg_max(fraction, sequencenumber) AS fraction,
@@ -35,55 +43,74 @@ _RESPONSES = """
     )
     JOIN asked ON asked.id = questionattemptid
     JOIN attempts ON uniqueid = questionusageid
-    JOIN quizzes USING (quiz)
-    JOIN questions USING (questionid)
+    ANTI JOIN settled ON attempt = attempts.id
     WHERE fraction IS NOT NULL
-    ORDER BY course, asked.id
+    UNION ALL BY NAME FROM settled
 """
-_ASKED = "SELECT DISTINCT questionid FROM asked SEMI JOIN attempts ON uniqueid = questionusageid"
+# Scores are withheld where a quiz's marks are hidden, since learners see the behaviour behind their profile.
+_RESPONSES = """
+    SELECT course, attempt, question, object, userid AS learner, time, seconds, tags, has_image,
+        CASE WHEN NOT hidden THEN score END AS score
+    FROM answers JOIN attempts ON id = attempt JOIN quizzes USING (quiz) JOIN questions USING (question)
+    ORDER BY course, attempt, slot
+"""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What an earlier night has read."""
+
+    files: Callable[[str], Path | None] = lambda course: None
+    """Each course's `responses`."""
+    before: int = 0
+    """They are up to date with whatever Moodle changed before this time."""
 
 
 class Responses:
-    """Making one copies the courses' attempts and their steps to files in `folder`."""
+    """The courses' attempts and their steps, which wait in `folder` and in a DuckDB connection."""
 
-    def __init__(self, db: Database, courses: Sequence[int], folder: Path) -> None:
-        self._db, self._folder = db, folder
+    def __init__(self, db: Database, sql: Any, folder: Path) -> None:
+        self._db, self._sql, self._folder = db, sql, folder
+
+    def fetch(self, courses: Sequence[int], stored: Stored) -> None:
+        db, sql = self._db, self._sql
         quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
+        query = select(*attempt["id", "quiz", "userid", "uniqueid", "layout", "state", "timemodified"])
+        query = query.where(attempt.quiz == quiz.id, attempt.preview == 0)
+        self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
+        files = [str(path) for course in courses if stored.before and (path := stored.files(str(course)))]
+        (sql.read_parquet(files) if files else sql.from_arrow(conform("responses", []))).create_view("stored")
+        sql.execute(_SETTLED, {"before": stored.before})
+        usages = sql.sql(_UNSETTLED).fetchnumpy()["uniqueid"]
+        most = len(usages) > WORTH_A_SCAN * db.value(select(func.count(attempt.id)))
+
+        def parts(query: Select, key: Any, *joins: Any) -> Iterable[pa.Table]:
+            if most:
+                return scan(db, query, key)
+            groups = in_groups(usages.tolist(), IDS_PER_QUERY)
+            return (db.arrow(query.where(asked.questionusageid.in_(some), *joins)) for some in groups)
+
         asked, step = db["question_attempts"].c, db["question_attempt_steps"].c
-
-        def looked_up(query: Select, *joins: Any) -> Iterable[pa.Table]:
-            query = query.where(attempt.quiz == quiz.id, attempt.preview == 0, *joins)
-            return (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses))
-
-        query = select(*attempt["id", "quiz", "userid", "uniqueid", "layout"])
-        self._attempts = self._keep("attempts", query, looked_up(query))
-        if not self._attempts:
-            return
-        most = self._attempts >= WORTH_A_SCAN * db.value(select(func.count(attempt.id)))
-        in_attempt, of_question = asked.questionusageid == attempt.uniqueid, step.questionattemptid == asked.id
         query = select(*asked["id", "questionusageid", "slot", "questionid"])
-        self._keep("asked", query, scan(db, query, asked.id) if most else looked_up(query, in_attempt))
+        self._keep("asked", query, parts(query, asked.id))
         query = select(*step["questionattemptid", "sequencenumber", "fraction", "timecreated"])
-        self._keep("steps", query, scan(db, query, step.id) if most else looked_up(query, in_attempt, of_question))
+        self._keep("steps", query, parts(query, step.id, step.questionattemptid == asked.id))
+        sql.execute(_ANSWERS)
+        asked_about = sql.sql("SELECT DISTINCT question FROM answers ORDER BY ALL").fetchnumpy()["question"]
+        sql.register("questions", _questions(db, asked_about.tolist()))
 
     def add_to(self, batch: Batch, quizzes: Sequence[dict[str, Any]]) -> None:
         """`quizzes` are rows of `QUIZZES`."""
-        if not self._attempts:
-            return
-        with duck(self._folder) as sql:
-            for path in self._folder.glob("*.parquet"):
-                sql.read_parquet(str(path)).create_view(path.stem)
-            sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
-            sql.register("questions", _questions(self._db, sorted(item for (item,) in sql.sql(_ASKED).fetchall())))
-            for rows in sql.sql(_RESPONSES).to_arrow_reader(ROWS_IN_HAND):
-                batch.add("responses", pa.Table.from_batches([rows]))
+        self._sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
+        for rows in self._sql.sql(_RESPONSES).to_arrow_reader(ROWS_IN_HAND):
+            batch.add("responses", pa.Table.from_batches([rows]))
 
-    def _keep(self, name: str, query: Select, parts: Iterable[pa.Table]) -> int:
-        path = self._folder / f"{name}.parquet"
+    def _keep(self, name: str, query: Select, parts: Iterable[pa.Table]) -> None:
+        path = str(self._folder / f"{name}.parquet")
         with pq.ParquetWriter(path, arrow_schema(query), use_dictionary=False, write_statistics=False) as file:
             for rows in parts:
                 file.write_table(rows)
-        return pq.read_metadata(path).num_rows
+        self._sql.read_parquet(path).create_view(name)
 
 
 def _questions(db: Database, ids: list[int]) -> pa.Table:
@@ -100,7 +127,7 @@ def _questions(db: Database, ids: list[int]) -> pa.Table:
         with_image.update(row.id for row in db.rows(pictured))
     return pa.table(
         {
-            "questionid": pa.array(ids, pa.int64()),
+            "question": pa.array(ids, pa.int64()),
             "tags": pa.array([tags[item] for item in ids], pa.list_(pa.string())),
             "has_image": pa.array([item in with_image for item in ids], pa.bool_()),
         }

@@ -84,6 +84,10 @@ class Store:
         parts = [self._blobs.get(name, SCHEMAS[table]) for name in names if name]
         return pa.concat_tables(parts or [SCHEMAS[table].empty_table()])
 
+    def file(self, table: str, course: str) -> Path | None:
+        name = self._manifest["courses"].get(course, {}).get(table)
+        return self._blobs.checked_path(name) if name else None
+
     def frame(self, table: str, course: str | None = None) -> pd.DataFrame:
         return self.arrow(table, course).to_pandas()
 
@@ -221,8 +225,7 @@ class Store:
             self._put(manifest, course, table, rows.filter(~pc.field("learner").isin(gone)))
 
     def _events(self, course: str) -> pa.Table:
-        name = self._manifest["courses"].get(course, {}).get("events")
-        return read_events(pa.BufferReader(self._blobs.content(name))) if name else _NO_EVENTS
+        return read_events(path) if (path := self.file("events", course)) else _NO_EVENTS
 
     def _supplied(self, table: str) -> pa.Table:
         name = self._manifest["supplied"].get(table)

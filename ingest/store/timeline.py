@@ -23,8 +23,8 @@ _TEXTS = [field.name for field in STORED_EVENTS if field.type == pa.string()]
 _COLUMNS = ", ".join(f'"{name}"' for name in TABLES["events"].schema.names)
 
 
-def read_events(file: Path | pa.BufferReader) -> pa.Table:
-    return pq.ParquetFile(file, read_dictionary=_TEXTS).read(use_threads=False)
+def read_events(path: Path) -> pa.Table:
+    return pq.ParquetFile(path, read_dictionary=_TEXTS).read(use_threads=False)
 
 
 def as_stored(events: pa.Table) -> pa.Table:

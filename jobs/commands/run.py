@@ -1,5 +1,6 @@
 """`studylens run`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def command(
     """Read logs, train the models, and publish the results."""
     from studylens.jobs.run import run
 
+    gc.freeze()  # or every full collection would go through all the libraries again
     settings = load_settings(
         moodle=moodle,
         workspace=workspace,

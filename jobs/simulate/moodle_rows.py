@@ -141,10 +141,11 @@ def _quizzes(played: Played) -> Rows:
     attempts = played.did("practice", "test")
     ids, cmids = attempts["item"].to_numpy(), _cmids(played, attempts)
     layout = ",".join(f"{slot + 1},0" for slot in slots)
-    yield "quiz_attempts", {"id": ids, "quiz": cmids, "userid": attempts["user"], "uniqueid": ids, "layout": layout}
     # An attempt's clicks: open the quiz, start, leave each page, submit.
     times = played.clicks.loc[played.clicks["task"].isin(attempts.index), "time"].to_numpy()
     times = times.reshape(len(attempts), QUESTIONS_PER_QUIZ + 3)
+    whose = {"id": ids, "quiz": cmids, "userid": attempts["user"], "uniqueid": ids}
+    yield "quiz_attempts", whose | {"layout": layout, "state": "finished", "timemodified": times[:, -1]}
     asked = (ids[:, None] * QUESTIONS_PER_QUIZ + slots).ravel()
     yield (
         "question_attempts",

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from studylens.ingest.moodle_db import log, scan
 from studylens.ingest.moodle_db.schema import moodle_tables
-from support.mirror import END_OF_SCRIPT, mirror
+from support.mirror import END_OF_SCRIPT, execute, mirror
 
 LOG = "mdl_logstore_standard_log"
 
@@ -82,3 +82,32 @@ def test_any_split_into_nights_equals_one_full_read(site, full, nights):
 def test_the_next_night_reads_only_the_end_of_the_log(site, tmp_path):
     first, again = (mirror(f"sqlite:///{site}", tmp_path)[1].read for _ in range(2))
     assert again < first / 20
+
+
+@pytest.mark.parametrize(
+    ("at_first", "since"),
+    [
+        ("UPDATE mdl_question_attempt_steps SET fraction = fraction / 2", "timemodified = {now}"),
+        ("UPDATE mdl_question_attempt_steps SET fraction = fraction / 2", "state = 'abandoned'"),
+        ("UPDATE mdl_grade_items SET hidden = 1", "id = id"),
+        ("UPDATE mdl_question SET questiontext = '<img>'; UPDATE mdl_quiz_attempts SET userid = id + 100", "id = id"),
+        ("DELETE FROM mdl_quiz_attempts WHERE id % 2", "id = id"),
+        ("", "preview = id % 2"),
+    ],
+)
+def test_quiz_answers_follow_regrades_and_other_changes(site, tmp_path, at_first, since):
+    at_first += "; UPDATE mdl_grade_grades SET finalgrade = finalgrade - 1"  # so that the courses are read again
+    versions = {"then": at_first, "now": f"UPDATE mdl_quiz_attempts SET {since.format(now=END_OF_SCRIPT)}"}
+    for name, change in versions.items():
+        with closing(sqlite3.connect(shutil.copy(site, tmp_path / f"{name}.db"))) as database:
+            database.executescript(change)
+    before = mirror(f"sqlite:///{tmp_path}/then.db", tmp_path / "nightly")[0].arrow("responses")
+    nightly, full = (mirror(f"sqlite:///{tmp_path}/now.db", tmp_path / name)[0] for name in ("nightly", "full"))
+    assert nightly.arrow("responses") == full.arrow("responses") != before
+
+
+def test_the_steps_of_settled_attempts_are_not_read_again(site, tmp_path):
+    url = f"sqlite:///{shutil.copy(site, tmp_path / 'site.db')}"
+    before = mirror(url, tmp_path)[0].arrow("responses")
+    execute(url, "DELETE FROM mdl_question_attempt_steps", "UPDATE mdl_grade_grades SET finalgrade = finalgrade - 1")
+    assert len(before) and mirror(url, tmp_path)[0].arrow("responses") == before
