@@ -10,12 +10,17 @@ from threadpoolctl import threadpool_limits
 from studylens.ingest import sql
 from studylens.jobs.settings import Settings
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+
 
 @contextmanager
 def within_limits(settings: Settings) -> Iterator[None]:
     sql.limits.threads = settings.threads
     sql.limits.memory_mb = settings.memory_mb // 3  # the rest is for Python, the libraries and the rows in hand
     pa.set_cpu_count(settings.threads)
+    # Else each large array goes back to the system when freed, which must then clear pages for the next.
+    _ask_glibc("mallopt", _MMAP_THRESHOLD, 32 * 2**20)
+    _ask_glibc("mallopt", _TRIM_THRESHOLD, 64 * 2**20)
     try:
         with threadpool_limits(settings.threads):
             yield
@@ -26,5 +31,9 @@ def within_limits(settings: Settings) -> Iterator[None]:
 def give_memory_back() -> None:
     """Each allocator keeps what one stage has freed, though the next stage may draw on the other."""
     pa.default_memory_pool().release_unused()
-    with suppress(AttributeError, OSError, TypeError):  # only glibc has it
-        ctypes.CDLL(None).malloc_trim(0)
+    _ask_glibc("malloc_trim", 0)
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
+    with suppress(AttributeError, OSError, TypeError):  # other C libraries do without
+        getattr(ctypes.CDLL(None), function)(*arguments)

@@ -1,5 +1,7 @@
 """Runs the per-course function on this machine's cores."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -58,6 +60,7 @@ def _start_helper() -> None:
             parent.join()
             os._exit(1)
 
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)
     threading.Thread(target=leave_with_parent, daemon=True).start()

@@ -17,6 +17,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from studylens.ingest.ahead import one_ahead
 from studylens.ingest.batch import Batch, Tally
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.file import File
@@ -82,16 +83,20 @@ def read(files: list[File], folder: Folder, run: Run) -> None:
     strays["studentAssessment"] = ~tables["studentAssessment"]["id_assessment"].isin(work["id_assessment"])
     for name, is_stray in strays.items():
         tally.drop(f"in {name}.csv, of no course in courses.csv", is_stray.sum())
-    for name, course in presentations.items():
-        batch.progress(f"Reading {name}")
+
+    def events_of(course: _Presentation) -> pa.Table:
         enrolled, sites, assessments, handed_in = (
-            rows[rows["course"] == name] for rows in (students, tables["vle"], tables["assessments"], work)
+            rows[rows["course"] == course.id] for rows in (students, tables["vle"], tables["assessments"], work)
         )
         sites = sites.dropna(subset="id_site").drop_duplicates("id_site")
-        _add_course(batch, course, courses.at[name, "module_presentation_length"], enrolled)
+        _add_course(batch, course, courses.at[course.id, "module_presentation_length"], enrolled)
         _add_objects(batch, course, sites, assessments.dropna(subset="id_assessment"))
         _add_work(batch, course, handed_in.dropna(subset=["id_assessment", "id_student", "date_submitted"]))
-        _add_events(batch, course, enrolled["id_student"], sites, tally)
+        return _events(course, enrolled["id_student"], sites, tally)
+
+    for name, events in zip(presentations, one_ahead(map(events_of, presentations.values())), strict=True):
+        batch.progress(f"Reading {name}")
+        batch.add("events", events)
         folder.courses.append(name)
 
 
@@ -154,7 +159,7 @@ def _add_work(batch: Batch, course: _Presentation, work: pd.DataFrame) -> None:
 
 
 def _collect_clicks(sheet: Sheet, presentations: dict[str, _Presentation], tally: Tally) -> None:
-    for block in click_blocks(sheet):
+    for block in one_ahead(click_blocks(sheet)):
         day, student, site, clicks = (
             block[name].to_numpy(zero_copy_only=False) for name in ("date", "id_student", "id_site", "sum_click")
         )
@@ -178,10 +183,10 @@ def _by_course(block: pa.RecordBatch, usable: np.ndarray) -> Iterator[tuple[str,
         yield f"{modules[pair // len(terms)].strip()}-{terms[pair % len(terms)].strip()}".upper(), pairs == pair
 
 
-def _add_events(batch: Batch, course: _Presentation, students: pd.Series, sites: pd.DataFrame, tally: Tally) -> None:
+def _events(course: _Presentation, students: pd.Series, sites: pd.DataFrame, tally: Tally) -> pa.Table:
     """One event for each student, site and day: repeated rows are further clicks."""
     if not course.clicks:
-        return
+        return pa.table({})
     day, student_id, site_id, clicks = np.concatenate(course.clicks, axis=1)
     course.clicks.clear()
     learners = pd.Index(students.astype("int64")).sort_values()
@@ -191,7 +196,7 @@ def _add_events(batch: Batch, course: _Presentation, students: pd.Series, sites:
     tally.drop("student not in studentInfo.csv", (~known).sum())
     tally.kept += int(known.sum())
     if not known.any():
-        return
+        return pa.table({})
     keys = (((day + _MAX_DAYS) * len(learners) + student) * len(site_ids) + site)[known]
     order = keys.argsort()
     keys = keys[order]
@@ -214,7 +219,7 @@ def _add_events(batch: Batch, course: _Presentation, students: pd.Series, sites:
         "object": objects.dictionary_encode().take(site),
         "clicks": np.add.reduceat(clicks[known][order], firsts).clip(max=2**31 - 1),
     }
-    batch.add("events", pa.table(rows))
+    return pa.table(rows)
 
 
 def _digests(salt: str, names: pd.api.extensions.ExtensionArray) -> np.ndarray:
