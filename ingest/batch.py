@@ -1,7 +1,7 @@
 """What readers write into: canonical rows held aside until all input has proved usable."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -14,9 +14,6 @@ import pyarrow.parquet as pq
 
 from studylens.ingest.piles import Piles
 from studylens.ingest.tables import REPETITIVE, TABLES, coded_events, conform
-
-_PILED = "responses"
-"""Nearly as many as events, so they wait on disk too."""
 
 
 @dataclass
@@ -49,9 +46,14 @@ class ReadOptions:
 
 
 class Batch:
-    """Rows on their way into the store. Events go straight to `folder`, so a reader can stream any number."""
+    """Rows on their way into the store. Events go straight to `folder`, so a reader can stream any number.
 
-    def __init__(self, folder: Path, progress: Callable[[str], None] = lambda _: None) -> None:
+    So do the tables that are `piled`, whose rows can then be had only as `parts`.
+    """
+
+    def __init__(
+        self, folder: Path, progress: Callable[[str], None] = lambda _: None, piled: Collection[str] = ("responses",)
+    ) -> None:
         self.folder = folder
         self.progress = progress
         self.tallies: list[Tally] = []
@@ -63,15 +65,15 @@ class Batch:
         """Courses and learners that a sheet gave by name, and that are now known by an id."""
         self.erased_events = 0
         """How many the store turned away, as those of erased or deleted people."""
-        self._rows: dict[str, list[pa.Table]] = {table: [] for table in TABLES if table not in ("events", _PILED)}
-        self._piles, self._lock = Piles(folder, "course"), Lock()
+        self._rows: dict[str, list[pa.Table]] = {table: [] for table in TABLES if table not in ("events", *piled)}
+        self._piles, self._lock = {table: Piles(folder, "course") for table in piled}, Lock()
 
     def add(self, table: str, rows: Any) -> None:
         """Add rows in any form that `conform` takes. Of rows with one key, each column's last known value wins."""
-        if table == _PILED:
+        if table in self._piles:
             arrow = conform(table, rows)
             with self._lock:
-                self._piles.add(arrow.set_column(0, "course", arrow["course"].dictionary_encode()))
+                self._piles[table].add(arrow.set_column(0, "course", arrow["course"].dictionary_encode()))
         elif table != "events":
             self._rows[table].append(conform(table, rows))
         elif len(arrow := coded_events(rows)):
@@ -87,13 +89,13 @@ class Batch:
         return self.tallies[-1]
 
     def arrow(self, table: str) -> pa.Table:
-        """All rows added so far to a table other than `events` and `responses`."""
+        """All rows added so far to a table that is held in memory."""
         return pa.concat_tables(self._rows[table] or [conform(table, [])])
 
     def parts(self, table: str) -> Iterator[pa.Table]:
         """The rows of a table other than `events`, in parts that each have all the rows of their courses."""
-        if table == _PILED:
-            yield from (conform(table, rows) for rows in self._piles)
+        if table in self._piles:
+            yield from (conform(table, rows) for rows in self._piles[table])
         else:
             yield self.arrow(table)
 

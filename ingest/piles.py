@@ -1,10 +1,10 @@
-"""Regroups any number of events by learner or by course, through files and in bounded memory."""
+"""Regroups any number of rows by learner or by course, through a file and in bounded memory."""
 
-import shutil
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import mkstemp
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 ROWS_IN_HAND = 400_000
-_PILES = 4096
+_PILES = 256
 
 
 class Piles:
@@ -21,7 +21,10 @@ class Piles:
     def __init__(self, scratch: Path, key: str) -> None:
         self._scratch, self._key = scratch, key
         self._numbers: dict[str, dict[str, int]] = {}
-        self._starts: list[np.ndarray] = []
+        self._sizes = np.zeros(_PILES, np.int64)
+        self._schema = b""
+        self._offsets: list[np.ndarray] = []
+        """For each table added: where in the file each pile's rows begin, and where the last end."""
 
     def add(self, rows: pa.Table, only: np.ndarray | None = None) -> None:
         """Every table must have the same columns. The key is a dictionary or a number, with no gaps."""
@@ -29,15 +32,21 @@ class Piles:
         if not len(places):
             return
         rows = pa.table({name: self._numbered(name, rows[name]) for name in rows.column_names})
-        pile = codes(rows[self._key])[places].astype(np.uint16) % _PILES
-        with pa.ipc.new_file(self._path(len(self._starts)), rows.schema) as file:
-            file.write_table(rows.take(places[np.argsort(pile, kind="stable")]).combine_chunks())
-        self._starts.append(np.r_[0, np.bincount(pile, minlength=_PILES).cumsum()].astype(np.int32))
+        pile = codes(rows[self._key]).astype(np.uint8)[places]  # its last byte
+        (batch,) = rows.take(places[np.argsort(pile, kind="stable")]).combine_chunks().to_batches()
+        sizes = np.bincount(pile, minlength=_PILES)
+        slices = zip(sizes.cumsum().tolist(), sizes.tolist(), strict=True)
+        messages = [batch.slice(end - size, size).serialize() if size else b"" for end, size in slices]
+        with self._path.open("ab") as file:
+            self._offsets.append(np.cumsum([file.tell(), *map(len, messages)]))
+            file.write(b"".join(messages))
+        self._schema = batch.schema.serialize().to_pybytes()
+        self._sizes += sizes
 
     def __iter__(self) -> Iterator[pa.Table]:
         """Tables of about `ROWS_IN_HAND` rows, each with all the rows of its keys. They can be had only once."""
         texts = {name: pa.array(list(numbers), pa.string()) for name, numbers in self._numbers.items()}
-        rows_before, first = sum(self._starts, np.zeros(_PILES + 1, np.int64)), 0
+        rows_before, first = np.r_[0, self._sizes.cumsum()], 0
         while rows_before[first] < rows_before[-1]:
             next_with_rows, too_far = rows_before.searchsorted(
                 rows_before[first] + np.array([0, ROWS_IN_HAND]), "right"
@@ -49,17 +58,16 @@ class Piles:
                 rows = rows.set_column(rows.column_names.index(name), name, column)
             yield rows
             first = end
-        if self._starts:
-            shutil.rmtree(self._folder)
+        if self._offsets:
+            self._path.unlink()
 
     def _read(self, first: int, end: int) -> pa.Table:
-        parts = []
-        for number, starts in enumerate(self._starts):
-            if starts[end] > starts[first]:
-                with pa.memory_map(self._path(number)) as file:
-                    # A copy, since hundreds of files that stayed mapped would count against our memory.
-                    parts.append(pa.concat_batches([pa.ipc.open_file(file).get_batch(0)[starts[first] : starts[end]]]))
-        return pa.Table.from_batches(parts).combine_chunks()
+        stream = [self._schema]
+        with self._path.open("rb") as file:
+            for offsets in self._offsets:
+                file.seek(offsets[first])
+                stream.append(file.read(offsets[end] - offsets[first]))
+        return pa.ipc.open_stream(b"".join(stream)).read_all().combine_chunks()
 
     def _numbered(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
         if not pa.types.is_dictionary(column.type):
@@ -69,11 +77,10 @@ class Piles:
         return pa.array(known, pa.int32()).take(column.indices)
 
     @cached_property
-    def _folder(self) -> Path:
-        return Path(mkdtemp(dir=self._scratch))
-
-    def _path(self, number: int) -> str:
-        return str(self._folder / f"{number}.arrow")
+    def _path(self) -> Path:
+        handle, name = mkstemp(dir=self._scratch)
+        os.close(handle)
+        return Path(name)
 
 
 def codes(column: pa.ChunkedArray) -> np.ndarray:

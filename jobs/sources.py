@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
+from studylens.ingest.moodle_db.courses import WORK_TABLES
 from studylens.ingest.moodle_db.database import Database
 from studylens.ingest.moodle_db.people import deleted_users
 from studylens.ingest.moodle_db.reader import read_moodle, site_timezone
@@ -49,7 +50,7 @@ def check_site(db: Database, settings: Settings) -> None:
 def mirror_moodle(
     db: Database, choices: Choices, workspace: Workspace, files: Batch, settings: Settings, now: int, summary: Summary
 ) -> None:
-    store, batch = workspace.store(), Batch(Path(mkdtemp(dir=files.folder)), files.progress)
+    store, batch = workspace.store(), Batch(Path(mkdtemp(dir=files.folder)), files.progress, piled=WORK_TABLES)
     if damaged := store.damaged_courses():
         summary.notes.append(f"The store had damaged files of {len(damaged)} course(s), and was read again in full.")
         store.forget_courses(damaged)

@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.moodle_db import people, talk, work
 from studylens.ingest.moodle_db.activities import NEVER_OPENED, activities
 from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
 from studylens.ingest.moodle_db.gradebook import Gradebook
-from studylens.ingest.moodle_db.people import Record
 from studylens.ingest.moodle_db.responses import Responses, Stored
 from studylens.ingest.sql import duck
 
@@ -26,14 +27,14 @@ def read_courses(
     now: int,
     unchanged: Collection[int] = (),
     stored: Stored | None = None,
-) -> list[Record]:
-    """Add the courses' activities and, unless they are `unchanged`, their work to `batch`. Return their enrolments.
+) -> None:
+    """Add the courses' activities, enrolments and, unless they are `unchanged`, their work to `batch`.
 
     `logged` gives the type of each activity seen in the log, which is all that is known of a deleted one.
     """
     changed = [course for course in courses if course not in unchanged]
 
-    def read_some(some: Sequence[int]) -> tuple[list[Record], list[Record]]:
+    def read_some(some: Sequence[int]) -> list[dict[str, Any]]:
         return _read_some(db, some, logged, batch, options, now, unchanged)
 
     with (
@@ -43,10 +44,9 @@ def read_courses(
     ):
         responses = Responses(db, sql, Path(folder))
         fetched = pool.submit(responses.fetch, changed, stored or Stored())
-        found = list(pool.map(read_some, in_groups(courses)))
+        quizzes = list(chain.from_iterable(pool.map(read_some, in_groups(courses))))
         fetched.result()
-        responses.add_to(batch, [quiz for _, quizzes in found for quiz in quizzes])
-    return [row for enrolments, _ in found for row in enrolments]
+        responses.add_to(batch, quizzes)
 
 
 def _read_some(
@@ -57,8 +57,8 @@ def _read_some(
     options: ReadOptions,
     now: int,
     unchanged: Collection[int],
-) -> tuple[list[Record], list[Record]]:
-    """Their enrolments and their quizzes."""
+) -> list[dict[str, Any]]:
+    """Returns their quizzes."""
     found = activities(db, courses)
     members = people.group_members(db, courses)
     gradebook = Gradebook(db, courses, found)
@@ -70,6 +70,7 @@ def _read_some(
         if activity not in present and module not in NEVER_OPENED
     ]
     batch.add("objects", [{"graded": False, "required": False} | activity for activity in found.values()] + deleted)
+    batch.add("enrolments", people.enrolments(db, courses, members, now))
     if changed := [course for course in courses if course not in unchanged]:
         grades = gradebook.grades(changed)
         batch.add("marks", gradebook.marks(changed, grades))
@@ -81,9 +82,8 @@ def _read_some(
         for table, rows in zip(("members", "messages"), talk.group_conversations(db, changed), strict=True):
             batch.add(table, rows)
     hidden = gradebook.hidden_objects(now)
-    quizzes = [
+    return [
         {"quiz": instance, "course": quiz["course"], "object": quiz["object"], "hidden": quiz["object"] in hidden}
         for (module, instance), quiz in found.items()
         if module == "quiz"
     ]
-    return people.enrolments(db, courses, members, now), quizzes

@@ -7,6 +7,8 @@ from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import select
 
 from studylens.ingest.batch import Batch, ReadOptions
@@ -18,7 +20,7 @@ from studylens.ingest.moodle_db.log import LogFacts, read_log
 from studylens.ingest.moodle_db.responses import Stored
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import with_gaps
-from studylens.ingest.tables import DAY, SITE, Shows, Status
+from studylens.ingest.tables import DAY, SITE, Shows, Status, conform
 
 _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.PLAYBACK)]
 _RULES = 1
@@ -55,24 +57,23 @@ def read_moodle(
     work: dict[str, str] = {}
     unchanged: set[int] = set()
 
-    def read_the_rest() -> list[dict[str, Any]]:
+    def read_the_rest() -> None:
         for course, digest in work_digests(db, ids, now).items():
             work[str(course)] = f"{digest} {options.pass_share} {options.private_messages}"
             if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
                 unchanged.add(course)
         stored = Stored(partial(store.file, "responses"), facts.events_from)
-        return read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
+        read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
 
     batch.progress("Reading the courses")
     with ThreadPoolExecutor(1) as pool:
         try:
             rest = pool.submit(read_the_rest)
             events = with_gaps(log.events(), batch.folder, but=SITE)  # while the server works
-            enrolled = rest.result()
+            rest.result()
         except BaseException:
             db.give_up()
             raise
-    batch.add("enrolments", enrolled)
     if options.moodle_data:
         from studylens.ingest.moodle_db.packages import read_packages
 
@@ -81,7 +82,7 @@ def read_moodle(
             read_packages(db, some, options.moodle_data, batch, packages)
     if options.private_messages:
         batch.add("messages", talk.private_messages(db, batch.frame("enrolments"), batch.frame("courses")))
-    batch.add("enrolments", _former_students(db, store, facts, enrolled))
+    batch.add("enrolments", _former_students(db, store, facts, batch.arrow("enrolments")))
 
     state = {
         "rules": _RULES,
@@ -120,11 +121,8 @@ def _course(row: Any, facts: LogFacts, options: ReadOptions) -> dict[str, Any]:
     }
 
 
-def _former_students(
-    db: Database, store: Store, facts: LogFacts, enrolled: list[dict[str, Any]]
-) -> list[dict[str, Any]]:
-    earlier = store.frame("enrolments")
-    earlier = earlier.loc[earlier["status"] == Status.LEFT, ["course", "learner", "role", "status", "start", "end"]]
-    still_there = {(row["course"], row["learner"]) for row in enrolled}
-    left = [*earlier.to_dict("records"), *people.leavers(db, facts.unassigned)]
-    return [row for row in left if (row["course"], row["learner"]) not in still_there]
+def _former_students(db: Database, store: Store, facts: LogFacts, enrolled: pa.Table) -> pa.Table:
+    earlier = store.arrow("enrolments").filter(pc.field("status") == Status.LEFT.value).drop_columns(["name", "groups"])
+    left = pa.concat_tables(conform("enrolments", rows) for rows in (earlier, people.leavers(db, facts.unassigned)))
+    who, still_there = (pc.binary_join_element_wise(rows["course"], rows["learner"], " ") for rows in (left, enrolled))
+    return left.filter(pc.invert(pc.is_in(who, still_there)))

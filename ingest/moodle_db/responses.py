@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from sqlalchemy import Select, func, select
@@ -22,37 +23,41 @@ WORTH_A_SCAN = 0.3
 
 # Moodle dates a finished attempt anew when it is regraded or marked by hand. One without a score was read while hidden.
 _SETTLED = """
-    CREATE TABLE settled AS
+    CREATE VIEW settled AS
     SELECT attempt::BIGINT AS attempt, question::BIGINT AS question, time, seconds, score FROM stored
-    SEMI JOIN (FROM attempts WHERE state = 'finished' AND timemodified < $before) ON id = attempt::BIGINT
+    SEMI JOIN (FROM attempts WHERE state = 'finished' AND timemodified < {before:d}) ON id = attempt::BIGINT
     WHERE score IS NOT NULL
 """
 _UNSETTLED = "SELECT uniqueid FROM attempts ANTI JOIN settled ON attempt = id ORDER BY uniqueid"
+_QUESTIONS = """
+    SELECT questionid AS question FROM asked SEMI JOIN attempts ON uniqueid = questionusageid
+    UNION SELECT question FROM settled ORDER BY ALL
+"""
 # A layout lists slots, with 0 for a page break. Questions that share a page have no time of their own.
-_ANSWERS = """
-    CREATE TABLE answers AS
-    SELECT attempts.id AS attempt, questionid AS question, time, slot, least(greatest(fraction, 0), 1) AS score,
-        CASE WHEN contains(',0,' || layout || ',0,', ',0,' || slot || ',0,') THEN seconds END AS seconds
-    FROM (
-        SELECT questionattemptid,
+# Scores are withheld where a quiz's marks are hidden, since learners see the behaviour behind their profile.
+_RESPONSES = """
+    WITH these AS (FROM attempts WHERE uniqueid BETWEEN $first AND $last),
+    marked AS (
+        SELECT questionusageid, slot, questionid AS question,
             arg_max(fraction, sequencenumber) AS fraction,
             arg_max(CASE WHEN fraction IS NOT NULL THEN timecreated END, sequencenumber) AS time,
             max(CASE sequencenumber WHEN 1 THEN timecreated END)
                 - max(CASE sequencenumber WHEN 0 THEN timecreated END) AS seconds
-        FROM steps GROUP BY ALL
+        FROM steps JOIN asked ON id = questionattemptid
+        WHERE questionusageid BETWEEN $first AND $last
+        GROUP BY ALL
+    ),
+    answers AS (
+        SELECT id AS attempt, question, time, slot, least(greatest(fraction, 0), 1) AS score,
+            CASE WHEN contains(',0,' || layout || ',0,', ',0,' || slot || ',0,') THEN seconds END AS seconds
+        FROM marked JOIN these ON uniqueid = questionusageid ANTI JOIN settled ON attempt = id
+        WHERE fraction IS NOT NULL
+        UNION ALL BY NAME FROM settled
     )
-    JOIN asked ON asked.id = questionattemptid
-    JOIN attempts ON uniqueid = questionusageid
-    ANTI JOIN settled ON attempt = attempts.id
-    WHERE fraction IS NOT NULL
-    UNION ALL BY NAME FROM settled
-"""
-# Scores are withheld where a quiz's marks are hidden, since learners see the behaviour behind their profile.
-_RESPONSES = """
     SELECT course, attempt, question, object, userid AS learner, time, seconds, tags, has_image,
         CASE WHEN NOT hidden THEN score END AS score
-    FROM answers JOIN attempts ON id = attempt JOIN quizzes USING (quiz) JOIN questions USING (question)
-    ORDER BY course, attempt, slot
+    FROM answers JOIN these ON id = attempt JOIN quizzes USING (quiz) JOIN questions USING (question)
+    ORDER BY attempt, slot
 """
 
 
@@ -80,7 +85,7 @@ class Responses:
         self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
         files = [str(path) for course in courses if stored.before and (path := stored.files(str(course)))]
         (sql.read_parquet(files) if files else sql.from_arrow(conform("responses", []))).create_view("stored")
-        sql.execute(_SETTLED, {"before": stored.before})
+        sql.execute(_SETTLED.format(before=stored.before))
         usages = sql.sql(_UNSETTLED).fetchnumpy()["uniqueid"]
         most = len(usages) > WORTH_A_SCAN * db.value(select(func.count(attempt.id)))
 
@@ -95,19 +100,22 @@ class Responses:
         self._keep("asked", query, parts(query, asked.id))
         query = select(*step["questionattemptid", "sequencenumber", "fraction", "timecreated"])
         self._keep("steps", query, parts(query, step.id, step.questionattemptid == asked.id))
-        sql.execute(_ANSWERS)
-        asked_about = sql.sql("SELECT DISTINCT question FROM answers ORDER BY ALL").fetchnumpy()["question"]
-        sql.register("questions", _questions(db, asked_about.tolist()))
+        sql.register("questions", _questions(db, sql.sql(_QUESTIONS).fetchnumpy()["question"].tolist()))
 
     def add_to(self, batch: Batch, quizzes: Sequence[dict[str, Any]]) -> None:
-        """`quizzes` are rows of `QUIZZES`."""
-        self._sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
-        for rows in self._sql.sql(_RESPONSES).to_arrow_reader(ROWS_IN_HAND):
-            batch.add("responses", pa.Table.from_batches([rows]))
+        """`quizzes` are rows of `QUIZZES`. Some attempts at a time, so that memory does not grow with the site."""
+        sql = self._sql
+        sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
+        usages = np.sort(sql.sql("SELECT uniqueid FROM attempts").fetchnumpy()["uniqueid"])
+        [(answers,)] = sql.sql("SELECT (SELECT count(*) FROM asked) + (SELECT count(*) FROM stored)").fetchall()
+        for some in filter(len, np.array_split(usages, answers // ROWS_IN_HAND + 1)):
+            batch.add(
+                "responses", sql.execute(_RESPONSES, {"first": int(some[0]), "last": int(some[-1])}).to_arrow_table()
+            )
 
     def _keep(self, name: str, query: Select, parts: Iterable[pa.Table]) -> None:
         path = str(self._folder / f"{name}.parquet")
-        with pq.ParquetWriter(path, arrow_schema(query), use_dictionary=False, write_statistics=False) as file:
+        with pq.ParquetWriter(path, arrow_schema(query), use_dictionary=False) as file:
             for rows in parts:
                 file.write_table(rows)
         self._sql.read_parquet(path).create_view(name)

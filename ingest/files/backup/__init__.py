@@ -76,8 +76,8 @@ def _read_backup(folder: Folder, run: Run) -> tuple[str, bool]:
     run.batch.progress(f"Reading {folder.name}")
     db = Database(restored(files, info, Path(mkdtemp(dir=run.scratch), "backup.db")), "mdl_")
     own, moodle_id = Batch(run.scratch), int(info["id"])
-    enrolled = read_courses(db, [moodle_id], {}, own, run.options, _made(folder))
-    own.add("enrolments", enrolled)
+    read_courses(db, [moodle_id], {}, own, run.options, _made(folder))
+    enrolled = set(own.arrow("enrolments")["learner"].to_pylist())
     present = set(own.arrow("objects")["object"].to_pylist())
     titles = {row.fields["moduleid"]: row.fields["title"] for row in records(files[_INDEX], ["activities/activity"])}
     own.add("objects", [{"object": name, "title": titles[name]} for name in sorted(present & titles.keys())])
@@ -89,7 +89,7 @@ def _read_backup(folder: Folder, run: Run) -> tuple[str, bool]:
     run.batch.notes += own.notes
 
     course = _course_id(info["id"], home, run)
-    erased = _note_people(files, {row["learner"] for row in enrolled}, directory.people[course])
+    erased = _note_people(files, enrolled, directory.people[course])
     _apply_pass_mark(own, folder, settings_of(home).pass_mark, run.options.pass_mark)
     _copy(own, run.batch, course, erased)
     run.batch.add("courses", [_course_row(course, info, bool(enrolled), settings_of(home).zone(run.options))])

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ class Entry:
     seen_elsewhere: int
     digest: str
 
-    @property
+    @cached_property
     def name(self) -> str:
         return hashlib.sha256(f"{self.course} {self.start:.0f}".encode()).hexdigest()[:24]
 
@@ -118,9 +119,10 @@ class Archive:
         earlier = self.overlapping(entry.course, entry.start, entry.end)
         if earlier == [entry] or any(held.knows_more_than(entry) for held in earlier):
             return
-        table = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1)
+        table = pa.table({name: column.to_numpy() for name, column in rows.items()})
         buffer = pa.BufferOutputStream()
-        pq.write_table(table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **asdict(entry)})}), buffer)
+        table = table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **asdict(entry)})})
+        pq.write_table(table, buffer, use_dictionary=False, write_statistics=False)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(self._path(entry), buffer.getvalue().to_pybytes())
         self.remove([held for held in earlier if held.name != entry.name])
