@@ -16,6 +16,10 @@ from studylens.plugin.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES, 
 
 STOPPED = {"status": "failed", "message": "the run was stopped before it finished"}
 _BOOKKEEPING = ("id", "digests")
+_SQLITE_SETTINGS = """
+    PRAGMA secure_delete = ON;  -- or an erased learner's rows would stay readable in the file's free pages
+    PRAGMA cache_size = -65536;  -- in KB: enough that readers are locked out only while a part is committed
+"""
 
 
 class Results:
@@ -31,8 +35,7 @@ class Results:
         engine = create_engine(
             URL.create("sqlite", database=str(path)), poolclass=NullPool, connect_args={"timeout": 60}
         )
-        # Without this, an erased learner's rows would stay readable in the file's free pages.
-        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA secure_delete = ON"))
+        event.listen(engine, "connect", lambda connection, _: connection.executescript(_SQLITE_SETTINGS))
         tables = result_tables()
         tables["course"].metadata.create_all(engine)
         return cls(engine, tables)

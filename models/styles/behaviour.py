@@ -47,14 +47,26 @@ class Behaviour:
         enough = events >= min_events
         rows = np.flatnonzero(enough & (np.bincount(course, enough)[course] >= MIN_GROUP))
         features, course = features.iloc[rows], pd.factorize(course[rows])[0]
-        values = shares(features).mask(_too_rare(features, course))
-        classes = values.groupby(course)
-        counts = classes.count().to_numpy()
-        ranks = (classes.rank().to_numpy() - 0.5) / counts[course]
-        # A feature that is the same for the whole class tells nobody apart, and thirds need three learners.
-        ranks[~((classes.max() > classes.min()).to_numpy(dtype=bool) & (counts >= 3))[course]] = np.nan
-        matrices = values.to_numpy(), classes.median().to_numpy()[course], ranks.round(6)
-        return cls(rows, events[rows], *map(np.ascontiguousarray, matrices))
+        values = np.ascontiguousarray(shares(features).mask(_too_rare(features, course)))
+        typical, ranks = np.empty((2, *values.shape))
+        for members in features.groupby(course).indices.values():
+            typical[members], ranks[members] = _medians_and_ranks(values[members])
+        return cls(rows, events[rows], values, typical, ranks.round(6))
+
+
+def _medians_and_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each column of one class, from a single sort."""
+    order, columns = values.argsort(axis=0), np.arange(values.shape[1])
+    in_order, counts = values[order, columns], np.count_nonzero(~np.isnan(values), axis=0)  # unknowns come last
+    place, differs = np.arange(len(values))[:, None], in_order != np.roll(in_order, 1, axis=0)
+    first_of_tie = np.maximum.accumulate(np.where(differs, place, 0))
+    last_of_tie = np.minimum.accumulate(np.where(np.roll(differs, -1, axis=0), place, len(values))[::-1])[::-1]
+    ranks = np.empty(values.shape)
+    ranks[order, columns] = (first_of_tie + last_of_tie + 1) / 2 / np.maximum(counts, 1)
+    # A feature that is the same for the whole class tells nobody apart, and thirds need three learners.
+    telling = (in_order[counts - 1, columns] > in_order[0]) & (counts >= 3)
+    medians = (in_order[(counts - 1) // 2, columns] + in_order[counts // 2, columns]) / 2
+    return medians, np.where(telling & ~np.isnan(values), ranks, np.nan)
 
 
 def shares(features: pd.DataFrame) -> pd.DataFrame:
