@@ -92,14 +92,13 @@ class Rows:
         columns = (self.columns[name].tolist() for name in names)
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
-    def frame(self, index: str | None = None) -> pd.DataFrame:
-        frame = pd.DataFrame(
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
             {
                 name: cells.arrow.to_pandas() if isinstance(cells, Coded) else cells
                 for name, cells in self.columns.items()
             }
         )
-        return frame if index is None else frame.set_index(index)
 
     def arrow(self) -> pa.Table:
         return pa.table(

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
 from studylens.ingest.columns import Rows
 
 KINDS = (
@@ -51,11 +49,6 @@ def kind_named(word: str) -> str | None:
     """The kind that a tag or a teacher's word names, however it is spelt: `Self-assessment`, `examples`."""
     letters = re.sub(r"[\W_]", "", word.lower())
     return _BY_TAG.get(letters) or _BY_TAG.get(letters.removesuffix("s"))
-
-
-def words(cell: Any) -> list[str]:
-    """A list column's cell as a list; an unknown one is empty."""
-    return list(cell) if pd.api.types.is_list_like(cell) else []
 
 
 def resolve_kinds(objects: Rows, lom: Rows) -> tuple[list[frozenset[str]], list[str]]:

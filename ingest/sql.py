@@ -1,4 +1,4 @@
-"""DuckDB, for the few steps that must sort more rows than fit in memory."""
+"""DuckDB, for the few steps that must join more rows than fit in memory."""
 
 from dataclasses import dataclass
 from pathlib import Path

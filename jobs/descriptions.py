@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from studylens.ingest.store import DamagedStoreError, Store, write_atomically
+from studylens.ingest.store import Store, write_atomically
 from studylens.ingest.store.blobs import Blobs
 from studylens.jobs.extracts import Extracts
 from studylens.jobs.settings import Settings
@@ -69,11 +69,7 @@ def _read(index: Path) -> dict[str, Any]:
 def _holds(entry: dict[str, Any], key: str | None, as_of: int, blobs: Blobs) -> bool:
     if key is None or entry.get("key") != key or entry["since"] is None or entry["since"] > as_of:
         return False
-    try:
-        # These files are not flushed, so a power cut can leave one of the right size and the wrong content.
-        return all(map(blobs.content, entry["tables"].values()))
-    except DamagedStoreError:
-        return False
+    return all(map(blobs.is_whole, entry["tables"].values()))
 
 
 class _OnDisk(Mapping[str, pa.Table]):

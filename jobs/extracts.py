@@ -36,7 +36,9 @@ class Extracts:
         return pa.concat_tables(table if columns is None else table.select(columns) for table in tables)
 
     def frame(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        return as_frame(self.arrow(name, columns))
+        """Lists stay in Arrow, rather than become an object each."""
+        rows = self.arrow(name, columns)
+        return rows.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_list(kind) else None)
 
     @cached_property
     def parts(self) -> list["Extracts"]:
@@ -56,8 +58,3 @@ class Extracts:
 
 def as_tables(course: str, parts: Mapping[str, Rows]) -> dict[str, pa.Table]:
     return {name: rows.arrow().add_column(0, "course", pa.repeat(course, len(rows))) for name, rows in parts.items()}
-
-
-def as_frame(rows: pa.Table) -> pd.DataFrame:
-    """Lists stay in Arrow, rather than become an object each."""
-    return rows.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_list(kind) else None)

@@ -31,8 +31,8 @@ class _Evidence(Activity):
         return social.Messages(self.course)
 
     @cached_property
-    def path(self) -> navigation.Path | None:
-        return navigation.path(self)
+    def route(self) -> navigation.Route | None:
+        return navigation.route(self)
 
 
 @dataclass(frozen=True)
@@ -124,9 +124,9 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "next_previous_clicks",
         "Openings of the object beside the last one opened; the buttons, where they are logged",
-        lambda e: navigation.neighbour_moves(e, e.path),
+        lambda e: navigation.neighbour_moves(e, e.route),
     ),
-    Feature("navigation_skip", "Moves forward past an object not yet opened", lambda e: navigation.skips(e, e.path)),
+    Feature("navigation_skip", "Moves forward past an object not yet opened", lambda e: navigation.skips(e, e.route)),
     Feature(
         "forum_threads_started", "Threads started", lambda e: social.posts(e, opening=True), _FORUM, (Shows.POSTING,)
     ),

@@ -7,27 +7,26 @@ not log, such as a recalculated total, a privacy erasure or a repair made in SQL
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any
 
 from sqlalchemy import Select, case, func, select
 
-from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
+from studylens.ingest.moodle_db.database import Database, in_groups
 
 
 def work_digests(db: Database, courses: Sequence[int], now: int) -> dict[int, str]:
     sums: dict[int, list[Any]] = defaultdict(list)
 
-    def ask(query: Select, some: Sequence[int]) -> Sequence[Any]:
+    def ask(number: int, query: Select, some: Sequence[int]) -> list[tuple[Any, ...]]:
         course = query.selected_columns[0]
-        return db.rows(query.add_columns(func.count()).where(course.in_(some)).group_by(course))
+        rows = db.rows(query.add_columns(func.count()).where(course.in_(some)).group_by(course))
+        return [(row[0], (number, *map(str, row))) for row in rows]
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        for number, query in enumerate(_queries(db, now)):
-            for row in chain.from_iterable(pool.map(partial(ask, query), in_groups(courses))):
-                sums[row[0]].append((number, *map(str, row)))
+    tasks = [partial(ask, *query, some) for query in enumerate(_queries(db, now)) for some in in_groups(courses)]
+    for course, found in chain.from_iterable(db.side_by_side(tasks)):
+        sums[course].append(found)
     return {course: hashlib.sha256(repr(sums[course]).encode()).hexdigest()[:16] for course in courses}
 
 
@@ -45,7 +44,9 @@ def _queries(db: Database, now: int) -> Iterator[Select]:
     assign, handed = db["assign"].c, db["assign_submission"].c
     yield summed(assign.course, handed.id, handed.timemodified).where(handed.assignment == assign.id)
     quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-    yield summed(quiz.course, attempt.id, attempt.userid, attempt.timemodified).where(attempt.quiz == quiz.id)
+    yield summed(quiz.course, attempt.id, attempt.userid, attempt.timemodified, attempt.sumgrades).where(
+        attempt.quiz == quiz.id
+    )
     thread, post = db["forum_discussions"].c, db["forum_posts"].c
     yield summed(thread.course, post.id, post.deleted).where(post.discussion == thread.id)
     groups, talk, message = db["groups"].c, db["message_conversations"].c, db["messages"].c

@@ -1,7 +1,7 @@
 """Everything about a few courses but their log."""
 
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +10,9 @@ from typing import Any
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.moodle_db import people, talk, work
 from studylens.ingest.moodle_db.activities import NEVER_OPENED, activities
-from studylens.ingest.moodle_db.database import CONNECTIONS, Database, in_groups
+from studylens.ingest.moodle_db.database import Database, in_groups
 from studylens.ingest.moodle_db.gradebook import Gradebook
-from studylens.ingest.moodle_db.responses import Responses, Stored
+from studylens.ingest.moodle_db.responses import Responses, Seals, Stored
 from studylens.ingest.sql import duck
 
 WORK_TABLES = ("marks", "outcomes", "submissions", "completions", "responses", "posts", "members", "messages")
@@ -27,26 +27,19 @@ def read_courses(
     now: int,
     unchanged: Collection[int] = (),
     stored: Stored | None = None,
-) -> None:
+) -> Seals:
     """Add the courses' activities, enrolments and, unless they are `unchanged`, their work to `batch`.
 
     `logged` gives the type of each activity seen in the log, which is all that is known of a deleted one.
+    Returns the seals for the next night's `stored`.
     """
-    changed = [course for course in courses if course not in unchanged]
-
-    def read_some(some: Sequence[int]) -> list[dict[str, Any]]:
-        return _read_some(db, some, logged, batch, options, now, unchanged)
-
-    with (
-        TemporaryDirectory(dir=batch.folder) as folder,
-        duck(Path(folder)) as sql,
-        ThreadPoolExecutor(CONNECTIONS) as pool,
-    ):
+    changed, stored = [course for course in courses if course not in unchanged], stored or Stored()
+    groups = (partial(_read_some, db, some, logged, batch, options, now, unchanged) for some in in_groups(courses))
+    with TemporaryDirectory(dir=batch.folder) as folder, duck(Path(folder)) as sql:
         responses = Responses(db, sql, Path(folder))
-        fetched = pool.submit(responses.fetch, changed, stored or Stored())
-        quizzes = list(chain.from_iterable(pool.map(read_some, in_groups(courses))))
-        fetched.result()
-        responses.add_to(batch, quizzes)
+        seals, *quizzes = db.side_by_side([partial(responses.fetch, changed, stored), *groups])
+        responses.add_to(batch, list(chain.from_iterable(quizzes)))
+    return {course: seal for course, seal in stored.seals.items() if int(course) in unchanged} | seals
 
 
 def _read_some(

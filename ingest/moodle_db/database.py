@@ -1,7 +1,8 @@
 """Short, read-only queries against Moodle's tables."""
 
 from collections import namedtuple
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import cached_property
 from threading import Semaphore
@@ -84,6 +85,18 @@ class Database:
 
     def frame(self, query: Select) -> pd.DataFrame:
         return self.arrow(query).to_pandas()
+
+    def side_by_side(self, tasks: Iterable[Callable[[], Any]]) -> list[Any]:
+        """What each task returns. The first to fail stops the others."""
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            futures = [pool.submit(task) for task in tasks]
+            try:
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:
+                self.give_up()
+                raise
+        return [future.result() for future in futures]
 
     def give_up(self) -> None:
         """Make every further query fail, so that other threads stop soon after one has failed."""

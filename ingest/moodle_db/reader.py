@@ -17,7 +17,7 @@ from studylens.ingest.moodle_db.changes import work_digests
 from studylens.ingest.moodle_db.courses import WORK_TABLES, read_courses
 from studylens.ingest.moodle_db.database import Database, in_groups
 from studylens.ingest.moodle_db.log import LogFacts, read_log
-from studylens.ingest.moodle_db.responses import Stored
+from studylens.ingest.moodle_db.responses import Seals, Stored
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import with_gaps
 from studylens.ingest.tables import DAY, SITE, Shows, Status, conform
@@ -57,20 +57,20 @@ def read_moodle(
     work: dict[str, str] = {}
     unchanged: set[int] = set()
 
-    def read_the_rest() -> None:
+    def read_the_rest() -> Seals:
         for course, digest in work_digests(db, ids, now).items():
             work[str(course)] = f"{digest} {options.pass_share} {options.private_messages}"
             if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
                 unchanged.add(course)
-        stored = Stored(partial(store.file, "responses"), facts.events_from)
-        read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
+        stored = Stored(partial(store.file, "responses"), store.state.get("seals", {}) if facts.events_from else {})
+        return read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
 
     batch.progress("Reading the courses")
     with ThreadPoolExecutor(1) as pool:
         try:
             rest = pool.submit(read_the_rest)
             events = with_gaps(log.events(), batch.folder, but=SITE)  # while the server works
-            rest.result()
+            seals = rest.result()
         except BaseException:
             db.give_up()
             raise
@@ -89,6 +89,7 @@ def read_moodle(
         "lifetime": lifetime,
         "not_taking_part": sorted({row.id for row in everything}.difference(ids)),
         "work": work,
+        "seals": seals,
         "settled_id": facts.settled_id,
         "resets": {course: time for course, time in facts.resets.items() if int(course) in ids},
         "modules": {str(course): facts.modules[str(course)] for course in ids if str(course) in facts.modules},

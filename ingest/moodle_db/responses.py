@@ -1,8 +1,8 @@
 """Answers to quiz questions. Moodle keeps several steps for each, which on a large site is tens of millions of rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +18,28 @@ from studylens.ingest.piles import ROWS_IN_HAND
 from studylens.ingest.tables import conform
 
 QUIZZES = pa.schema({"quiz": pa.int64(), "course": pa.string(), "object": pa.string(), "hidden": pa.bool_()})
+Seals = Mapping[str, Sequence[Any]]
+"""By course: `until` and `digest`."""
+_SEAL = pa.schema({"course": pa.int64(), "until": pa.int64(), "digest": pa.string()})
 WORTH_A_SCAN = 0.3
 """With this share of the site's attempts wanted, reading every step costs the server less than looking theirs up."""
 
-# Moodle dates a finished attempt anew when it is regraded or marked by hand. One without a score was read while hidden.
-_SETTLED = """
-    CREATE VIEW settled AS
-    SELECT attempt::BIGINT AS attempt, question::BIGINT AS question, time, seconds, score FROM stored
-    SEMI JOIN (FROM attempts WHERE state = 'finished' AND timemodified < {before:d}) ON id = attempt::BIGINT
-    WHERE score IS NOT NULL
+# A seal sums up a course's finished attempts up to a time. Regrading, marking by hand or deleting one breaks it.
+_SEALS = """
+    SELECT course, max(timemodified) AS until, bit_xor(hash(id, timemodified, sumgrades))::VARCHAR AS digest
+    FROM {} WHERE state = 'finished' GROUP BY course
+"""
+_SEALS_TODAY = _SEALS.format("attempts")
+_UNBROKEN = (
+    _SEALS.format("(FROM attempts JOIN seals USING (course) WHERE timemodified <= until)") + "INTERSECT FROM seals"
+)
+# An answer with no score was read while its quiz was hidden.
+_SETTLED = f"""
+    CREATE TABLE settled AS
+    SELECT uniqueid, id AS attempt, question::BIGINT AS question, time, seconds, score
+    FROM attempts JOIN ({_UNBROKEN}) USING (course) JOIN stored ON id = attempt::BIGINT
+    WHERE state = 'finished' AND timemodified <= until AND score IS NOT NULL
+    ORDER BY uniqueid
 """
 _UNSETTLED = "SELECT uniqueid FROM attempts ANTI JOIN settled ON attempt = id ORDER BY uniqueid"
 _QUESTIONS = """
@@ -37,6 +50,7 @@ _QUESTIONS = """
 # Scores are withheld where a quiz's marks are hidden, since learners see the behaviour behind their profile.
 _RESPONSES = """
     WITH these AS (FROM attempts WHERE uniqueid BETWEEN $first AND $last),
+    known AS (SELECT * EXCLUDE uniqueid FROM settled WHERE uniqueid BETWEEN $first AND $last),
     marked AS (
         SELECT questionusageid, slot, questionid AS question,
             arg_max(fraction, sequencenumber) AS fraction,
@@ -50,11 +64,11 @@ _RESPONSES = """
     answers AS (
         SELECT id AS attempt, question, time, slot, least(greatest(fraction, 0), 1) AS score,
             CASE WHEN contains(',0,' || layout || ',0,', ',0,' || slot || ',0,') THEN seconds END AS seconds
-        FROM marked JOIN these ON uniqueid = questionusageid ANTI JOIN settled ON attempt = id
+        FROM marked JOIN these ON uniqueid = questionusageid ANTI JOIN known ON attempt = id
         WHERE fraction IS NOT NULL
-        UNION ALL BY NAME FROM settled
+        UNION ALL BY NAME FROM known
     )
-    SELECT course, attempt, question, object, userid AS learner, time, seconds, tags, has_image,
+    SELECT quizzes.course, attempt, question, object, userid AS learner, time, seconds, tags, has_image,
         CASE WHEN NOT hidden THEN score END AS score
     FROM answers JOIN these ON id = attempt JOIN quizzes USING (quiz) JOIN questions USING (question)
     ORDER BY attempt, slot
@@ -67,8 +81,8 @@ class Stored:
 
     files: Callable[[str], Path | None] = lambda course: None
     """Each course's `responses`."""
-    before: int = 0
-    """They are up to date with whatever Moodle changed before this time."""
+    seals: Seals = field(default_factory=dict)
+    """Of the attempts that they came from."""
 
 
 class Responses:
@@ -77,15 +91,20 @@ class Responses:
     def __init__(self, db: Database, sql: Any, folder: Path) -> None:
         self._db, self._sql, self._folder = db, sql, folder
 
-    def fetch(self, courses: Sequence[int], stored: Stored) -> None:
+    def fetch(self, courses: Sequence[int], stored: Stored) -> Seals:
+        """Only the steps of attempts that are not under an unbroken seal are read."""
         db, sql = self._db, self._sql
         quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-        query = select(*attempt["id", "quiz", "userid", "uniqueid", "layout", "state", "timemodified"])
+        query = select(
+            quiz.course, *attempt["id", "quiz", "userid", "uniqueid", "layout", "state", "sumgrades", "timemodified"]
+        )
         query = query.where(attempt.quiz == quiz.id, attempt.preview == 0)
         self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
-        files = [str(path) for course in courses if stored.before and (path := stored.files(str(course)))]
+        files = [str(path) for course in courses if str(course) in stored.seals and (path := stored.files(str(course)))]
         (sql.read_parquet(files) if files else sql.from_arrow(conform("responses", []))).create_view("stored")
-        sql.execute(_SETTLED.format(before=stored.before))
+        seals = [{"course": int(course), "until": seal[0], "digest": seal[1]} for course, seal in stored.seals.items()]
+        sql.register("seals", pa.Table.from_pylist(seals, _SEAL))
+        sql.execute(_SETTLED)
         usages = sql.sql(_UNSETTLED).fetchnumpy()["uniqueid"]
         most = len(usages) > WORTH_A_SCAN * db.value(select(func.count(attempt.id)))
 
@@ -101,17 +120,17 @@ class Responses:
         query = select(*step["questionattemptid", "sequencenumber", "fraction", "timecreated"])
         self._keep("steps", query, parts(query, step.id, step.questionattemptid == asked.id))
         sql.register("questions", _questions(db, sql.sql(_QUESTIONS).fetchnumpy()["question"].tolist()))
+        return {str(course): seal for course, *seal in sql.sql(_SEALS_TODAY).fetchall()}
 
     def add_to(self, batch: Batch, quizzes: Sequence[dict[str, Any]]) -> None:
         """`quizzes` are rows of `QUIZZES`. Some attempts at a time, so that memory does not grow with the site."""
         sql = self._sql
         sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
         usages = np.sort(sql.sql("SELECT uniqueid FROM attempts").fetchnumpy()["uniqueid"])
-        [(answers,)] = sql.sql("SELECT (SELECT count(*) FROM asked) + (SELECT count(*) FROM stored)").fetchall()
+        [(answers,)] = sql.sql("SELECT (SELECT count(*) FROM asked) + (SELECT count(*) FROM settled)").fetchall()
         for some in filter(len, np.array_split(usages, answers // ROWS_IN_HAND + 1)):
-            batch.add(
-                "responses", sql.execute(_RESPONSES, {"first": int(some[0]), "last": int(some[-1])}).to_arrow_table()
-            )
+            bounds = {"first": int(some[0]), "last": int(some[-1])}
+            batch.add("responses", sql.sql(_RESPONSES, params=bounds).to_arrow_table())
 
     def _keep(self, name: str, query: Select, parts: Iterable[pa.Table]) -> None:
         path = str(self._folder / f"{name}.parquet")

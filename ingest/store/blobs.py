@@ -1,4 +1,4 @@
-"""Files named after their content. They never change, so a crash cannot leave one half-updated."""
+"""Files named after their content. A whole one is never written again, so a crash cannot spoil one in use."""
 
 import hashlib
 import os
@@ -34,8 +34,8 @@ class Blobs:
     def __init__(self, folder: Path, suffix: str = ".parquet") -> None:
         self.folder, self._suffix = folder, suffix
 
-    def put(self, table: pa.Table, unless: str | None = None) -> str:
-        """Nothing is written if the file would be that named by `unless`. Call `flush` before relying on it."""
+    def put(self, table: pa.Table) -> str:
+        """Call `flush` before relying on the file."""
         buffer = pa.BufferOutputStream()
         # Steps between whole numbers take half the room of compressing them, and less time.
         stepwise = {field.name: "DELTA_BINARY_PACKED" for field in table.schema if pa.types.is_integer(field.type)}
@@ -48,16 +48,13 @@ class Blobs:
             compression="none" if stepwise else "snappy",
             write_statistics=False,
         )
-        return self.write(buffer.getvalue(), unless)
+        return self.write(buffer.getvalue().to_pybytes())
 
-    def write(self, content: bytes, unless: str | None = None) -> str:
-        name = _name(content)
-        if not (name == unless and self.looks_whole(name)):
+    def write(self, content: bytes) -> str:
+        path = self.path(name := _name(content))
+        if not (path.is_file() and path.read_bytes() == content):
             self.folder.mkdir(parents=True, exist_ok=True)
-            # It is not emptied first, since a file of this name may be in use, and then holds the same bytes.
-            with os.fdopen(os.open(self.path(name), os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
-                file.write(content)
-                file.truncate()
+            path.write_bytes(content)
         return name
 
     def flush(self, names: Iterable[str]) -> None:
@@ -69,10 +66,11 @@ class Blobs:
     def path(self, name: str) -> Path:
         return self.folder / (name + self._suffix)
 
-    def looks_whole(self, name: str) -> bool:
-        """A quick check that finds a missing or cut-short file without reading it."""
-        path = self.path(name)
-        return path.is_file() and path.stat().st_size == size_of(name)
+    def is_whole(self, name: str) -> bool:
+        try:
+            return bool(self.content(name))
+        except DamagedStoreError:
+            return False
 
     def content(self, name: str) -> bytes:
         path = self.path(name)

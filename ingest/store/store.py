@@ -20,7 +20,7 @@ from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, writ
 from studylens.ingest.store.bundle import SCHEMAS, course_from
 from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.ingest.store.rows import by_course, merge
-from studylens.ingest.store.timeline import as_stored, by_learner, joined, read_events, with_gaps, without_gaps
+from studylens.ingest.store.timeline import as_stored, by_learner, end_to_end, read_events, with_gaps, without_gaps
 from studylens.ingest.tables import SITE, TABLES, Shows
 
 SUPPLIED_TABLES = ("answers", "lom")
@@ -100,7 +100,7 @@ class Store:
 
     def damaged_courses(self) -> list[str]:
         courses = self._manifest["courses"]
-        return [course for course in courses if not all(map(self._blobs.looks_whole, courses[course].values()))]
+        return [course for course in courses if not all(map(self._blobs.is_whole, courses[course].values()))]
 
     def commit(self, batch: Batch) -> None:
         """Add files' rows to what is stored."""
@@ -127,7 +127,7 @@ class Store:
             if mirror.events_from:
                 older = self._events(course)
                 older = older[: np.searchsorted(older["time"], mirror.events_from)]
-                rows = joined(older, fresh[np.searchsorted(fresh["time"], mirror.events_from) :])
+                rows = end_to_end(older, fresh[np.searchsorted(fresh["time"], mirror.events_from) :])
             rows = rows[np.searchsorted(rows["time"], mirror.events_kept_from) :]
             batch.erased_events += self._put(manifest, course, "events", rows)
 
@@ -242,7 +242,7 @@ class Store:
         rows = Erasures(manifest["erased"]).apply(table, course, rows, enrolled)
         if len(rows):
             rows = as_stored(rows) if table == "events" else rows
-            tables[table] = self._blobs.put(rows, unless=self._manifest["courses"].get(course, {}).get(table))
+            tables[table] = self._blobs.put(rows)
         else:
             tables.pop(table, None)
         if table == "events" and len(rows):

@@ -94,12 +94,12 @@ def without_gaps(course: str, stored: pa.Table, new: Sequence[Path]) -> pa.Table
     for rows in map(read_events, new):
         own = Coded.of(rows["course"].combine_chunks()).among(course)
         parts.append(rows if own.all() else rows.filter(own))
-    rows = joined(stored, *parts)
+    rows = end_to_end(stored, *parts)
     if not np.diff(np.sort(ids := rows["id"].to_numpy())).all():
         rows = rows.filter(~pd.Index(ids).duplicated(keep="last"))
     return in_time_order(rows)
 
 
-def joined(*parts: pa.Table) -> pa.Table:
+def end_to_end(*parts: pa.Table) -> pa.Table:
     filled = [part for part in parts if len(part)] or parts[:1]
     return filled[0] if len(filled) == 1 else pa.concat_tables(map(as_stored, filled)).combine_chunks()

@@ -5,9 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from studylens.models.risk.standing import classes, ranks
-
-SIGNS = ["recent_attendance", "marks_earned", "unweighted_mark"]
 _WORST = -0.5
 _ROWS_AT_ONCE = 150_000
 
@@ -17,12 +14,6 @@ def family(name: str) -> str:
     without_years = re.sub(r"(?<![^\W_])(19|20)\d\d(\s*[/–-]\s*(20)?\d\d\b)?[a-z]?\d?(?![^\W_])", " ", name.casefold())
     words = " ".join(re.findall(r"[^\W_]+", without_years))
     return words or name
-
-
-def standing(rows: pd.DataFrame) -> np.ndarray:
-    """Each snapshot's place in its class by attendance and marks, from -0.5 to 0.5."""
-    by = classes(rows)
-    return ranks(ranks(rows[SIGNS], by).mean(axis=1).round(6).to_frame(), by).to_numpy()[:, 0]
 
 
 def standing_elsewhere(rows: pd.DataFrame, endings: pd.DataFrame) -> np.ndarray:

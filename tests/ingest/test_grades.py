@@ -69,7 +69,7 @@ def test_the_list_of_participants_ties_addresses_to_names(read):
     people += [["Ana", "Ruiz", "ana@example.org", "A, B"], ["Bo", "Chen", "bo@example.org", "B"]]
     found = read(by_address, [*people, ["Émile", "Noël", "e@example.org", ""]], pass_mark=50)
     assert found.column("outcomes", "passed") == {"11": 1, "12": 0}
-    assert list(found.course().students.frame("learner")["groups"]["11"]) == ["A", "B"]
+    assert list(found.course().students.frame().set_index("learner")["groups"]["11"]) == ["A", "B"]
 
 
 def test_a_workbook_with_a_sheet_for_each_group(read, tmp_path):
@@ -154,17 +154,24 @@ def test_marks_count_from_when_they_were_given_and_else_from_the_download(read):
     assert known(29_999) == []
     assert known(899_999) == [("73", "11", 1)]
     assert known(900_000)[1:] == [("73", "12", 0.5), ("item:Exam", "11", 1), ("item:Exam", "12", 1)]
-    assert found.course(as_of=FIRST + 50_000).outcomes.frame("learner")["passed"].isna().all()
+    assert found.course(as_of=FIRST + 50_000).outcomes.frame().set_index("learner")["passed"].isna().all()
 
 
 def test_a_gradebook_knows_who_is_enrolled_and_which_quiz_is_for_practice(read):
     course = read(gradebook(40, FIRST + 900_000)).course()
     assert course.active.tolist() == ["11", "12"]
-    assert course.objects.frame("object")["kinds"]["72"] == {"selfass"}
+    assert course.objects.frame().set_index("object")["kinds"]["72"] == {"selfass"}
 
 
 def test_the_total_of_a_running_course_is_no_outcome(read):
-    assert read(gradebook("-", FIRST + 100_000), pass_mark=50).course().outcomes.frame("learner")["passed"].isna().all()
+    assert (
+        read(gradebook("-", FIRST + 100_000), pass_mark=50)
+        .course()
+        .outcomes.frame()
+        .set_index("learner")["passed"]
+        .isna()
+        .all()
+    )
 
 
 def test_each_sheet_finds_its_own_course(read, tmp_path):
@@ -248,15 +255,17 @@ def test_course_toml(read):
     course = found.course("STAT-26", as_of=FIRST + 900_000)
     assert (course.info["name"], course.info["start"], course.info["end"]) == ("Statistics", 1773010800, 1773615599)
     assert course.events.frame()["time"].iloc[0] == FIRST + 11 * 600 - 3600
-    assert course.outcomes.frame("learner")["passed"].to_dict() == {"11": 1, "12": 0}
-    assert list(course.objects.frame("object").index) == ["73", "71", "72", "99"]
-    assert course.objects.frame("object").loc["73", ["section", "section_title", "due", "weight"]].tolist() == [
+    assert course.outcomes.frame().set_index("learner")["passed"].to_dict() == {"11": 1, "12": 0}
+    assert list(course.objects.frame().set_index("object").index) == ["73", "71", "72", "99"]
+    assert course.objects.frame().set_index("object").loc[
+        "73", ["section", "section_title", "due", "weight"]
+    ].tolist() == [
         1,
         "Writing",
         1774047599,
         2,
     ]
-    assert course.objects.frame("object")["kinds"]["71"] == {"example"}
+    assert course.objects.frame().set_index("object")["kinds"]["71"] == {"example"}
     assert course.marks.frame()[["time", "score"]].values.tolist() == [[1773558000, 0.25]]
 
 

@@ -89,6 +89,7 @@ def test_the_next_night_reads_only_the_end_of_the_log(site, tmp_path):
     [
         ("UPDATE mdl_question_attempt_steps SET fraction = fraction / 2", "timemodified = {now}"),
         ("UPDATE mdl_question_attempt_steps SET fraction = fraction / 2", "state = 'abandoned'"),
+        ("UPDATE mdl_question_attempt_steps SET fraction = fraction / 2", "sumgrades = sumgrades + 1"),
         ("UPDATE mdl_grade_items SET hidden = 1", "id = id"),
         ("UPDATE mdl_question SET questiontext = '<img>'; UPDATE mdl_quiz_attempts SET userid = id + 100", "id = id"),
         ("DELETE FROM mdl_quiz_attempts WHERE id % 2", "id = id"),
@@ -106,6 +107,7 @@ def test_quiz_answers_follow_regrades_and_other_changes(site, tmp_path, at_first
     assert nightly.arrow("responses") == full.arrow("responses") != before
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_steps_of_settled_attempts_are_not_read_again(site, tmp_path):
     url = f"sqlite:///{shutil.copy(site, tmp_path / 'site.db')}"
     before = mirror(url, tmp_path)[0].arrow("responses")

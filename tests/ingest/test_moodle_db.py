@@ -41,7 +41,11 @@ def test_features_equal_the_expected_ones(recorded_site, test_data, tmp_path, re
     courses = [store.course(course, END_OF_SCRIPT) for course in store.course_ids()]
     found = pd.concat(
         {
-            c.id: behaviour_features(c).frame("learner").join(c.outcomes.frame("learner")).loc[c.active.tolist()]
+            c.id: behaviour_features(c)
+            .frame()
+            .set_index("learner")
+            .join(c.outcomes.frame().set_index("learner"))
+            .loc[c.active.tolist()]
             for c in courses
         },
         names=["course"],
@@ -74,7 +78,7 @@ def test_openings_and_their_order(read, truth):
         course = read[0].course(course_id, END_OF_SCRIPT)
         anonymous = {module for module, facts in scripted["modules"].items() if facts["module"] == "feedback"}
         views = course.events.frame()[course.events.frame()["action"] == "view"]
-        for learner in course.students.frame("learner").index:
+        for learner in course.students.frame().set_index("learner").index:
             wanted = [str(module) for module in scripted["users"][learner]["view_sequence"]]
             found = views.loc[views["learner"] == learner, "object"].tolist()
             assert found == [module for module in wanted if module not in anonymous], (course_id, learner)
@@ -87,14 +91,14 @@ def test_course_order_splices_in_subsections(read, truth):
         for key, m in modules.items()
         if m["state"] != "deleted" and m["module"] not in ("label", "subsection", "qbank")
     ]
-    objects = read[0].course("2", END_OF_SCRIPT).objects.frame("object")
+    objects = read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")
     assert objects.dropna(subset="position").index.tolist() == shown
     assert objects.loc["14", "section"] == objects.loc["12", "section"]
     assert objects.index[~objects["available"]].tolist() == ["25", "17"]
 
 
 def test_kinds(read):
-    kinds = read[0].course("2", END_OF_SCRIPT).objects.frame("object")["kinds"]
+    kinds = read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")["kinds"]
     assert kinds["8"] == kinds["10"] == {"video", "content"}
     assert kinds["17"] == {"content"}  # deleted, so only the log knows that it was a page
     assert [kinds[key] for key in ("29", "14", "18", "27")] == [{"outline"}, {"example"}, {"selfass"}, {"quiz"}]
@@ -114,7 +118,7 @@ def test_stays(read, truth):
 
 def test_students_who_went(read):
     store = read[0]
-    students = store.course("2", END_OF_SCRIPT).students.frame("learner")
+    students = store.course("2", END_OF_SCRIPT).students.frame().set_index("learner")
     assert students.loc[~students["active"], "status"].to_dict() == {"12": "suspended", "13": "left"}
     assert {"12", "13"} < set(store.course("2", 1790900000).active.tolist())
     assert (
@@ -132,7 +136,7 @@ def test_a_mark_counts_from_when_it_was_given(read):
     assert ("13", "27") not in marks(1789977954).index
     assert marks(1789977955)["13", "27"] == 0.5
     assert marks(END_OF_SCRIPT)["16", "27"] == 0.75
-    assert read[0].course("2", END_OF_SCRIPT).objects.frame("object")["weight"].dropna().to_dict() == {
+    assert read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")["weight"].dropna().to_dict() == {
         "26": 0.3,
         "27": 0.4,
         "28": 0.3,
@@ -160,14 +164,18 @@ def test_hidden_marks_are_not_read(changed):
 
 
 def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
-    passed = changed("2", "UPDATE mdl_grade_items SET gradepass = 0", pass_share=0.6).outcomes.frame("learner")[
-        "passed"
-    ]
+    passed = (
+        changed("2", "UPDATE mdl_grade_items SET gradepass = 0", pass_share=0.6)
+        .outcomes.frame()
+        .set_index("learner")["passed"]
+    )
     assert passed.index[passed == 1].tolist() == ["5", "6", "8"]
 
 
 def test_a_total_of_zero_out_of_zero_is_no_grade(changed):
-    outcomes = changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes.frame("learner")
+    outcomes = (
+        changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes.frame().set_index("learner")
+    )
     assert outcomes["passed"].dropna().to_dict() == {"5": 1, "23": 0, "24": 0}
 
 
@@ -190,8 +198,13 @@ def test_overrides_move_a_deadline(changed):
 
 
 def test_private_messages_count_only_when_the_site_opts_in(changed, read):
-    assert behaviour_features(read[0].course("2", END_OF_SCRIPT)).frame("learner")["messages_sent"].sum() == 1
-    assert behaviour_features(changed("2", private_messages=True)).frame("learner").loc["7", "messages_sent"] == 4
+    assert (
+        behaviour_features(read[0].course("2", END_OF_SCRIPT)).frame().set_index("learner")["messages_sent"].sum() == 1
+    )
+    assert (
+        behaviour_features(changed("2", private_messages=True)).frame().set_index("learner").loc["7", "messages_sent"]
+        == 4
+    )
 
 
 def logged(name, time, **columns):
@@ -204,7 +217,7 @@ def logged(name, time, **columns):
 def test_a_reset_starts_a_new_run(changed):
     course = changed("2", logged("course_reset_ended", 1797000000))
     assert course.student_events.frame().empty and course.posts.frame().empty and course.marks.frame().empty
-    assert "13" not in course.students.frame("learner").index
+    assert "13" not in course.students.frame().set_index("learner").index
     earlier = course.at(1796000000)
     assert len(earlier.student_events) > 300 and earlier.outcomes.frame()["passed"].isna().all()
 
@@ -215,17 +228,17 @@ def test_losing_the_role_is_leaving(changed):
         "DELETE FROM mdl_role_assignments WHERE userid = 10",
         logged("role_unassigned", 1792000000, relateduserid=10, objectid=5),
     )
-    assert course.students.frame("learner").loc["10", ["status", "end"]].tolist() == ["left", 1792000000]
+    assert course.students.frame().set_index("learner").loc["10", ["status", "end"]].tolist() == ["left", 1792000000]
 
 
 def test_a_lifted_deadline_gives_no_lead_time(changed):
     course = changed("2", "INSERT INTO mdl_assign_overrides (id, assignid, userid, duedate) VALUES (1, 1, 10, 0)")
-    assert pd.isna(behaviour_features(course).frame("learner").loc["10", "homework_lead_seconds"])
+    assert pd.isna(behaviour_features(course).frame().set_index("learner").loc["10", "homework_lead_seconds"])
 
 
 def test_a_finished_course_whose_log_is_gone_has_unknown_features(changed):
     course = changed("2", "DELETE FROM mdl_logstore_standard_log WHERE courseid = 2")
-    assert behaviour_features(course).frame("learner").isna().all().all()
+    assert behaviour_features(course).frame().set_index("learner").isna().all().all()
 
 
 def test_names_survive_a_server_that_ignores_the_clients_character_set(test_data, tmp_path):

@@ -169,7 +169,11 @@ def test_who_is_a_student(read, tmp_path):
         tmp_path / "log.csv", [*roles, *visits([3, 11, 12, 13]), row(99_000, 3, "unenrol", other=12), row(99_999, 11)]
     )
     first = read(tmp_path / "log.csv")
-    assert first.course().students.frame("learner")["active"].to_dict() == {"11": True, "12": False, "14": True}
+    assert first.course().students.frame().set_index("learner")["active"].to_dict() == {
+        "11": True,
+        "12": False,
+        "14": True,
+    }
     later = read(write_log(tmp_path / "later.csv", [row(300_000, 3), row(390_000, 13)]), after=first)
     assert later.course().active.tolist() == ["11", "14"]
 

@@ -49,11 +49,11 @@ def test_tables(tmp_path):
         ["1", at("2014-01-31 12:00"), "view", 4],
         ["2", at("2014-02-04 12:00"), "course_view", 1],
     ]
-    assert course.outcomes.frame("learner")["passed"].tolist() == [1, 0]
+    assert course.outcomes.frame().set_index("learner")["passed"].tolist() == [1, 0]
     assert list(course.at(at("2014-02-10 23:59")).active.tolist()) == ["1", "2"]
     assert list(course.at(at("2014-02-11 23:59")).active.tolist()) == ["1"]
-    assert course.objects.frame("object").at["7", "kinds"] == {"forum"}
-    assert course.objects.frame("object").loc["assessment-7", ["due", "weight"]].tolist() == [
+    assert course.objects.frame().set_index("object").at["7", "kinds"] == {"forum"}
+    assert course.objects.frame().set_index("object").loc["assessment-7", ["due", "weight"]].tolist() == [
         at("2014-02-10 23:59:59"),
         12.5,
     ]

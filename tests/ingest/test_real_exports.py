@@ -43,8 +43,9 @@ def features(store, course):
     course = store.course(course, END_OF_SCRIPT)
     return (
         behaviour_features(course)
-        .frame("learner")
-        .join(course.outcomes.frame("learner")["passed"])
+        .frame()
+        .set_index("learner")
+        .join(course.outcomes.frame().set_index("learner")["passed"])
         .loc[course.active.tolist()]
     )
 
@@ -84,7 +85,10 @@ def test_a_backup_gives_what_the_database_does(read, exports, expected, database
     objects = database.frame("objects", course).dropna(subset="position").reset_index(drop=True)
     pd.testing.assert_frame_equal(store.frame("objects", course), objects, check_dtype=False)
     assert set(
-        store.course(course, END_OF_SCRIPT).objects.frame("object").loc[store.frame("lom", course)["object"], "module"]
+        store.course(course, END_OF_SCRIPT)
+        .objects.frame()
+        .set_index("object")
+        .loc[store.frame("lom", course)["object"], "module"]
     ) == {
         "imscp",
         "scorm",
@@ -144,7 +148,11 @@ def test_a_backup_without_users_still_gives_the_structure_under_the_id_in_course
     (tmp_path / "log.csv").symlink_to(exports / "running_logs.csv")
     (tmp_path / "course.toml").write_text('id = "DATA"')
     course = read(tmp_path, **RECORDED).course()
-    assert (course.id, course.objects.frame("object")["position"].count(), len(course.students.frame("learner"))) == (
+    assert (
+        course.id,
+        course.objects.frame().set_index("object")["position"].count(),
+        len(course.students.frame().set_index("learner")),
+    ) == (
         "DATA",
         26,
         12,
@@ -168,7 +176,7 @@ def test_dublin(read, test_data):
     found = read(folder, year=2016, pass_mark=40)
     course = found.course()
     assert [tally.read for tally in found.batch.tallies] == [19_296, 113]
-    assert course.outcomes.frame("learner")["passed"].value_counts(dropna=False).to_dict() == {1: 76, 0: 37}
+    assert course.outcomes.frame().set_index("learner")["passed"].value_counts(dropna=False).to_dict() == {1: 76, 0: 37}
     assert (course.events.frame()["action"] == "course_view").sum() == 7085
     assert set(pd.to_datetime(course.events.frame()["time"], unit="s").dt.year) == {2016}
     assert not course.shows(Shows.HAND_INS)
@@ -182,23 +190,23 @@ def test_lorraine(read, test_data):
         (140, 0),
     ]
     assert len(found.store.frame("outcomes")) == 140
-    assert found.course().outcomes.frame("learner")["passed"].value_counts().to_dict() == {0: 90, 1: 40}
+    assert found.course().outcomes.frame().set_index("learner")["passed"].value_counts().to_dict() == {0: 90, 1: 40}
     actions = found.course().events.frame()["action"].value_counts()
     assert (actions["course_view"], actions["submit"]) == (4977, 789)
-    assert "196" not in found.course().students.frame("learner").index  # who downloaded the log
+    assert "196" not in found.course().students.frame().set_index("learner").index  # who downloaded the log
 
 
 def test_edify(read, test_data):
     found = read(test_data / "moodle-exports/edify")
     assert [tally.read for tally in found.batch.tallies] == [2311, 2092]
-    assert [len(found.course(course).students.frame("learner")) for course in ("113", "406")] == [10, 7]
-    assert {"3", "23", "1677"}.isdisjoint(found.course("406").students.frame("learner").index)
+    assert [len(found.course(course).students.frame().set_index("learner")) for course in ("113", "406")] == [10, 7]
+    assert {"3", "23", "1677"}.isdisjoint(found.course("406").students.frame().set_index("learner").index)
     assert found.events("action").count(("course_view",)) == 1659
 
 
 def test_cantabria(read, test_data):
     found = read(test_data / "moodle-exports/cantabria")
     course = found.course("5010")
-    assert (found.batch.tallies[0].read, len(course.students.frame("learner"))) == (102, 11)
+    assert (found.batch.tallies[0].read, len(course.students.frame().set_index("learner"))) == (102, 11)
     assert (course.events.frame()["action"] == "course_view").sum() == 27
     assert course.as_of == 1577119680  # 23/12/2019 16:48

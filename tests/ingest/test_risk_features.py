@@ -12,9 +12,11 @@ DATES = {"start": on(0, 0), "end": on(100, 0)}
 def test_presence():
     events = [("a", on(day), "view", "page") for day in (-40, -2, 0, 0, 1, 9, 18)] + [("b", on(4), "course_view")]
     objects = [{"object": name, "module": "page"} for name in ("page", "unreleased")]
-    found = risk_features(
-        make_course(students="abc", events=events, objects=objects, info=DATES, as_of=end_of(20))
-    ).frame("learner")
+    found = (
+        risk_features(make_course(students="abc", events=events, objects=objects, info=DATES, as_of=end_of(20)))
+        .frame()
+        .set_index("learner")
+    )
     expected = {
         "active_days": [5, 1, 0],
         "active_weeks": [3, 1, 0],
@@ -37,7 +39,8 @@ def test_days_are_local():
     events = [("a", on(3, 22), "course_view"), ("a", on(3, 23), "course_view")]
     days = [
         risk_features(make_course(events=events, info=DATES | {"timezone": zone}, as_of=on(9)))
-        .frame("learner")["active_days"]
+        .frame()
+        .set_index("learner")["active_days"]
         .item()
         for zone in ("UTC", "Europe/Madrid")
     ]
@@ -48,7 +51,8 @@ def test_a_late_joiner_is_absent_only_since_joining():
     enrolments = [{"learner": "a", "role": "student", "start": on(17)}]
     assert (
         risk_features(make_course(enrolments=enrolments, info=DATES, as_of=on(20)))
-        .frame("learner")["days_absent"]
+        .frame()
+        .set_index("learner")["days_absent"]
         .item()
         == 3
     )
@@ -76,7 +80,7 @@ def test_work_and_marks():
         {"object": "essay", "learner": "b", "time": on(25), "score": 1.0},
     ]
     tables = {"objects": objects, "submissions": submissions, "marks": marks}
-    found = risk_features(make_course(students="abc", info=DATES, as_of=on(20), **tables)).frame("learner")
+    found = risk_features(make_course(students="abc", info=DATES, as_of=on(20), **tables)).frame().set_index("learner")
     expected = {
         "work_missed": [0, 1, 1],
         "work_late": [0, 1, 0],
@@ -97,14 +101,14 @@ def test_one_pass_equals_going_back_in_time(tmp_path):
     course = site(tmp_path, tables).store().course("c", end_of(50))
     days = [0, 9, 20, 41]
     for day, values in zip(days, History(course).features(days), strict=True):
-        at_once = pd.DataFrame(values, course.students.frame("learner").index, list(RISK_FEATURES))
-        pd.testing.assert_frame_equal(at_once, risk_features(course.at(end_of(day))).frame("learner"))
+        at_once = pd.DataFrame(values, course.students.frame().set_index("learner").index, list(RISK_FEATURES))
+        pd.testing.assert_frame_equal(at_once, risk_features(course.at(end_of(day))).frame().set_index("learner"))
 
 
 @pytest.mark.parametrize("info", [{}, DATES, {"start": on(50)}, {"start": 0.0}, {"start": on(3), "end": on(1)}])
 @pytest.mark.parametrize("students", ["", "a"])
 def test_bare_courses_have_features(info, students):
-    found = risk_features(make_course(students=students, info=info, as_of=on(10))).frame("learner")
+    found = risk_features(make_course(students=students, info=info, as_of=on(10))).frame().set_index("learner")
     assert found["active_days"].tolist() == [0] * len(students)
 
 
@@ -114,9 +118,11 @@ def test_a_lifted_deadline_is_neither_missed_nor_met_early():
         {"object": "essay", "learner": "b", "status": "none", "due": np.inf},
     ]
     objects = [{"object": "essay", "module": "assign", "due": on(5)}]
-    found = risk_features(
-        make_course(students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work)
-    ).frame("learner")
+    found = (
+        risk_features(make_course(students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work))
+        .frame()
+        .set_index("learner")
+    )
     assert not found[["work_missed", "work_late", "work_ahead", "days_overdue"]].any(axis=None)
     assert found["work_lead_days"].isna().all()
 

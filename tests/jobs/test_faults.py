@@ -84,7 +84,7 @@ def test_kill_9_at_any_moment(night):
         [*COMMAND, *night.arguments], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as timed:
         for line in timed.stderr:
-            moments.setdefault(line.split()[0], time.monotonic())
+            moments.setdefault(line.split()[0].rstrip(":"), time.monotonic())
         timed.stdout.read()
         ended = time.monotonic()
     states.append(night.shown())
@@ -100,7 +100,7 @@ def test_kill_9_at_any_moment(night):
             [*COMMAND, *night.arguments], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
         ) as victim:
             next(line for line in victim.stderr if line.startswith(cue))
-            time.sleep(chance.uniform(0, ended - moments[cue]) * (0.5 if cue == "Publishing" else 1))
+            time.sleep(chance.uniform(0, ended - moments[cue]))
             victim.kill()
         killed += victim.returncode == -signal.SIGKILL
         shown = night.shown()
@@ -212,6 +212,16 @@ def test_files_cut_short_are_made_again(night):
             path.write_bytes(path.read_bytes()[:-20])
         night.run()
         assert night.shown() == before
+
+
+def test_files_with_a_changed_byte_are_made_again(night):
+    before = night.shown()
+    for path in [*night.workspace.glob("store/tables/*"), *night.workspace.glob("cache/*.arrow")]:
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 1
+        path.write_bytes(content)
+    assert "damaged files" in night.run().out
+    assert night.shown() == before
 
 
 def test_a_manifest_cut_short_stops_the_run_with_its_name(night):

@@ -13,7 +13,8 @@ from studylens.models.risk.inputs import FEATURES, INPUTS, inputs
 from studylens.models.risk.names import REASONS
 from studylens.models.risk.paper import PaperInputs
 from studylens.models.risk.reasons import model_reasons, plain_facts
-from studylens.models.risk.record import family, standing, standing_elsewhere
+from studylens.models.risk.record import family, standing_elsewhere
+from studylens.models.risk.standing import standing
 from studylens.models.risk.starter import fit_starter
 
 

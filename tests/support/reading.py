@@ -45,7 +45,7 @@ class Reading:
         return self.store.course(course or self.store.course_ids()[0], self.store.last_event)
 
     def features(self, course=None):
-        return behaviour_features(self.course(course)).frame("learner")
+        return behaviour_features(self.course(course)).frame().set_index("learner")
 
 
 def write(folder, files):

@@ -10,7 +10,6 @@ from studylens.ingest.files.grades.enrol import Matched
 from studylens.ingest.files.grades.outcomes import Final
 from studylens.ingest.files.grades.sheet import Column, mark_in
 from studylens.ingest.files.reader import Run
-from studylens.ingest.kinds import words
 from studylens.ingest.tables import DAY, Shows
 
 
@@ -64,5 +63,6 @@ def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_even
     run.batch.add("objects", rows)
     if marks:
         run.batch.add("marks", marks)
-        shows = words(rows_so_far("courses", course, run.batch)["shows"].iloc[0])
+        known = rows_so_far("courses", course, run.batch)["shows"].iloc[0]
+        shows = [] if known is None else list(known)
         run.batch.add("courses", [{"course": course, "shows": sorted({*shows, Shows.MARKS.value})}])

@@ -1,1 +1,1 @@
-"""The early warning's step: learn from finished runs, and score the students of running ones."""
+"""The early warning, as a step of a run."""

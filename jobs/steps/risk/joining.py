@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studylens.jobs.extracts import Extracts
-from studylens.models.risk.record import SIGNS, standing, standing_elsewhere
+from studylens.models.risk.record import standing_elsewhere
+from studylens.models.risk.standing import SIGNS, standing
 
 
 class Snapshots:

@@ -1,1 +1,1 @@
-"""The styles step: train what can be trained, and give every student a profile."""
+"""Learning styles, as a step of a run."""

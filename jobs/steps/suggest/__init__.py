@@ -1,1 +1,1 @@
-"""What to study next: which styles each object suits, what marks say about each learner, and the two put together."""
+"""Suggestions, as a step of a run."""
