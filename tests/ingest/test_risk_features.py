@@ -134,9 +134,7 @@ def test_offline_work_is_not_missed_while_it_is_being_marked(day, missed):
         for learner, score in {"a": 0.9, "b": 0.5, "c": 0.7, "d": 0}.items()
     ]
     objects = [{"object": "exam", "module": "grade_item"}]
-    found = risk_features(make_course(students="abcde", info=DATES, as_of=on(day), objects=objects, marks=marks)).frame(
-        "learner"
-    )
+    found = risk_features(make_course(students="abcde", info=DATES, as_of=on(day), objects=objects, marks=marks))
     assert found["work_missed"].tolist() == missed
 
 
