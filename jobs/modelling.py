@@ -88,9 +88,7 @@ def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
             frames |= step.for_courses(part, frames)
         if run.settings.as_of:
             # History goes with those who are no longer in a course, which is not for a look at the past to decide.
-            frames["student"] = pa.concat_tables(
-                run.store.arrow("enrolments", each) for each in part.courses
-            ).to_pandas()
+            frames["student"] = pd.concat(run.store.frame("enrolments", each) for each in part.courses)
         yield Publication(frames, run.day)
 
 
@@ -130,6 +128,5 @@ def _shown_features(part: Extracts, settings: Settings) -> pd.api.extensions.Ext
     shown = [name for name in FEATURE_NAMES if not (settings.private_messages and name.startswith("messages_"))]
     rows = part.arrow("features")
     rows = rows.filter(rows["active"])
-    return pd.arrays.ArrowExtensionArray(
-        pa.StructArray.from_arrays([rows[n].to_numpy().round(3) for n in shown], shown)
-    )
+    values = [rows[name].to_numpy().round(3) for name in shown]
+    return pd.arrays.ArrowExtensionArray(pa.StructArray.from_arrays(values, shown))

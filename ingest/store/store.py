@@ -239,9 +239,11 @@ class Store:
             name = None if table in ("enrolments", "events") else tables.get("enrolments")
             return self._blobs.get(name)["learner"].to_pylist() if name else []
 
+        rows = as_stored(rows) if table == "events" else rows
         rows = Erasures(manifest["erased"]).apply(table, course, rows, enrolled)
+        if table == "events" and len(rows) < offered:
+            rows = as_stored(rows)  # or the file's dictionaries would still hold the erased ids
         if len(rows):
-            rows = as_stored(rows) if table == "events" else rows
             tables[table] = self._blobs.put(rows)
         else:
             tables.pop(table, None)
