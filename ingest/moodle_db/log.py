@@ -12,7 +12,7 @@ from sqlalchemy import Select, case, func, select
 from studylens.ingest.batch import Batch
 from studylens.ingest.columns import Coded
 from studylens.ingest.moodle_db.database import COURSE_LEVEL, IDS_PER_QUERY, MODULE_LEVEL, Database, in_groups
-from studylens.ingest.moodle_db.scan import scan
+from studylens.ingest.moodle_db.scan import ranges_of_ids, scan
 from studylens.ingest.moodle_db.schema import LOG
 from studylens.ingest.moodle_log import SCRIPT_ORIGINS, MoodleLog
 from studylens.ingest.moodle_redirects import LOOKS_AHEAD, LOOKS_BACK
@@ -61,7 +61,8 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
     events = MoodleLog(batch, tally)
     wanted, guest = set(courses), int(db.config.get("siteguest", 1))
     newest, query = 0, _rows(db).where(log.timecreated + 0 >= read_from)
-    for rows in filter(len, scan(db, query, log.id, first_id, last_id, then=_with_names_coded)):
+    ranges = ranges_of_ids(db, log.id, first_id, last_id)
+    for rows in filter(len, scan(db, query, log.id, ranges, then=_with_names_coded)):
         batch.progress(f"Reading the log: {(rows['id'][-1].as_py() - first_id + 1) / (last_id - first_id + 1):.0%}")
         newest = max(newest, pc.max(rows["timecreated"]).as_py())
         rows = _as_log_rows(rows, wanted, guest)

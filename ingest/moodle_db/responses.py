@@ -13,7 +13,7 @@ from sqlalchemy import Select, func, select
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.moodle_db.database import IDS_PER_QUERY, Database, arrow_schema, in_groups
-from studylens.ingest.moodle_db.scan import scan
+from studylens.ingest.moodle_db.scan import ranges_of_rows, scan
 from studylens.ingest.piles import ROWS_IN_HAND
 from studylens.ingest.tables import conform
 
@@ -110,7 +110,7 @@ class Responses:
 
         def parts(query: Select, key: Any, *joins: Any) -> Iterable[pa.Table]:
             if most:
-                return scan(db, query, key)
+                return scan(db, query, key, ranges_of_rows(db, key))
             groups = in_groups(usages.tolist(), IDS_PER_QUERY)
             return (db.arrow(query.where(asked.questionusageid.in_(some), *joins)) for some in groups)
 

@@ -10,29 +10,39 @@ from sqlalchemy import Select, func, select
 
 from studylens.ingest.moodle_db.database import CONNECTIONS, Database
 
-CHUNK_IDS = 200_000
+CHUNK = 200_000
+Ranges = Iterator[tuple[int, int]]
+
+
+def ranges_of_ids(db: Database, key: Any, first: int, last: int) -> Ranges:
+    """For a table with few gaps in its key."""
+    while (start := db.value(select(func.min(key)).where(key >= first))) is not None and start <= last:
+        first = start + CHUNK
+        yield start, min(first - 1, last)
+
+
+def ranges_of_rows(db: Database, key: Any) -> Ranges:
+    """For a whole table that may have many. Finding each range's end costs less than a query for a few rows."""
+    first, last = 0, db.value(select(func.max(key))) or 0
+    while first <= last:
+        end = db.value(select(key).where(key >= first).order_by(key).offset(CHUNK).limit(1)) or last
+        yield first, end
+        first = end + 1
 
 
 def scan(
-    db: Database,
-    query: Select,
-    key: Any,
-    first: int = 0,
-    last: int | None = None,
-    then: Callable[[pa.Table], pa.Table] = lambda rows: rows,
+    db: Database, query: Select, key: Any, ranges: Ranges, then: Callable[[pa.Table], pa.Table] = lambda rows: rows
 ) -> Iterator[pa.Table]:
-    """The rows from the `first` key to the `last`, in parts. Each is passed through `then` as it arrives."""
-    end = (db.value(select(func.max(key))) or 0) if last is None else last
+    """The rows of each range, passed through `then` as they arrive."""
 
-    def fetch(start: int) -> pa.Table:
-        return then(db.arrow(query.where(key.between(start, min(start + CHUNK_IDS - 1, end)))))
+    def fetch(first: int, last: int) -> pa.Table:
+        return then(db.arrow(query.where(key.between(first, last))))
 
     # The server works on the next ranges while we work on this one.
     pending: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(CONNECTIONS) as pool:
-        while (start := db.value(select(func.min(key)).where(key >= first))) is not None and start <= end:
-            pending.append(pool.submit(fetch, start))
+        for bounds in ranges:
+            pending.append(pool.submit(fetch, *bounds))
             if len(pending) > CONNECTIONS:
                 yield pending.popleft().result()
-            first = start + CHUNK_IDS
         yield from (rows.result() for rows in pending)

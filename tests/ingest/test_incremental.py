@@ -58,7 +58,7 @@ def full(site, tmp_path_factory):
 @given(nights=nights)
 def test_any_split_into_nights_equals_one_full_read(site, full, nights):
     with TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scan, "CHUNK_IDS", 400)
+        patch.setattr(scan, "CHUNK", 100)
         folder, then = Path(scratch) / "store", Path(scratch) / "then.db"
         for night in sorted(nights, key=lambda night: night["last_id"]):
             shutil.copy(site, then)
