@@ -28,7 +28,7 @@ class _Evidence(Activity):
 
     @cached_property
     def messages(self) -> social.Messages:
-        return social.Messages(self.course)
+        return social.Messages(proxy(self))
 
     @cached_property
     def route(self) -> navigation.Route | None:

@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 
 from studylens.ingest.columns import Coded, Rows
-from studylens.ingest.course import Course
 from studylens.ingest.features.activity import Activity, Values
 from studylens.ingest.tables import DAY, Action, Shows
 
@@ -39,8 +38,9 @@ def pages_edited(activity: Activity) -> Values | None:
 class Messages:
     """Conversations and chats. Everything is unknown where the course has nowhere to talk."""
 
-    def __init__(self, course: Course) -> None:
-        self._course, said, members = course, course.known("messages"), course.recorded("members")
+    def __init__(self, activity: Activity) -> None:
+        self._activity, course = activity, activity.course
+        said, members = course.known("messages"), course.recorded("members")
         has_chat = course.objects["module"].among("chat").any()
         self._exist = has_chat or (course.shows(Shows.MESSAGES) and len(members) + len(course.stored["messages"]) > 0)
         events = course.events
@@ -79,7 +79,7 @@ class Messages:
 
     def received(self) -> Values | None:
         said, members = self._said.where(self._said["to_group"]), self._members
-        people = len(self._course.students) + 1
+        people = self._activity.size + 1
 
         def since_joining(strand: np.ndarray, of_members: np.ndarray) -> np.ndarray:
             moments = np.sort(strand + 1j * said["time"])  # complex numbers sort by one part, then the other
@@ -92,7 +92,7 @@ class Messages:
         )
 
     def _counts(self, students: np.ndarray, amounts: np.ndarray | None = None) -> Values | None:
-        return np.bincount(students + 1, amounts, len(self._course.students) + 1)[1:] if self._exist else None
+        return self._activity.total(students, amounts) if self._exist else None
 
 
 def _shared_codes(*columns: Coded) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, func, select
 
-from studylens.ingest.moodle_db.database import COURSE_LEVEL, Database
+from studylens.ingest.moodle_db.database import COURSE_LEVEL, Database, in_groups
 from studylens.ingest.moodle_db.log import ROLE_ASSIGNED
 from studylens.ingest.moodle_db.schema import LOG
 from studylens.ingest.tables import Status
@@ -87,9 +87,9 @@ def leavers(db: Database, unassigned: Iterable[tuple[int, int, int, int]]) -> li
     }
     people = sorted({person for _, person in left if person})
     joined: dict[tuple[int, int], int] = {}
-    for start in range(0, len(people), 200):
+    for some in in_groups(people, 200):
         query = select(log.courseid, log.relateduserid, func.min(log.timecreated)).where(
-            log.relateduserid.in_(people[start : start + 200]), log.eventname == ROLE_ASSIGNED
+            log.relateduserid.in_(some), log.eventname == ROLE_ASSIGNED
         )
         joined |= {
             (course, person): time for course, person, time in db.rows(query.group_by(log.courseid, log.relateduserid))
