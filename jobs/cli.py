@@ -17,6 +17,9 @@ from studylens.jobs.failures import explain
 _COMMANDS = ("run", "serve", "export", "schedule", "status", "doctor", "forget", "simulate", "evaluate", "plugin")
 log = logging.getLogger("studylens")
 
+# Arrow reads this as it loads. Sharing NumPy's allocator, each reuses what the other has freed.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _name in _COMMANDS:
     _module = import_module(f"studylens.jobs.commands.{_name}")

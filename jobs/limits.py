@@ -29,7 +29,7 @@ def within_limits(settings: Settings) -> Iterator[None]:
 
 
 def give_memory_back() -> None:
-    """Each allocator keeps what one stage has freed, though the next stage may draw on the other."""
+    """An allocator keeps what one stage has freed, though the next may need less."""
     pa.default_memory_pool().release_unused()
     _ask_glibc("malloc_trim", 0)
 
