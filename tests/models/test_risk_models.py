@@ -110,6 +110,11 @@ def test_plain_facts():
     assert set(keys[0] + keys[1]) <= set(REASONS)
 
 
+def test_missed_work_is_a_plain_fact_even_when_most_have_missed_it():
+    rows = snapshot(active_days=[9] * 5, work_missed=[1, 1, 1, 0, 0])
+    assert plain_facts(rows) == [[{"key": "work_missed", "value": 1, "typical": 1}]] * 3 + [[], []]
+
+
 def test_starter_weights_never_reward_absence():
     values = np.arange(40.0)
     weights = fit_starter(snapshot(days_absent=-values, material_opened=-values, failed=(values > 20) * 1.0))
