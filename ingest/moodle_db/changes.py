@@ -44,7 +44,7 @@ def _queries(db: Database, now: int) -> Iterator[Select]:
     assign, handed = db["assign"].c, db["assign_submission"].c
     yield summed(assign.course, handed.id, handed.timemodified).where(handed.assignment == assign.id)
     quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-    yield summed(quiz.course, attempt.id, attempt.userid, attempt.timemodified, attempt.sumgrades).where(
+    yield summed(quiz.course, *attempt["id", "userid", "timefinish", "timemodified", "sumgrades"]).where(
         attempt.quiz == quiz.id
     )
     thread, post = db["forum_discussions"].c, db["forum_posts"].c

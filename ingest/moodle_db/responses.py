@@ -1,4 +1,4 @@
-"""Answers to quiz questions. Moodle keeps several steps for each, which on a large site is tens of millions of rows."""
+"""Quiz attempts and their answers. Moodle keeps several steps for each answer: tens of millions on a large site."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -73,6 +73,11 @@ _RESPONSES = """
     FROM answers JOIN these ON id = attempt JOIN quizzes USING (quiz) JOIN questions USING (question)
     ORDER BY attempt, slot
 """
+# The log lacks the hand-in of an attempt that Moodle closed when time ran out, or that came with a restored course.
+_HAND_INS = """
+    SELECT quizzes.course, object, userid AS learner, 'submitted' AS status, min(timefinish) AS time
+    FROM attempts JOIN quizzes USING (quiz) WHERE state IN ('submitted', 'finished') GROUP BY ALL
+"""
 
 
 @dataclass(frozen=True)
@@ -95,10 +100,10 @@ class Responses:
         """Only the steps of attempts that are not under an unbroken seal are read."""
         db, sql = self._db, self._sql
         quiz, attempt = db["quiz"].c, db["quiz_attempts"].c
-        query = select(
-            quiz.course, *attempt["id", "quiz", "userid", "uniqueid", "layout", "state", "sumgrades", "timemodified"]
-        )
-        query = query.where(attempt.quiz == quiz.id, attempt.preview == 0)
+        columns = attempt[
+            "id", "quiz", "userid", "uniqueid", "layout", "state", "sumgrades", "timefinish", "timemodified"
+        ]
+        query = select(quiz.course, *columns).where(attempt.quiz == quiz.id, attempt.preview == 0)
         self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
         files = [str(path) for course in courses if str(course) in stored.seals and (path := stored.files(str(course)))]
         (sql.read_parquet(files) if files else sql.from_arrow(conform("responses", []))).create_view("stored")
@@ -126,6 +131,7 @@ class Responses:
         """`quizzes` are rows of `QUIZZES`. Some attempts at a time, so that memory does not grow with the site."""
         sql = self._sql
         sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
+        batch.add("submissions", sql.sql(_HAND_INS).to_arrow_table())
         usages = np.sort(sql.sql("SELECT uniqueid FROM attempts").fetchnumpy()["uniqueid"])
         [(answers,)] = sql.sql("SELECT (SELECT count(*) FROM asked) + (SELECT count(*) FROM settled)").fetchall()
         for some in filter(len, np.array_split(usages, answers // ROWS_IN_HAND + 1)):

@@ -49,7 +49,7 @@ _COLUMNS = {
     "question_attempt_steps": "questionattemptid sequencenumber state:s fraction:f timecreated",
     "question_attempts": "questionusageid slot questionid",
     "quiz": "course name:s grade:f timeclose",
-    "quiz_attempts": "quiz userid uniqueid layout:t preview state:s sumgrades:f timemodified",
+    "quiz_attempts": "quiz userid uniqueid layout:t preview state:s sumgrades:f timefinish timemodified",
     "quiz_overrides": "quiz groupid userid timeclose",
     "role": "archetype:s",
     "role_assignments": "roleid contextid userid",

@@ -1,4 +1,4 @@
-"""Hand-ins, personal deadlines and completions."""
+"""Hand-ins of assignments, personal deadlines and completions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

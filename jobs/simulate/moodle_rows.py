@@ -145,8 +145,8 @@ def _quizzes(played: Played) -> Rows:
     times = played.clicks.loc[played.clicks["task"].isin(attempts.index), "time"].to_numpy()
     times = times.reshape(len(attempts), QUESTIONS_PER_QUIZ + 3)
     whose = {"id": ids, "quiz": cmids, "userid": attempts["user"], "uniqueid": ids}
-    result = {"state": "finished", "sumgrades": attempts[ANSWERS].sum(axis=1), "timemodified": times[:, -1]}
-    yield "quiz_attempts", whose | result | {"layout": layout}
+    result = {"layout": layout, "state": "finished", "sumgrades": attempts[ANSWERS].sum(axis=1)}
+    yield "quiz_attempts", whose | result | dict.fromkeys(("timefinish", "timemodified"), times[:, -1])
     asked = (ids[:, None] * QUESTIONS_PER_QUIZ + slots).ravel()
     yield (
         "question_attempts",

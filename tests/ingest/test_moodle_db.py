@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from studylens.ingest.features.catalogue import behaviour_features
+from studylens.ingest.features.risk_work import Work
 from studylens.ingest.moodle_db import responses
 from studylens.ingest.tables import TABLES
 from support.mirror import END_OF_SCRIPT, execute, mirror
@@ -252,3 +254,18 @@ def test_names_survive_a_server_that_ignores_the_clients_character_set(test_data
         )
         store, _ = mirror(url.replace("root@", "reader@"), tmp_path)
     assert set(store.frame("enrolments")["name"].dropna()) == {"Zoë 李"}
+
+
+@pytest.mark.parametrize(("state", "counts"), [("finished", True), ("submitted", True), ("abandoned", False)])
+def test_a_quiz_is_handed_in_with_no_mark_and_no_log_row(load_recorded_site, tmp_path_factory, state, counts):
+    def hand_ins(*statements):
+        execute(url := load_recorded_site("sqlite"), *statements)
+        course = mirror(url, tmp_path_factory.mktemp("store"))[0].course("2", END_OF_SCRIPT)
+        return np.count_nonzero(~np.isnan(Work(course).handed_in))
+
+    unlogged = "DELETE FROM mdl_logstore_standard_log WHERE component = 'mod_quiz'"
+    logged = hand_ins("DELETE FROM mdl_quiz_attempts")
+    neither = hand_ins("DELETE FROM mdl_quiz_attempts", unlogged)
+    assert neither < logged
+    ended = f"UPDATE mdl_quiz_attempts SET state = '{state}', sumgrades = 0 WHERE state = 'finished'"
+    assert hand_ins(unlogged, ended) == (logged if counts else neither)
