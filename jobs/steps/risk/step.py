@@ -46,7 +46,8 @@ def _warnings(rows: pd.DataFrame, model: RiskPredictor | None) -> pd.DataFrame:
     if model is None:
         return risk.assign(probability=np.nan, band=None, reasons=plain_facts(rows), model=STARTER)
     X, chance = model.inputs(rows), risk["score"].to_numpy()
-    risk = risk.assign(probability=chance, band=bands(chance), reasons=model_reasons(rows, X, model.logits))
+    band = bands(chance.round(2))  # as it is shown, or 60% could read as either medium or high
+    risk = risk.assign(probability=chance, band=band, reasons=model_reasons(rows, X, model.logits))
     if model.grade_ and predicts_grades(model):
         risk = risk.join(model.grade_.predict_interval(X).round(1))
     return risk.assign(model=model.best_)
