@@ -148,6 +148,40 @@ def test_suggestions_are_checked_when_shown_and_counted_when_opened(moodle, log_
     expect(teacher.locator(".local-studylens")).to_contain_text("opened so far: 1, by 1 of 2 students")
 
 
+def test_work_handed_in_since_the_night_is_not_suggested(moodle, log_in):
+    course = PanelCourse(moodle, size=2)
+    student, other = (user["id"] for user in course.students)
+    modules = {"Own": "assign", "Team": "assign", "Draft": "assign", "Done": "quiz", "Begun": "quiz"}
+    work = [moodle.activity(course.id, module, name=name) for name, module in modules.items()]
+    moodle.php("$DB->delete_records('local_studylens_suggestion', ['courseid' => $course]);", course=course.id)
+    suggested = {"courseid": course.id, "userid": student, "reason": "required", "details": {}}
+    moodle.insert("suggestion", [suggested | {"cmid": cmid, "sortorder": rank} for rank, cmid in enumerate(work, 1)])
+    page = log_in(course.students[0])
+    page.goto(course.url("own"))
+    assert page.locator(".sl-next a").all_inner_texts() == list(modules)
+    moodle.php(
+        """$instance = fn($cmid) => get_coursemodule_from_id('', $cmid)->instance;
+        foreach ($submissions as [$cmid, $userid, $groupid, $status]) {
+            $assignment = $instance($cmid);
+            $DB->insert_record('assign_submission', compact('assignment', 'userid', 'groupid', 'status'));
+        }
+        foreach ($attempts as [$cmid, $userid, $state]) {
+            $usage = ['contextid' => context_module::instance($cmid)->id, 'component' => 'mod_quiz'];
+            $row = ['quiz' => $instance($cmid), 'uniqueid' => $DB->insert_record('question_usages', $usage)];
+            $DB->insert_record('quiz_attempts', $row + compact('userid', 'state') + ['layout' => '']);
+        }""",
+        submissions=[
+            [work[0], student, 0, "submitted"],
+            [work[1], 0, course.groups["Red"], "submitted"],
+            [work[2], student, 0, "draft"],
+            [work[2], 0, course.groups["Blue"], "submitted"],
+        ],
+        attempts=[[work[3], student, "finished"], [work[4], student, "inprogress"], [work[4], other, "finished"]],
+    )
+    page.reload()
+    assert page.locator(".sl-next a").all_inner_texts() == ["Draft", "Begun"]
+
+
 @pytest.mark.parametrize("size", [{"width": 1366, "height": 800}, PHONE], ids=["desk", "phone"])
 def test_pages_are_accessible(course, log_in, size):
     page = log_in(course.students[0], viewport=size)

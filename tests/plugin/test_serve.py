@@ -85,7 +85,7 @@ def test_bad_options_get_one_line(tmp_path, workspace):
 
 def test_from_the_course_list_to_a_learner(page):
     expect(page.get_by_role("row", name="Biology <i>bands</i>")).to_contain_text("12 high, 9 medium")
-    expect(page.locator("main")).to_contain_text("That needs 40 active students who have answered the questionnaire")
+    expect(page.locator("main")).to_contain_text("That needs 40 students with both a questionnaire and enough activity")
     follow(page, "bands")
     assert listed_names(page) == NAMES[:25]
     expect(page.get_by_role("row", name=NAMES[0])).to_contain_text("High 95%")

@@ -95,14 +95,35 @@ class activities {
         $cms = $access->open_to($userid);
         $completion = new completion_info($access->course);
         $complete = [COMPLETION_COMPLETE, COMPLETION_COMPLETE_PASS];
-        $done = fn(cm_info $cm) => $completion->is_enabled($cm)
-            && in_array($completion->get_data($cm, false, $userid)->completionstate, $complete);
+        $handedin = self::handed_in($access->course->id, $userid);
+        $done = fn(cm_info $cm) => in_array($cm->instance, $handedin[$cm->modname] ?? [])
+            || ($completion->is_enabled($cm) && in_array($completion->get_data($cm, false, $userid)->completionstate, $complete));
         $rows = array_filter(
             (new results($access))->rows('suggestion', $userid),
             fn($row) => isset($cms[$row['object']]) && ($row['reason'] === 'remedial' || !$done($cms[$row['object']]))
         );
         $named = array_flip([...array_column($rows, 'object'), ...array_column(array_column($rows, 'details'), 'after')]);
         return [$rows, array_map(fn($cm) => self::described($access, $cm), array_intersect_key($cms, $named))];
+    }
+
+    /**
+     * The assignments and quizzes that a student or their team has handed in.
+     *
+     * @param int $courseid
+     * @param int $userid
+     * @return array[] Instance ids, by module name.
+     */
+    private static function handed_in(int $courseid, int $userid): array {
+        global $DB;
+        $assignments = "SELECT a.id FROM {assign} a JOIN {assign_submission} s ON s.assignment = a.id
+                         WHERE a.course = ? AND s.status = 'submitted' AND (s.userid = ?
+                               OR (s.userid = 0 AND s.groupid IN (SELECT groupid FROM {groups_members} WHERE userid = ?)))";
+        $quizzes = "SELECT q.id FROM {quiz} q JOIN {quiz_attempts} a ON a.quiz = q.id
+                     WHERE q.course = ? AND a.userid = ? AND a.preview = 0 AND a.state IN ('submitted', 'finished')";
+        return [
+            'assign' => $DB->get_fieldset_sql($assignments, [$courseid, $userid, $userid]),
+            'quiz' => $DB->get_fieldset_sql($quizzes, [$courseid, $userid]),
+        ];
     }
 
     /**
