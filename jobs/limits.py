@@ -21,11 +21,8 @@ def within_limits(settings: Settings) -> Iterator[None]:
     # Else each large array goes back to the system when freed, which must then clear pages for the next.
     _ask_glibc("mallopt", _MMAP_THRESHOLD, 32 * 2**20)
     _ask_glibc("mallopt", _TRIM_THRESHOLD, 64 * 2**20)
-    try:
-        with threadpool_limits(settings.threads):
-            yield
-    finally:
-        give_memory_back()  # the service goes on to sleep for a day
+    with threadpool_limits(settings.threads):
+        yield
 
 
 def give_memory_back() -> None:

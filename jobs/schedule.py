@@ -114,7 +114,7 @@ def _one_run(settings: Settings, paths: Sequence[Path]) -> None:
         summary = run(settings, paths)
     except BaseException as error:
         sys.exit(f"The run failed: {explain(error)}")
-    counts = "{courses:,} courses, {students:,} students".format_map(summary.record)
-    ended = f"The run ended {summary.status} after {time.monotonic() - started:.0f} s: {counts}"
+    counts = "courses: {courses:,}, students: {students:,}".format_map(summary.record)
+    ended = f"The run ended {summary.status} after {time.monotonic() - started:.0f} s ({counts})"
     print(*summary.notes, *filter(None, [summary.message]), ended, sep="\n", flush=True)
     sys.exit(summary.status == "failed")
