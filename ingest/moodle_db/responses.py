@@ -76,7 +76,9 @@ _RESPONSES = """
 # The log lacks the hand-in of an attempt that Moodle closed when time ran out, or that came with a restored course.
 _HAND_INS = """
     SELECT quizzes.course, object, userid AS learner, 'submitted' AS status, min(timefinish) AS time
-    FROM attempts JOIN quizzes USING (quiz) WHERE state IN ('submitted', 'finished') GROUP BY ALL
+    FROM attempts JOIN quizzes USING (quiz)
+    WHERE state IN ('submitted', 'finished') AND quiz BETWEEN $first AND $last
+    GROUP BY ALL
 """
 
 
@@ -131,7 +133,8 @@ class Responses:
         """`quizzes` are rows of `QUIZZES`. Some attempts at a time, so that memory does not grow with the site."""
         sql = self._sql
         sql.register("quizzes", pa.Table.from_pylist(quizzes, QUIZZES))
-        batch.add("submissions", sql.sql(_HAND_INS).to_arrow_table())
+        for ids in in_groups(sorted(quiz["quiz"] for quiz in quizzes), IDS_PER_QUERY):
+            batch.add("submissions", sql.sql(_HAND_INS, params={"first": ids[0], "last": ids[-1]}).to_arrow_table())
         usages = np.sort(sql.sql("SELECT uniqueid FROM attempts").fetchnumpy()["uniqueid"])
         [(answers,)] = sql.sql("SELECT (SELECT count(*) FROM asked) + (SELECT count(*) FROM settled)").fetchall()
         for some in filter(len, np.array_split(usages, answers // ROWS_IN_HAND + 1)):
