@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from studylens.ingest.moodle_db.activities import Activities, object_ids
 from studylens.ingest.moodle_db.database import Database
+from studylens.ingest.moodle_db.scan import ranges_of_rows, scan
 
 _PRIVATE, _GROUP = 1, 2
-_CHUNK_IDS = 200_000
 
 
 def posts(db: Database, courses: Sequence[int], activities: Activities) -> pd.DataFrame:
@@ -72,9 +72,8 @@ def private_messages(db: Database, enrolments: pd.DataFrame, courses: pd.DataFra
     people = enrolments[["course", "learner"]].astype(int)
     dates = courses[["course", "start", "end"]].astype({"course": int})
     found = []
-    for start in range(0, (db.value(select(func.max(message.id))) or 0) + 1, _CHUNK_IDS):
-        rows = db.frame(query.where(message.id.between(start, start + _CHUNK_IDS - 1)))
-        rows = rows.merge(people).merge(people.rename(columns={"learner": "recipient"})).merge(dates)
+    for part in scan(db, query, message.id, ranges_of_rows(db, message.id)):
+        rows = part.to_pandas().merge(people).merge(people.rename(columns={"learner": "recipient"})).merge(dates)
         found.append(
             rows[~(rows["time"] < rows["start"]) & ~(rows["time"] > rows["end"])].drop(columns=["start", "end"])
         )
