@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 
 import psutil
 
-from studylens.plugin.results import Results
+from studylens.plugin.results.database import Results
 
 COMMAND = [sys.executable, "-m", "studylens.jobs"]
 

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from measure import COMMAND, measure_run, report, seconds_of
 from sqlalchemy import make_url
 
-from studylens.ingest.moodle_db.schema import moodle_tables
-from studylens.plugin.tables import COURSE_TABLES, HISTORY_TABLES
+from studylens.ingest.sources.moodle.database.schema import moodle_tables
+from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.mirror import execute

@@ -15,14 +15,14 @@ import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from studylens.jobs.context import Run
-from studylens.jobs.extracts import Extracts
-from studylens.jobs.run import run as run_engine
+from studylens.jobs.evaluate.styles.sources import last_run
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.extracts import Extracts
+from studylens.jobs.pipeline.run import run as run_engine
+from studylens.jobs.pipeline.steps.styles.step import Styles
+from studylens.jobs.pipeline.steps.styles.training_set import gather
 from studylens.jobs.settings import Settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.jobs.steps.styles.lessons import gather
-from studylens.jobs.steps.styles.sources import last_run
-from studylens.jobs.steps.styles.step import Styles
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.candidates import QUICK, candidates, fitted

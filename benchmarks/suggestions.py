@@ -14,20 +14,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from studylens.jobs.context import Run
-from studylens.jobs.descriptions import describe_all
-from studylens.jobs.run import run
+from studylens.jobs.pipeline.cache import describe_all
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.run import run
+from studylens.jobs.pipeline.steps.suggest.extract import describe_study
+from studylens.jobs.pipeline.steps.suggest.step import Suggestions, leanings_of
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.jobs.steps.suggest.extract import describe_study
-from studylens.jobs.steps.suggest.step import Suggestions, leanings_of
-from studylens.jobs.workspace import Workspace
+from studylens.jobs.workspace.folder import Workspace
 from studylens.models.materials.evidence import evidence
 from studylens.models.materials.experiment import agreement, random_records
 from studylens.models.materials.fcm import FuzzyCMeans
 from studylens.models.materials.fit import memberships
 from studylens.models.names import DIMENSIONS
-from studylens.plugin.results import Results
+from studylens.plugin.results.database import Results
 
 OBJECTS = 100_000
 SPEC = Spec(courses=10, enrolments=1500, running=10, questionnaires=0)

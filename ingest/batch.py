@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from studylens.ingest.piles import Piles
+from studylens.ingest.partitions import Partitions
 from studylens.ingest.tables import REPETITIVE, TABLES, coded_events, conform
 
 
@@ -48,11 +48,11 @@ class ReadOptions:
 class Batch:
     """Rows on their way into the store. Events go straight to `folder`, so a reader can stream any number.
 
-    So do the tables that are `piled`, whose rows can then be had only as `parts`.
+    So do the tables that are `on_disk`, whose rows can then be had only as `parts`.
     """
 
     def __init__(
-        self, folder: Path, progress: Callable[[str], None] = lambda _: None, piled: Collection[str] = ("responses",)
+        self, folder: Path, progress: Callable[[str], None] = lambda _: None, on_disk: Collection[str] = ("responses",)
     ) -> None:
         self.folder = folder
         self.progress = progress
@@ -65,15 +65,15 @@ class Batch:
         """Courses and learners that a sheet gave by name, and that are now known by an id."""
         self.erased_events = 0
         """How many the store turned away, as those of erased or deleted people."""
-        self._rows: dict[str, list[pa.Table]] = {table: [] for table in TABLES if table not in ("events", *piled)}
-        self._piles, self._lock = {table: Piles(folder, "course") for table in piled}, Lock()
+        self._rows: dict[str, list[pa.Table]] = {table: [] for table in TABLES if table not in ("events", *on_disk)}
+        self._partitions, self._lock = {table: Partitions(folder, "course") for table in on_disk}, Lock()
 
     def add(self, table: str, rows: Any) -> None:
         """Add rows in any form that `conform` takes. Of rows with one key, each column's last known value wins."""
-        if table in self._piles:
+        if table in self._partitions:
             arrow = conform(table, rows)
             with self._lock:
-                self._piles[table].add(arrow.set_column(0, "course", arrow["course"].dictionary_encode()))
+                self._partitions[table].add(arrow.set_column(0, "course", arrow["course"].dictionary_encode()))
         elif table != "events":
             self._rows[table].append(conform(table, rows))
         elif len(arrow := coded_events(rows)):
@@ -94,8 +94,8 @@ class Batch:
 
     def parts(self, table: str) -> Iterator[pa.Table]:
         """The rows of a table other than `events`, in parts that each have all the rows of their courses."""
-        if table in self._piles:
-            yield from (conform(table, rows) for rows in self._piles[table])
+        if table in self._partitions:
+            yield from (conform(table, rows) for rows in self._partitions[table])
         else:
             yield self.arrow(table)
 

@@ -1,4 +1,4 @@
-from studylens.jobs.cli import main
+from studylens.jobs.commands.cli import main
 
 if __name__ == "__main__":
     main()

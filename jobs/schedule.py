@@ -20,8 +20,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from studylens.jobs.failures import explain
 from studylens.jobs.schedule_times import Nightly
 from studylens.jobs.settings import Settings
-from studylens.jobs.workspace import Workspace
-from studylens.plugin.results import Results
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.database import Results
 
 RETRY_SECONDS = (60, 300, 900, 3600, 7200, 14_400)
 _SECONDS_TO_STOP = 20
@@ -109,7 +109,7 @@ def _one_run(settings: Settings, paths: Sequence[Path]) -> None:
     signal.signal(signal.SIGTERM, stop)
     started = time.monotonic()
     try:
-        from studylens.jobs.run import run
+        from studylens.jobs.pipeline.run import run
 
         summary = run(settings, paths)
     except BaseException as error:

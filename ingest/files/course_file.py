@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from studylens.ingest.batch import ReadOptions
+from studylens.ingest.course.kinds import KINDS, kind_named
 from studylens.ingest.files.dates import Calendar
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder
-from studylens.ingest.kinds import KINDS, kind_named
 
 NAME = "course.toml"
 

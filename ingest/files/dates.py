@@ -12,7 +12,7 @@ import pandas as pd
 from babel import Locale
 
 from studylens.ingest.files.sheets import plain
-from studylens.ingest.files.terms import LANGUAGES
+from studylens.ingest.sources.moodle.terms import LANGUAGES
 from studylens.ingest.tables import DAY
 
 UNREADABLE = -1

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from studylens.ingest.files.directory import People, name_parts, person_name, tidy_code
 from studylens.ingest.files.sheets import Row, plain
-from studylens.ingest.files.terms import words
+from studylens.ingest.sources.moodle.terms import words
 
 _WHO = (
     "student|learner|user|pupil|participant|candidate|alumn[oa]|estudiante|usuario|etudiante?|eleve|utilisateur"

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from studylens.ingest.columns import Rows
-from studylens.ingest.course import Course
+from studylens.ingest.course.courses import Course
 from studylens.ingest.store.timeline import STORED_EVENTS
 from studylens.ingest.tables import TABLES
 

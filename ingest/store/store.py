@@ -13,9 +13,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studylens.ingest.ahead import one_ahead
 from studylens.ingest.batch import Batch
-from studylens.ingest.course import Course
+from studylens.ingest.course.courses import Course
+from studylens.ingest.prefetch import prefetched
 from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, write_atomically
 from studylens.ingest.store.bundle import SCHEMAS, course_from
 from studylens.ingest.store.erasures import Erasure, Erasures
@@ -108,7 +108,7 @@ class Store:
         for table in _ROW_TABLES:
             for course, rows in _by_course(batch, table):
                 self._put(manifest, course, table, merge(table, self.arrow(table, course), rows))
-        for course, rows in one_ahead(self._merged_events(batch)):
+        for course, rows in prefetched(self._merged_events(batch)):
             batch.erased_events += self._put(manifest, course, "events", rows)
         for course in {course for course, _ in batch.superseded} & self._manifest["courses"].keys():
             self._drop_unless_seen(manifest, course, {learner for held, learner in batch.superseded if held == course})

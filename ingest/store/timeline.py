@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from studylens.ingest.columns import Coded
-from studylens.ingest.piles import ROWS_IN_HAND, Piles, codes, in_time_order
+from studylens.ingest.partitions import ROWS_IN_HAND, Partitions, codes, in_time_order
 from studylens.ingest.sql import duck
 from studylens.ingest.tables import TABLES, coded_events
 
@@ -52,7 +52,7 @@ def _recoded(column: pa.ChunkedArray | pa.Array) -> pa.DictionaryArray:
 
 def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: Collection[str]) -> Iterator[pa.Table]:
     """All events `but` some courses', in parts as `with_gaps` takes them. A new event replaces one with its id."""
-    piles = Piles(scratch, "learner")
+    partitions = Partitions(scratch, "learner")
     with duck(scratch) as db:
         db.read_parquet([str(path) for path in new], filename=True).create_view("incoming")
         db.register("left_out", pa.table({"course": pa.array(but, pa.string())}))
@@ -63,8 +63,8 @@ def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: 
             db.read_parquet([str(path) for path in stored]).create_view("stored")
             rows = f"({rows}) UNION ALL (SELECT {_COLUMNS} FROM stored ANTI JOIN incoming USING (id))"
         for chunk in db.sql(rows).to_arrow_reader(ROWS_IN_HAND):
-            piles.add(coded_events(pa.Table.from_batches([chunk])))
-    return (in_time_order(events, by="learner") for events in piles)
+            partitions.add(coded_events(pa.Table.from_batches([chunk])))
+    return (in_time_order(events, by="learner") for events in partitions)
 
 
 def with_gaps(parts: Iterable[pa.Table], scratch: Path, but: str | None = None) -> Iterator[tuple[str, pa.Table]]:
@@ -72,17 +72,17 @@ def with_gaps(parts: Iterable[pa.Table], scratch: Path, but: str | None = None) 
 
     Each of the `parts` must hold all the events of its learners, by learner and in time order.
     """
-    piles = Piles(scratch, "course")
+    partitions = Partitions(scratch, "course")
     for events in parts:
         gap = np.diff(events["time"].to_numpy(), append=0)
         unknown = (np.diff(codes(events["learner"]), append=-2) != 0) | (gap > LONGEST_GAP)
         events = events.append_column("gap", pa.array(gap.astype(np.int32), mask=unknown))
-        piles.add(events, only=None if but is None else ~Coded.of(events["course"].combine_chunks()).among(but))
-    return _courses(piles)
+        partitions.add(events, only=None if but is None else ~Coded.of(events["course"].combine_chunks()).among(but))
+    return _courses(partitions)
 
 
-def _courses(piles: Piles) -> Iterator[tuple[str, pa.Table]]:
-    for events in piles:
+def _courses(partitions: Partitions) -> Iterator[tuple[str, pa.Table]]:
+    for events in partitions:
         events = in_time_order(events, by="course")
         for first, end in pairwise(np.flatnonzero(np.diff(codes(events["course"]), prepend=-1, append=-1))):
             yield events["course"][first].as_py(), events[first:end]

@@ -17,8 +17,8 @@ def command(
     account: Annotated[str | None, Option(metavar="USER[@HOST]", help="The account to print the SQL for")] = None,
 ) -> None:
     """Check the settings, database rights, plugin and log, and print the SQL for an account with the least rights."""
-    from studylens.jobs.doctor import Doctor
-    from studylens.jobs.grants import grants
+    from studylens.jobs.moodle.doctor import Doctor
+    from studylens.jobs.moodle.grants import grants
 
     settings = load_settings(moodle=moodle, workspace=workspace, prefix=prefix)
     doctor = Doctor(settings)

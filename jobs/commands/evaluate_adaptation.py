@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from studylens.jobs.commands.options import SeedOption
-from studylens.jobs.evaluations import Format, FormatOption, ReportOption, print_evaluations
+from studylens.jobs.evaluate.output import Format, FormatOption, ReportOption, print_evaluations
 
 
 def command(
@@ -19,9 +19,9 @@ def command(
     """Compare ways of adapting to a simulated learner, and write an HTML report with the paths."""
     import pandas as pd
 
-    from studylens.jobs.progress import shown_progress
+    from studylens.jobs.commands.progress import shown_progress
+    from studylens.jobs.evaluate.adaptation import MATERIAL_METRICS, METRICS, adaptation_report
     from studylens.jobs.settings import load_settings
-    from studylens.jobs.steps.suggest.report import MATERIAL_METRICS, METRICS, adaptation_report
     from studylens.models.adaptation import measures
     from studylens.models.materials.experiment import run_experiment
 

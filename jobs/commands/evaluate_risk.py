@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from studylens.jobs.commands.options import SeedOption, TimezoneOption, WorkspaceOption
-from studylens.jobs.evaluations import Format, FormatOption, ReportOption, print_evaluations
+from studylens.jobs.evaluate.output import Format, FormatOption, ReportOption, print_evaluations
 
 _PAPER = ["accuracy", "auc", *(f"{m}_{side}" for side in ("pass", "fail") for m in ("precision", "recall", "f1"))]
 _TABLES = (
@@ -48,8 +48,8 @@ def command(
     """Compare the risk models on students that they have not seen, and write an HTML report."""
     from threadpoolctl import threadpool_limits
 
-    from studylens.jobs.progress import shown_progress
-    from studylens.jobs.risk_evaluation.evaluation import Request, evaluate
+    from studylens.jobs.commands.progress import shown_progress
+    from studylens.jobs.evaluate.risk.evaluation import Request, evaluate
     from studylens.jobs.settings import load_settings
 
     settings = load_settings(

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import SeedOption, WorkspaceOption
-from studylens.jobs.evaluations import COLUMNS, Format, FormatOption, ReportOption, print_evaluations
+from studylens.jobs.evaluate.output import COLUMNS, Format, FormatOption, ReportOption, print_evaluations
 
 FEWEST_LEARNERS, FEWEST_PER_POLE = 20, 3
 SMALL_CLASS = 50
@@ -35,10 +35,10 @@ def command(
     import pandas as pd
     from threadpoolctl import threadpool_limits
 
-    from studylens.jobs.progress import shown_progress
+    from studylens.jobs.commands.progress import shown_progress
+    from studylens.jobs.evaluate.styles.report import metrics_of, styles_report, worded
+    from studylens.jobs.evaluate.styles.sources import from_table, from_workspace
     from studylens.jobs.settings import load_settings
-    from studylens.jobs.steps.styles.report import metrics_of, styles_report, worded
-    from studylens.jobs.steps.styles.sources import from_table, from_workspace
     from studylens.models.styles import metrics
     from studylens.models.styles.candidates import FULL, QUICK
     from studylens.models.styles.contest import run_contest

@@ -31,20 +31,20 @@ def command(
     output: Annotated[Path | None, Option(metavar="DIR", help="For lom: write one file per object here")] = None,
 ) -> None:
     """Print a table of the last run as CSV; lom and profiles are XML."""
-    from studylens.jobs import xml_export
-    from studylens.jobs.csv_text import csv_text
-    from studylens.jobs.exports import Exports
-    from studylens.jobs.workspace import Workspace
+    from studylens.jobs.export import xml
+    from studylens.jobs.export.csv_text import csv_text
+    from studylens.jobs.export.tables import Exports
+    from studylens.jobs.workspace.folder import Workspace
 
     if output and table != Table.LOM:
         raise InputError(f"--output is for lom alone; redirect {table} to a file with >")
     exports = Exports(Workspace.open(load_settings(workspace=workspace).workspace))
     if output:
-        xml_export.write_lom_files(exports.results.frame("object"), output)
+        xml.write_lom_files(exports.results.frame("object"), output)
     elif table == Table.LOM:
-        xml_export.write_lom(exports.results.frame("object"), sys.stdout.buffer)
+        xml.write_lom(exports.results.frame("object"), sys.stdout.buffer)
     elif table == Table.PROFILES:
-        xml_export.write_profiles(exports.results.frame("style"), sys.stdout.buffer)
+        xml.write_profiles(exports.results.frame("style"), sys.stdout.buffer)
     else:
         for number, chunk in enumerate(getattr(exports, table)()):
             sys.stdout.buffer.write(csv_text(chunk, header=number == 0).encode())

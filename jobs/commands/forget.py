@@ -17,11 +17,11 @@ def command(
     prefix: PrefixOption = None,
 ) -> None:
     """Erase a learner for good: no log or file read later brings them back."""
-    from studylens.ingest.moodle_db.database import Database
-    from studylens.ingest.moodle_db.reader import site_of
-    from studylens.jobs.moodle_host import MoodleHost
-    from studylens.jobs.sources import erase
-    from studylens.jobs.workspace import FILES, Workspace
+    from studylens.ingest.sources.moodle.database.database import Database
+    from studylens.ingest.sources.moodle.database.reader import site_of
+    from studylens.jobs.moodle.host_database import HostDatabase
+    from studylens.jobs.moodle.mirror import erase
+    from studylens.jobs.workspace.folder import FILES, Workspace
 
     settings = load_settings(workspace=workspace, moodle=moodle, prefix=prefix)
     place = Workspace.open(settings.workspace)
@@ -30,7 +30,7 @@ def command(
             raise InputError(f"{learner!r} is not a Moodle user id, the number after id= in their profile's address")
         learner = str(int(learner))
     with place.locked(), ExitStack() as held:
-        host = MoodleHost(settings) if settings.moodle and (moodle or place.site != FILES) else None
+        host = HostDatabase(settings) if settings.moodle and (moodle or place.site != FILES) else None
         if host:
             place.check(site_of(Database(host.engine, settings.prefix)))
             held.enter_context(host.lock())

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, SeedOption, TimezoneOption, WorkspaceOption
-from studylens.jobs.progress import shown_progress
+from studylens.jobs.commands.progress import shown_progress
 from studylens.jobs.settings import load_settings
 
 
@@ -30,7 +30,7 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything, and save nothing")] = False,
 ) -> None:
     """Read logs, train the models, and publish the results."""
-    from studylens.jobs.run import run
+    from studylens.jobs.pipeline.run import run
 
     gc.freeze()  # or every full collection would go through all the libraries again
     settings = load_settings(

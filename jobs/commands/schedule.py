@@ -22,7 +22,7 @@ def command(
     timezone: TimezoneOption = None,
 ) -> None:
     """Run every night until stopped, and at once if last night's run is missing."""
-    from studylens.ingest.moodle_db.connect import parse_url
+    from studylens.ingest.sources.moodle.database.connect import parse_url
     from studylens.jobs.schedule import Service
 
     settings = load_settings(at=at, moodle=moodle, workspace=workspace, prefix=prefix, timezone=timezone)

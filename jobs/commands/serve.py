@@ -23,9 +23,9 @@ def command(
     from waitress import create_server
 
     from studylens.jobs.settings import load_settings
-    from studylens.jobs.workspace import Workspace
-    from studylens.plugin.panel.app import create_app
-    from studylens.plugin.results import Results
+    from studylens.jobs.workspace.folder import Workspace
+    from studylens.plugin.results.database import Results
+    from studylens.plugin.web.app import create_app
 
     results = Results.workspace(Workspace.open(load_settings(workspace=workspace).workspace).results_path)
     token, listener = secrets.token_urlsafe(24), _listen(port)

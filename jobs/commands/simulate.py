@@ -31,8 +31,8 @@ def command(
     ] = None,
 ) -> None:
     """Make a site whose learners' styles are known, as files or in an empty database."""
-    from studylens.ingest.moodle_db.connect import parse_url, shown
-    from studylens.jobs.progress import shown_progress
+    from studylens.ingest.sources.moodle.database.connect import parse_url, shown
+    from studylens.jobs.commands.progress import shown_progress
     from studylens.jobs.settings import load_settings
     from studylens.jobs.simulate import Site, Spec, write_database, write_files
     from studylens.jobs.simulate.site import is_replaceable

@@ -41,12 +41,12 @@ def command(
 
 def _runs(settings: Settings, from_moodle: bool) -> list[dict[str, Any]]:
     """The workspace's record is the fuller one: it also has the nights when the database was down."""
-    from studylens.jobs.moodle_host import MoodleHost
-    from studylens.jobs.workspace import Workspace
-    from studylens.plugin.results import STOPPED, Results
+    from studylens.jobs.moodle.host_database import HostDatabase
+    from studylens.jobs.workspace.folder import Workspace
+    from studylens.plugin.results.database import STOPPED, Results
 
     if settings.moodle and (from_moodle or Workspace(settings.workspace).site is None):
-        host = MoodleHost(settings)
+        host = HostDatabase(settings)
         if host.installed:
             return host.results.rows("run")
     workspace = Workspace.open(settings.workspace)

@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 from sqlalchemy import Connection, Double, Index, Integer, MetaData, Table, create_engine, inspect
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.moodle_db.connect import engine_for, parse_url, shown
-from studylens.ingest.moodle_db.schema import LOG, moodle_tables
+from studylens.ingest.sources.moodle.database.connect import engine_for, parse_url, shown
+from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
 from studylens.jobs.simulate.bulk import load
 from studylens.jobs.simulate.log_table import log_rows, log_table, narrow_log
 from studylens.jobs.simulate.moodle_rows import Rows, course_rows, site_rows
 from studylens.jobs.simulate.site import Site
-from studylens.plugin.tables import input_tables, result_tables
+from studylens.plugin.results.tables import input_tables, result_tables
 
 _HELD_ROWS = 200_000
 _NULL_BY_DEFAULT = ("fraction", "finalgrade", "parent")

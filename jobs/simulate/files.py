@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from studylens.ingest.errors import InputError
+from studylens.jobs.export.xml import lom_record, write_document
 from studylens.jobs.simulate.course import Played
 from studylens.jobs.simulate.events import MODULE_LABELS
 from studylens.jobs.simulate.log_download import write_log
 from studylens.jobs.simulate.materials import MATERIALS
 from studylens.jobs.simulate.site import Site
 from studylens.jobs.simulate.syllabus import PASS_MARK, Syllabus
-from studylens.jobs.xml_export import lom_record, write_document
 from studylens.models.materials.record import Record
 
 _ITEMS = 55

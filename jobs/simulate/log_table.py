@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import BigInteger, Column, MetaData, SmallInteger, String, Table, Text
 
-from studylens.ingest.moodle_db.schema import LOG
+from studylens.ingest.sources.moodle.database.schema import LOG
 from studylens.ingest.sql import duck
 from studylens.jobs.simulate.course import Played
 from studylens.jobs.simulate.events import COURSE, EVENTS, MODULE, SYSTEM

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from studylens.ingest.features.catalogue import FEATURES
-from studylens.ingest.features.risk import RISK_FEATURES
+from studylens.ingest.features.risk.catalogue import RISK_FEATURES
+from studylens.ingest.features.styles.catalogue import FEATURES
 
 PAGE = Path(__file__).parents[2] / "docs/features.md"
 START = "## Features for learning styles\n"

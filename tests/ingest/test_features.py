@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from studylens.ingest.features.catalogue import FEATURE_NAMES, behaviour_features
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
 from studylens.ingest.tables import DAY
 from support.courses import MOODLE_SHOWS, make_course
 

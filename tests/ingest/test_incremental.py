@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studylens.ingest.moodle_db import log, scan
-from studylens.ingest.moodle_db.schema import moodle_tables
+from studylens.ingest.sources.moodle.database import log, scan
+from studylens.ingest.sources.moodle.database.schema import moodle_tables
 from support.mirror import END_OF_SCRIPT, execute, mirror
 
 LOG = "mdl_logstore_standard_log"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
-from studylens.ingest.files.lom import read_package_lom
+from studylens.ingest.sources.lom import read_package_lom
 from support.reading import read, read_files, write
 
 MAPPING = 'course = "c"\n[fields]\n' + "\n".join(

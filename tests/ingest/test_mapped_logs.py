@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.files.mapped.patterns import Pattern
+from studylens.ingest.sources.mapped.patterns import Pattern
 from support.reading import read, read_files, write
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/starc"

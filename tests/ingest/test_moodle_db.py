@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.features.catalogue import behaviour_features
-from studylens.ingest.features.risk_work import Work
-from studylens.ingest.moodle_db import responses
+from studylens.ingest.features.risk.work import Work
+from studylens.ingest.features.styles.catalogue import behaviour_features
+from studylens.ingest.sources.moodle.database import responses
 from studylens.ingest.tables import TABLES
 from support.mirror import END_OF_SCRIPT, execute, mirror
 from support.servers import MariaDB

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.moodle_log import MoodleLog
+from studylens.ingest.sources.moodle.log import MoodleLog
 
 OPENED = "course_module_viewed"
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.files.oulad import read_demographics
-from studylens.jobs.scratch import ingested
+from studylens.ingest.sources.oulad import read_demographics
+from studylens.jobs.evaluate.scratch import ingested
 from studylens.jobs.settings import Settings
 
 FILES = {

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.features.catalogue import behaviour_features
+from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.tables import Shows
 from support.downloads import reader
 from support.mirror import END_OF_SCRIPT, mirror

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.features.risk import RISK_FEATURES, History, risk_features
+from studylens.ingest.features.risk.catalogue import RISK_FEATURES, History, risk_features
 from support.cohorts import cohort, end_of, on, site
 from support.courses import make_course
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from studylens.ingest.span import WEEK, course_span
+from studylens.ingest.course.dates import WEEK, course_span
 from support.cohorts import on
 
 TERM = [40] * 10

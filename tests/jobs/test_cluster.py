@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from studylens.jobs import workers
-from studylens.jobs.descriptions import describe_all
-from studylens.jobs.scratch import ingested
+from studylens.jobs.evaluate.scratch import ingested
+from studylens.jobs.pipeline import workers
+from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_files
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from studylens.ingest.errors import InputError
-from studylens.jobs.steps.styles.report import METRICS
-from studylens.jobs.steps.styles.sources import from_table
+from studylens.jobs.evaluate.styles.report import METRICS
+from studylens.jobs.evaluate.styles.sources import from_table
 from studylens.models.styles import candidates
 from support.cli import export, studylens
 from support.style_sites import TINY, noisy_examples, shorten_pretraining

@@ -12,12 +12,12 @@ import pytest
 from sqlalchemy import text
 
 from studylens.ingest.store import course_from
-from studylens.jobs import workers
-from studylens.jobs.moodle_host import MoodleHost
-from studylens.jobs.run import run
+from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.pipeline import workers
+from studylens.jobs.pipeline.run import run
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.plugin.results import Results
+from studylens.plugin.results.database import Results
 from support.cli import COMMAND, studylens
 from support.mirror import execute
 from support.servers import AS_ROOT, MariaDB, PostgreSQL
@@ -33,7 +33,7 @@ class Night:
         self.url, self.workspace = url, workspace
         self.arguments = ["run", "--moodle", url, "--workspace", str(workspace), "--quick"]
         self.settings = load_settings(moodle=url, workspace=workspace, quick=True)
-        self.host = MoodleHost(self.settings)
+        self.host = HostDatabase(self.settings)
 
     @property
     def targets(self):

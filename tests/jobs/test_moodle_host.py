@@ -10,16 +10,16 @@ from sqlalchemy import make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.moodle_db.connect import engine_for
-from studylens.jobs.moodle_host import MoodleHost
-from studylens.jobs.run import run
+from studylens.ingest.sources.moodle.database.connect import engine_for
+from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.moodle.lock import LockLostError
+from studylens.jobs.pipeline.run import run
 from studylens.jobs.settings import Settings
-from studylens.jobs.workspace import BusyError, Workspace
-from studylens.plugin.bulk import insert
-from studylens.plugin.lock import LockLostError
-from studylens.plugin.results import Results
-from studylens.plugin.rows import data_columns, encode
-from studylens.plugin.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES
+from studylens.jobs.workspace.folder import BusyError, Workspace
+from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.rows import data_columns, encode
+from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES
 from support.cli import studylens
 from support.hosted_site import HostedSite
 from support.result_frames import DAY, publish
@@ -74,8 +74,8 @@ def test_text_stays_text_in_any_mode(site, mode):
 
 def test_a_run_on_another_host_is_kept_out_until_the_holder_is_killed(site, tmp_path):
     holds = f"""
-from studylens.jobs.moodle_host import MoodleHost, Settings
-with MoodleHost(Settings(moodle={site.url!r})).lock():
+from studylens.jobs.moodle.host_database import HostDatabase, Settings
+with HostDatabase(Settings(moodle={site.url!r})).lock():
     print(flush=True)
     input()"""
     runs = len(site.results.rows("run"))
@@ -87,7 +87,7 @@ with MoodleHost(Settings(moodle={site.url!r})).lock():
         holder.kill()
     for _ in range(100):  # the server takes a moment to notice
         try:
-            with MoodleHost(site.settings).lock():
+            with HostDatabase(site.settings).lock():
                 return
         except BusyError:
             time.sleep(0.1)
@@ -96,7 +96,7 @@ with MoodleHost(Settings(moodle={site.url!r})).lock():
 
 def test_a_run_that_lost_its_lock_in_a_restart_writes_nothing(site, server):
     publish(site.results, DAY)
-    host = MoodleHost(site.settings)
+    host = HostDatabase(site.settings)
     with host.lock():
         server[1].stop()
         server[1].start()
@@ -159,7 +159,7 @@ def test_doctor_warns_of_too_many_rights_and_fails_without_the_log(site):
 
 
 def test_a_site_without_the_plugin_has_default_choices(recorded_site):
-    host = MoodleHost(Settings(moodle=recorded_site))
+    host = HostDatabase(Settings(moodle=recorded_site))
     with host.lock():
         assert not host.installed and host.choices().courses is None
 
@@ -174,7 +174,7 @@ def test_a_site_that_cannot_be_read_has_a_failed_run_on_record(site):
 
 
 def test_a_newer_plugin_is_refused(site):
-    version = MoodleHost(site.settings).config("local_studylens")["version"]
+    version = HostDatabase(site.settings).config("local_studylens")["version"]
     site.configure(version=int(version) + 1)
     with pytest.raises(InputError, match="newer than this engine"):
         run(site.settings)

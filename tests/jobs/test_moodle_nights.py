@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from studylens.ingest.tables import DAY, TABLES
-from studylens.jobs.moodle_host import MoodleHost
-from studylens.jobs.workspace import Workspace
-from studylens.plugin.results import Results
+from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.database import Results
 from support.cli import studylens
 from support.hosted_site import HostedSite
 
@@ -89,7 +89,7 @@ def test_only_chosen_courses_and_categories_take_part(site):
         ("12", "2", {"2", "3"}),
     ]:
         site.configure(scope="chosen", categories=categories, courses=courses)
-        assert MoodleHost(site.settings).choices().courses == expected
+        assert HostDatabase(site.settings).choices().courses == expected
     site.night()
     site.configure(categories="", courses="3")
     site.night()

@@ -3,13 +3,13 @@
 import pandas as pd
 import pytest
 
-from studylens.jobs import extracts
-from studylens.jobs.run import run
+from studylens.jobs.evaluate.styles.sources import last_run
+from studylens.jobs.pipeline import extracts
+from studylens.jobs.pipeline.run import run
+from studylens.jobs.pipeline.steps.styles import training_set
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
-from studylens.jobs.steps.styles import lessons
-from studylens.jobs.steps.styles.sources import last_run
-from studylens.plugin.results import Results
+from studylens.plugin.results.database import Results
 
 SPEC = Spec(courses=8, enrolments=400, running=3, questionnaires=20, log_rows=60_000)
 
@@ -40,9 +40,9 @@ def test_results_do_not_depend_on_the_parts(whole, tmp_path, monkeypatch):
 
 def test_a_large_site_keeps_every_label_and_a_sample_of_the_rest(whole, monkeypatch):
     with last_run(whole[0]) as night:
-        everyone = lessons.gather(night, night.answers(), keep=False)
-        monkeypatch.setattr(lessons, "MOST_UNLABELLED", 100)
-        sample = lessons.gather(night, night.answers(), keep=False)
+        everyone = training_set.gather(night, night.answers(), keep=False)
+        monkeypatch.setattr(training_set, "MOST_UNLABELLED", 100)
+        sample = training_set.gather(night, night.answers(), keep=False)
     assert sample.digest == everyone.digest
     assert 50 < (~sample.examples.has_label).sum() < 125 < (~everyone.examples.has_label).sum()
 

@@ -1,8 +1,8 @@
 import lxml.html
 import pandas as pd
 
-from studylens.jobs.evaluations import COLUMNS, Format, print_evaluations
-from studylens.jobs.report import Report, new_figure, plain
+from studylens.jobs.evaluate.output import COLUMNS, Format, print_evaluations
+from studylens.jobs.evaluate.report import Report, new_figure, plain
 
 TEXT = "<b>$5 & $6</b>"
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studylens.jobs.steps.risk.archive import Archive
-from studylens.jobs.steps.risk.resets import keep_before_reset
-from studylens.jobs.steps.risk.snapshots import describe_run
-from studylens.jobs.workspace import Workspace
+from studylens.ingest.features.risk.snapshots import describe_run
+from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
+from studylens.jobs.workspace.folder import Workspace
+from studylens.jobs.workspace.risk_archive import Archive
 from studylens.models.risk.metrics import auc
 from studylens.models.risk.predictor import RiskPredictor
 from support.cohorts import cohort, end_of, night, on, site

@@ -8,10 +8,10 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from studylens.jobs.csv_text import csv_text
+from studylens.jobs.export.csv_text import csv_text
 from studylens.jobs.settings import load_settings
-from studylens.jobs.workspace import FORMAT
-from studylens.plugin.results import Results
+from studylens.jobs.workspace.folder import FORMAT
+from studylens.plugin.results.database import Results
 from support.cli import export, files_in, studylens
 from support.mirror import execute
 from support.servers import free_port

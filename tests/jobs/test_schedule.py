@@ -12,8 +12,8 @@ import pytest
 from studylens.jobs.schedule import Service
 from studylens.jobs.schedule_times import Nightly
 from studylens.jobs.settings import Settings
-from studylens.jobs.workspace import Workspace
-from studylens.plugin.results import Results
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.database import Results
 from support.cli import COMMAND, studylens
 from support.hosted_site import HostedSite
 

@@ -3,7 +3,7 @@ import pytest
 from sqlalchemy import inspect, text
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.moodle_db.connect import engine_for
+from studylens.ingest.sources.moodle.database.connect import engine_for
 from studylens.jobs.simulate import Site, Spec, write_database
 
 SPEC = Spec(courses=2, enrolments=24, running=1)

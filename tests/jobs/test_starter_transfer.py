@@ -1,9 +1,9 @@
 import numpy as np
 
-from studylens.jobs.risk_evaluation.runs import finished_runs
-from studylens.jobs.scratch import ingested
+from studylens.jobs.evaluate.risk.terms import finished_runs
+from studylens.jobs.evaluate.scratch import ingested
+from studylens.jobs.pipeline.steps.risk.training import starter_weights
 from studylens.jobs.settings import Settings
-from studylens.jobs.steps.risk.training import starter_weights
 from studylens.models.risk.metrics import auc
 from studylens.models.risk.starter import ACTIVE_DAYS, starter_scores
 

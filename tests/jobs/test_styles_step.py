@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.jobs.registry import Registry, Saved
-from studylens.jobs.steps.styles import training
-from studylens.jobs.steps.styles.lessons import gather
-from studylens.jobs.steps.styles.step import Styles
+from studylens.jobs.pipeline.steps.styles import training
+from studylens.jobs.pipeline.steps.styles.step import Styles
+from studylens.jobs.pipeline.steps.styles.training_set import gather
+from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.styles.candidates import candidates
 from studylens.models.styles.contest import Choice
 from studylens.models.styles.detector import Detector
@@ -68,10 +68,10 @@ def test_the_winner_is_published_and_the_rest_say_what_they_lack(first_night):
 
 
 def test_unchanged_data_is_not_trained_on_again(site, first_night):
-    before = Registry(site.workspace.models_dir).path("styles").stat().st_mtime_ns
+    before = ModelFiles(site.workspace.models_dir).path("styles").stat().st_mtime_ns
     frames, notes = night(site)
     assert "nothing was retrained" in notes
-    assert Registry(site.workspace.models_dir).path("styles").stat().st_mtime_ns == before
+    assert ModelFiles(site.workspace.models_dir).path("styles").stat().st_mtime_ns == before
     for name, rows in frames.items():
         pd.testing.assert_frame_equal(rows, first_night[1][name])
 
@@ -79,7 +79,7 @@ def test_unchanged_data_is_not_trained_on_again(site, first_night):
 def test_a_small_change_retrains_only_the_winner(site):
     site.answers = site.answers[5:]
     assert "winners were retrained" in night(site)[1]
-    assert Registry(site.workspace.models_dir).load("styles").rows == 115
+    assert ModelFiles(site.workspace.models_dir).load("styles").rows == 115
 
 
 def test_twice_the_behaviour_brings_a_new_contest(site):
@@ -96,7 +96,7 @@ def test_shuffled_answers_take_the_model_down(site):
 
 
 def test_a_damaged_model_is_trained_again_to_the_same_result(site, first_night):
-    Registry(site.workspace.models_dir).path("styles").write_bytes(b"PK damaged")
+    ModelFiles(site.workspace.models_dir).path("styles").write_bytes(b"PK damaged")
     frames, notes = night(site)
     assert "all models were compared" in notes
     pd.testing.assert_frame_equal(frames["style"], first_night[1]["style"])
@@ -120,8 +120,8 @@ def test_messages_are_no_evidence_where_they_may_be_private(site):
 def test_every_kind_of_winner_can_be_saved_and_retrained(tmp_path, name):
     examples = noisy_examples(60)
     detector = Detector({"b": Choice(name)}, candidates(TINY, 0)).fit(examples)
-    Registry(tmp_path).save("m", Saved(detector, [], 60))
-    loaded = Registry(tmp_path).load("m").model
+    ModelFiles(tmp_path).save("m", Saved(detector, [], 60))
+    loaded = ModelFiles(tmp_path).load("m").model
     assert loaded.predict(examples.X)["b"].tolist() == detector.predict(examples.X)["b"].tolist()
     assert loaded.fit(examples).predict(examples.X)["b"].tolist() == detector.predict(examples.X)["b"].tolist()
 

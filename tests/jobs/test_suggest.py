@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from studylens.ingest.tables import DAY
-from studylens.jobs.steps.suggest.step import Suggestions
+from studylens.jobs.pipeline.steps.suggest.step import Suggestions
 from studylens.models.names import DIMENSIONS
 from support.courses import make_course
 from support.steps import extracts_of, results_of

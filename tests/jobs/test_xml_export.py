@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from lxml import etree
 
-from studylens.jobs.xml_export import LOM_NAMESPACE, write_lom, write_lom_files, write_profiles
+from studylens.jobs.export.xml import LOM_NAMESPACE, write_lom, write_lom_files, write_profiles
 from studylens.models.materials.derive import derive_record
 from studylens.models.materials.experiment import random_records
 from studylens.models.materials.fit import memberships

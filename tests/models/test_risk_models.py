@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from studylens.ingest.features.risk import RISK_FEATURES
+from studylens.ingest.features.risk.catalogue import RISK_FEATURES
 from studylens.models.risk import metrics
 from studylens.models.risk.bp import BPNetwork
 from studylens.models.risk.contest import folds

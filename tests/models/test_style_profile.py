@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studylens.ingest.features.catalogue import FEATURE_NAMES
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.candidates import candidates
 from studylens.models.styles.contest import Choice

@@ -4,7 +4,7 @@ import pytest
 from lxml import etree
 from sqlalchemy import BigInteger, Double, Text
 
-from studylens.plugin.tables import input_tables, result_tables
+from studylens.plugin.results.tables import input_tables, result_tables
 
 PYTHON = {table.name: table for table in (result_tables(moodle=True) | input_tables()).values()}
 XML = {

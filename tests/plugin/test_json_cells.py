@@ -6,7 +6,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studylens.plugin.json_cells import json_column
+from studylens.plugin.results.json_cells import json_column
 
 REASON = st.fixed_dictionaries(
     {"key": st.none() | st.text(), "value": st.none() | st.floats(), "count": st.none() | st.integers(-9, 9)}

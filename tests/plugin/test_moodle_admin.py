@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from studylens.jobs.moodle_host import MoodleHost
+from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.settings import Settings
 from support.moodle_site import unique
 from support.page_checks import assert_accessible
@@ -49,7 +49,7 @@ def test_the_engine_and_the_pages_agree_on_the_settings(moodle, page):
     save(page, courses=f"\n {name.replace('F', 'f')} \n", passpercent="40")
     expect(page.locator("#id_s_local_studylens_courses")).to_have_value(name)
 
-    choices = MoodleHost(Settings(moodle=moodle.database_url, prefix=moodle.prefix)).choices()
+    choices = HostDatabase(Settings(moodle=moodle.database_url, prefix=moodle.prefix)).choices()
     assert (choices.courses, choices.private_messages, choices.pass_share) == (set(map(str, courses[:2])), True, 0.4)
     shown = "return array_map(fn($id) => local_studylens\\participation::includes(get_course($id)), $courses);"
     assert moodle.php(shown, courses=courses) == [True, True, False]

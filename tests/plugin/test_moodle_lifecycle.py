@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from studylens.jobs.workspace import Workspace
-from studylens.plugin.tables import input_tables, result_tables
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.tables import input_tables, result_tables
 
 DAY = 86_400
 TABLES = result_tables(moodle=True) | input_tables()

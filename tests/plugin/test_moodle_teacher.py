@@ -6,7 +6,7 @@ import lxml.html
 import pytest
 from playwright.sync_api import expect
 
-from studylens.plugin.panel.app import create_app
+from studylens.plugin.web.app import create_app
 from support.page_checks import PHONE, assert_accessible, downloaded_rows, listed_names
 from support.panel_course import PanelCourse, refusal
 from support.panel_rows import DAY, NAMES, workspace_results

@@ -10,13 +10,13 @@ import pytest
 
 import support.panel_rows
 from studylens.plugin.package import SOURCE
-from studylens.plugin.panel.app import PAGES
-from studylens.plugin.panel.render import render
-from studylens.plugin.panel.view.learner import learner_page
-from studylens.plugin.panel.view.materials import materials
-from studylens.plugin.panel.view.overview import overview
-from studylens.plugin.panel.view.roster import FILTERS, Roster
-from studylens.plugin.panel.workspace import load_learner_rows, load_objects, load_scene
+from studylens.plugin.web.app import PAGES
+from studylens.plugin.web.render import render
+from studylens.plugin.web.view.learner import learner_page
+from studylens.plugin.web.view.materials import materials
+from studylens.plugin.web.view.overview import overview
+from studylens.plugin.web.view.roster import FILTERS, Roster
+from studylens.plugin.web.workspace import load_learner_rows, load_objects, load_scene
 from support.panel_rows import NOW, course_rows, workspace_results
 from support.servers import need
 

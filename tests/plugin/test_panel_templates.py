@@ -6,16 +6,16 @@ import re
 import lxml.html
 import pytest
 
-from studylens.ingest.features.catalogue import FEATURE_NAMES
-from studylens.ingest.kinds import KINDS
+from studylens.ingest.course.kinds import KINDS
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.models.materials.names import FILLS_GAP
 from studylens.models.materials.names import REASONS as SUGGESTIONS
 from studylens.models.risk.names import REASONS
 from studylens.models.styles.names import COUNTS, MESSAGES, STAYS, STRENGTHS, TRAINED
 from studylens.plugin.package import SOURCE
-from studylens.plugin.panel import wording
-from studylens.plugin.panel.render import render, templates
-from studylens.plugin.panel.strings import say, strings
+from studylens.plugin.web import wording
+from studylens.plugin.web.render import render, templates
+from studylens.plugin.web.strings import say, strings
 
 
 @pytest.mark.parametrize("name", sorted(name for name in templates() if name.startswith("local_studylens/")))

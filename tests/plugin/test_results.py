@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import event
 
-from studylens.plugin import publication
-from studylens.plugin.results import Results
+from studylens.plugin.results import publication
+from studylens.plugin.results.database import Results
 from support.result_frames import DAY, night, publish
 from support.steps import publish_frames
 

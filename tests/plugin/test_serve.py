@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from studylens.jobs.workspace import FILES, Workspace
-from studylens.plugin.panel.app import create_app
+from studylens.jobs.workspace.folder import FILES, Workspace
+from studylens.plugin.web.app import create_app
 from support.cli import COMMAND, studylens
 from support.page_checks import PHONE, assert_accessible, downloaded_rows, listed_names
 from support.panel_rows import NAMES, course_rows, workspace_results

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from studylens.jobs.cli import main
+from studylens.jobs.commands.cli import main
 
 COMMAND = [sys.executable, "-m", "studylens.jobs"]
 """For tests that need a process of its own."""

@@ -8,11 +8,11 @@ import pandas as pd
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.tables import DAY
-from studylens.jobs.context import Run
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.steps.risk.step import Risk
 from studylens.jobs.settings import Settings
-from studylens.jobs.steps.risk.step import Risk
-from studylens.jobs.workspace import FILES, Workspace
-from studylens.plugin.results import Results
+from studylens.jobs.workspace.folder import FILES, Workspace
+from studylens.plugin.results.database import Results
 from support.courses import MOODLE_SHOWS
 from support.steps import extracts_of, publish_frames, results_of
 

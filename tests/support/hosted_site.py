@@ -5,12 +5,12 @@ import time
 
 from sqlalchemy import text
 
-from studylens.ingest.moodle_db.connect import engine_for
-from studylens.jobs.moodle_host import MoodleHost
-from studylens.jobs.run import run
+from studylens.ingest.sources.moodle.database.connect import engine_for
+from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.pipeline.run import run
 from studylens.jobs.settings import Settings
 from studylens.plugin.package import plugin_version
-from studylens.plugin.tables import input_tables, result_tables
+from studylens.plugin.results.tables import input_tables, result_tables
 
 
 class HostedSite:
@@ -21,7 +21,7 @@ class HostedSite:
             table.create(self.engine)
         self.configure(version=plugin_version())
         self.sql("UPDATE {course} SET enddate = :later WHERE id = 3", later=int(time.time()) + 10**7)
-        self.results = MoodleHost(self.settings).results
+        self.results = HostDatabase(self.settings).results
 
     def sql(self, statement, **values):
         """Table names go in braces, as in Moodle."""

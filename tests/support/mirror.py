@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import text
 
 from studylens.ingest.batch import Batch, ReadOptions
-from studylens.ingest.moodle_db.connect import engine_for
-from studylens.ingest.moodle_db.courses import WORK_TABLES
-from studylens.ingest.moodle_db.database import Database
-from studylens.ingest.moodle_db.people import deleted_users
-from studylens.ingest.moodle_db.reader import read_moodle
+from studylens.ingest.sources.moodle.database.connect import engine_for
+from studylens.ingest.sources.moodle.database.courses import WORK_TABLES
+from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.people import deleted_users
+from studylens.ingest.sources.moodle.database.reader import read_moodle
 from studylens.ingest.store import Store
 
 END_OF_SCRIPT = 1797634799
@@ -21,7 +21,7 @@ def mirror(url, folder, now=END_OF_SCRIPT, taking_part=None, **options):
     """The store, and the tally of the log's rows."""
     engine, store = engine_for(url), Store(folder)
     with TemporaryDirectory() as scratch:
-        db, batch = Database(engine, "mdl_"), Batch(Path(scratch), piled=WORK_TABLES)
+        db, batch = Database(engine, "mdl_"), Batch(Path(scratch), on_disk=WORK_TABLES)
         store.erase_all(deleted_users(db))
         store.commit_mirror(batch, read_moodle(db, store, batch, ReadOptions(**options), now, taking_part))
     engine.dispose()

@@ -2,7 +2,7 @@
 
 import time
 
-from studylens.jobs.moodle_host import MoodleHost
+from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.settings import Settings
 from support.moodle_site import PASSWORD, unique
 from support.panel_rows import NAMES, TITLES, course_rows, publish
@@ -55,7 +55,7 @@ class PanelCourse:
     def publish(self, mode="bands", learners=None, age=0):
         ids = [str(number) for number in learners or [student["id"] for student in self.students]]
         self.rows = course_rows(str(self.id), ids, list(map(str, self.activities)), mode, int(time.time()) - age)
-        publish(MoodleHost(Settings(moodle=self.moodle.database_url, prefix=self.moodle.prefix)).results, self.rows)
+        publish(HostDatabase(Settings(moodle=self.moodle.database_url, prefix=self.moodle.prefix)).results, self.rows)
 
     def url(self, script="index", **params):
         return f"/local/studylens/{script}.php?id={self.id}" + "".join(f"&{k}={v}" for k, v in params.items())

@@ -6,7 +6,7 @@ import pandas as pd
 
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 from studylens.models.styles.names import FEATURES
-from studylens.plugin.results import Results
+from studylens.plugin.results.database import Results
 from support.steps import publish_frames
 
 DAY = 86_400

@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from studylens.jobs.describe import describe_course
-from studylens.jobs.extracts import Extracts
-from studylens.plugin.publication import Publication
+from studylens.jobs.pipeline.extract import describe_course
+from studylens.jobs.pipeline.extracts import Extracts
+from studylens.plugin.results.publication import Publication
 
 
 def extracts_of(*courses):

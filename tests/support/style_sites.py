@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from studylens.jobs.context import Run
+from studylens.jobs.pipeline.context import Run
 from studylens.jobs.settings import Settings
-from studylens.jobs.workspace import Workspace
+from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.candidates import Effort
 from studylens.models.styles.examples import Examples

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from studylens.ingest.files.clicks.click import Click, Fact
 from studylens.ingest.files.clicks.playback import measure_plays
 from studylens.ingest.files.reader import ALREADY_READ
-from studylens.ingest.moodle_events import PART_OF_A_CLICK
+from studylens.ingest.sources.moodle.events import PART_OF_A_CLICK
 from studylens.ingest.tables import Action
 
 REPEATED = "a copy of an earlier row"

@@ -18,7 +18,7 @@ from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.file import File
 from studylens.ingest.files.ids import digest, event_ids
 from studylens.ingest.files.reader import Folder, Run
-from studylens.ingest.moodle_log import MoodleLog
+from studylens.ingest.sources.moodle.log import MoodleLog
 from studylens.ingest.tables import SITE, Shows
 
 _CHUNK = 100_000

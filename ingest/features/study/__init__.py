@@ -1,0 +1,1 @@
+"""How far each student has come, and what they could study next."""

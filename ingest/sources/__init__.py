@@ -1,0 +1,82 @@
+"""Reading files, folders and archives. Each file is recognised by its content and read by its source's module."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from studylens.ingest.batch import Batch, ReadOptions, Tally
+from studylens.ingest.errors import InputError
+from studylens.ingest.files.file import File
+from studylens.ingest.files.finding import Claim, Finder, listed
+from studylens.ingest.files.reader import ALREADY_READ, Reader, Run, Stage
+
+_SOURCES = (
+    "moodle.backup",
+    "lom",
+    "oulad",
+    "course_toml",
+    "mapped",
+    "openedx",
+    "xapi",
+    "moodle.download",
+    "questionnaire",
+    "grades",
+)
+"""In the order in which they may claim files: those surest of their own come first."""
+
+
+def read_paths(
+    paths: Iterable[Path], batch: Batch, options: ReadOptions, stored_objects: Callable[[], pd.DataFrame] | None = None
+) -> None:
+    """Read everything at `paths` into `batch`, or raise InputError.
+
+    LOM records that come with no log are tied to the `stored_objects`.
+    """
+    readers: list[Reader] = [import_module(f"{__name__}.{source}").READER for source in _SOURCES]
+    with tempfile.TemporaryDirectory(dir=batch.folder, prefix=".unpacked-") as scratch, ExitStack() as opened:
+        finder = Finder(readers, Path(scratch), opened)
+        try:
+            finder.search(map(Path, paths))
+        except PermissionError as error:
+            raise InputError(f"{error.filename}: you have no permission to read it") from None
+        _report_unknown(finder.unknown, readers, batch)
+        run = Run(batch, options, Path(scratch), stored_objects)
+        first_tally = len(batch.tallies)
+        for stage in Stage:
+            _read_stage([claim for claim in finder.claims if claim.reader.stage == stage], run)
+            pardoned = set(map(id, run.pardoned))
+            _require_rows(tally for tally in batch.tallies[first_tally:] if id(tally) not in pardoned)
+        if not any(tally.kept for tally in batch.tallies[first_tally:]):
+            _require_rows(run.pardoned)
+
+
+def _read_stage(claims: list[Claim], run: Run) -> None:
+    for claim in claims:
+        run.batch.progress(f"Reading {claim.files[0].name if len(claim.files) == 1 else claim.folder.name}")
+        claim.reader.read(claim.files, claim.folder, run)
+    for reader in dict.fromkeys(claim.reader for claim in claims):
+        reader.finish(run)
+
+
+def _require_rows(tallies: Iterable[Tally]) -> None:
+    tally = next((tally for tally in tallies if not (tally.kept or tally.left_out[ALREADY_READ])), None)
+    if tally is None:
+        return
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in tally.left_out.most_common())
+    cause = f"every row was left out ({reasons})" if reasons else "it has no rows"
+    raise InputError(f"{tally.source}: read as {tally.what}, but {cause}")
+
+
+def _report_unknown(files: list[File], readers: list[Reader], batch: Batch) -> None:
+    for file in files:
+        if file.named and not file.head_text.strip():
+            raise file.error("is empty")
+        if file.named:
+            *sources, last = (reader.what for reader in readers)
+            raise file.error(file.doubt or f"is not {', '.join(sources)} or {last}")
+    if files:
+        batch.notes.append(f"Skipped, as nothing that StudyLens reads: {listed(files)}")

@@ -1,0 +1,122 @@
+"""Each course's activities, in the order in which students see them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from studylens.ingest.sources.moodle.database.database import MODULE_LEVEL, Database
+from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES
+from studylens.ingest.sources.moodle.media import media_in
+
+Activities = dict[tuple[str, int], dict[str, Any]]
+"""Rows for `objects`, by module name and instance id, which is how the modules' own tables refer to them."""
+NEVER_OPENED = ("label", "subsection", "qbank")
+
+
+def activities(db: Database, courses: Sequence[int]) -> Activities:
+    cm, module, section = db["course_modules"], db["modules"].c, db["course_sections"]
+    query = select(cm, module.name.label("type")).where(module.id == cm.c.module, cm.c.course.in_(courses))
+    modules = {row.id: row for row in db.many_rows(query)}
+    found: Activities = {
+        (row.type, row.instance): {
+            "course": str(row.course),
+            "object": str(row.id),
+            "module": row.type,
+            "available": False,
+        }
+        for row in modules.values()
+        if row.type not in NEVER_OPENED
+    }
+    sections = db.rows(
+        select(section).where(section.c.course.in_(courses)).order_by(section.c.course, section.c.section)
+    )
+    subsections = {row.itemid: row for row in sections if row.component == "mod_subsection"}
+    places: dict[int, int] = defaultdict(int)
+    for topic in (row for row in sections if not row.component):
+        for row, visible, restricted in _in_order(topic, modules, subsections):
+            found[row.type, row.instance] |= {
+                "section": topic.section,
+                "section_title": topic.name or None,
+                "position": places[topic.course],
+                "available": visible,
+                "restricted": restricted,
+                "required": bool(row.completion),
+                "created": row.added or None,
+            }
+            places[topic.course] += 1
+    _describe(db, courses, found)
+    return found
+
+
+def _in_order(
+    section: Any, modules: Mapping[int, Any], subsections: dict[int, Any]
+) -> Iterator[tuple[Any, bool, bool]]:
+    for entry in (section.sequence or "").split(","):
+        row = modules.get(int(entry)) if entry.strip().isdecimal() else None
+        if row is None or row.deletioninprogress:
+            continue
+        visible = bool(section.visible and row.visible)
+        restricted = _has_conditions(section.availability) or _has_conditions(row.availability)
+        if row.type == "subsection" and row.instance in subsections:
+            for inner, inner_visible, inner_restricted in _in_order(
+                subsections.pop(row.instance), modules, subsections
+            ):
+                yield inner, visible and inner_visible, restricted or inner_restricted
+        elif row.type not in NEVER_OPENED:
+            yield row, visible, restricted
+
+
+def _has_conditions(availability: str | None) -> bool:
+    return '"type"' in (availability or "")
+
+
+def _describe(db: Database, courses: Sequence[int], found: Activities) -> None:
+    for name in sorted({name for name, _ in found}.intersection(MODULES_WITH_NAMES)):
+        if db.has(name):
+            for row in db.many_rows(select(db[name]).where(db[name].c.course.in_(courses))):
+                found.get((name, row.id), {}).update(title=row.name, **_particulars(name, row))
+    by_id = {int(activity["object"]): activity for activity in found.values()}
+    cm, tag, tagged = db["course_modules"].c, db["tag"].c, db["tag_instance"].c
+    for module, word in db.rows(
+        select(cm.id, tag.name)
+        .where(
+            tagged.itemtype == "course_modules", tagged.itemid == cm.id, tag.id == tagged.tagid, cm.course.in_(courses)
+        )
+        .order_by(tagged.id)
+    ):
+        by_id.get(module, {}).setdefault("tags", []).append(word.lower())
+    for file in content_files(db, courses, "mod_resource"):
+        by_id.get(file.module, {}).setdefault("mime", file.mimetype)
+
+
+def _particulars(module: str, row: Any) -> dict[str, Any]:
+    match module:
+        case "page":
+            return {"media": media_in(row.content)}
+        case "url":
+            return {"media": media_in(row.externalurl)}
+        case "quiz":
+            return {"graded": bool(row.grade), "due": row.timeclose or None}
+        case "assign":
+            # With nothing to hand in through Moodle, a deadline cannot be missed there.
+            return {"due": None if row.nosubmissions else row.duedate or None}
+    return {}
+
+
+def content_files(db: Database, courses: Sequence[int], *components: str) -> Sequence[Any]:
+    """Activities' files, each activity's main file and latest revision first."""
+    cm, context, files = db["course_modules"].c, db["context"].c, db["files"].c
+    return db.many_rows(
+        select(cm.course, cm.id.label("module"), files.filepath, files.filename, files.mimetype, files.contenthash)
+        .where(context.contextlevel == MODULE_LEVEL, context.instanceid == cm.id, files.contextid == context.id)
+        .where(
+            files.component.in_(components), files.filearea == "content", files.filename != ".", cm.course.in_(courses)
+        )
+        .order_by(files.sortorder.desc(), files.itemid.desc(), files.id)
+    )
+
+
+def object_ids(found: Activities, module: str) -> dict[int, str]:
+    return {instance: activity["object"] for (name, instance), activity in found.items() if name == module}

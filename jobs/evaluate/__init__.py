@@ -1,0 +1,1 @@
+"""What the `evaluate` commands measure, and their reports."""

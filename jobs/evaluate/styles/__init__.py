@@ -1,0 +1,1 @@
+"""What `studylens evaluate styles` measures, and its report."""

@@ -1,0 +1,1 @@
+"""The tables and XML documents that `studylens export` prints."""

@@ -1,0 +1,95 @@
+"""The tables that `studylens export` prints, as frames."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from studylens.ingest.columns import Rows
+from studylens.ingest.course.courses import Course
+from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
+from studylens.jobs.workspace.folder import Workspace
+from studylens.models.names import DIMENSIONS, MATERIAL_POLES
+from studylens.plugin.results.database import Results
+from studylens.plugin.web.wording import risk_reason, suggestion_reason
+
+Chunks = Iterator[pd.DataFrame]
+
+
+class Exports:
+    """Each table comes in chunks, of which the first has every column."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @cached_property
+    def results(self) -> Results:
+        return Results.workspace(self._workspace.results_path)
+
+    def events(self) -> Chunks:
+        def rows(course: Course) -> Rows:
+            events = course.student_events
+            events = events.where(course.students["active"][events["student"]])
+            return events.assign(time=np.datetime_as_string(events["time"].astype("datetime64[s]"), timezone="UTC"))
+
+        return self._per_course(rows, ["learner", "time", "action", "object", "clicks", "stay"])
+
+    def features(self) -> Chunks:
+        def rows(course: Course) -> Rows:
+            return behaviour_features(course).assign(**risk_features(course).columns).where(course.students["active"])
+
+        return self._per_course(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
+
+    def outcomes(self) -> Chunks:
+        def rows(course: Course) -> Rows:
+            return course.outcomes.where(course.students["active"] | ~np.isnan(course.outcomes["passed"]))
+
+        return self._per_course(rows, ["learner", "passed", "grade", "grade_max"])
+
+    def styles(self) -> Chunks:
+        rows = self.results.frame("style")
+        scores = rows.pivot(index=["course", "learner"], columns="dimension", values="score").reindex(
+            columns=DIMENSIONS
+        )
+        bits = ["".join(row) for row in np.where(scores > 0, "1", "0")]
+        types = pd.Series(bits, index=scores.index, name="type", dtype="str").where(scores.notna().all(axis=1))
+        rows = rows.join(types, on=["course", "learner"])
+        yield rows[["course", "learner", "dimension", "score", "confidence", "source", "type"]]
+
+    def risk(self) -> Chunks:
+        rows = self.results.frame("risk").rename(columns={"gradelow": "grade_low", "gradehigh": "grade_high"})
+        rows["reasons"] = [" | ".join(map(risk_reason, reasons or ())) for reasons in rows["reasons"]]
+        named = ["course", "learner", "score", "probability", "band", "reasons", "model"]
+        yield rows[[*named, "trend", "grade", "grade_low", "grade_high"]]
+
+    def objects(self) -> Chunks:
+        rows = self.results.frame("object")
+        rows["kinds"] = [" ".join(kinds or ()) for kinds in rows["kinds"]]
+        yield rows[["course", "object", "title", *MATERIAL_POLES, "module", "section", "position", "kinds"]]
+
+    def recommendations(self) -> Chunks:
+        rows = self.results.frame("suggestion")
+        titles: dict[str, dict[str, str]] = defaultdict(dict)
+        for row in self.results.rows("object"):
+            titles[row["course"]][row["object"]] = row["title"]
+        rows["reason"] = [
+            suggestion_reason(row.reason, row.details or {}, titles[row.course]) for row in rows.itertuples()
+        ]
+        yield rows[["course", "learner", "rank", "object", "reason"]]
+
+    def evaluations(self) -> Chunks:
+        yield self.results.frame("evaluation")[["task", "model", "target", "metric", "value", "n"]]
+
+    def _per_course(self, rows: Callable[[Course], Rows], columns: list[str]) -> Chunks:
+        """Each course as the last run saw it."""
+        yield pd.DataFrame(columns=["course", *columns])
+        store = self._workspace.store()
+        as_of = {row["course"]: row["asof"] for row in self.results.rows("course")}
+        gaps = [run["summary"]["visit_gap"] for run in self.results.rows("run") if run["status"] in ("ok", "partial")]
+        for course in store.course_ids():
+            if course in as_of:
+                found = rows(store.course(course, as_of[course], 60 * (gaps or [30])[-1]))
+                yield found.only(*columns).frame().assign(course=course)[["course", *columns]]

@@ -1,0 +1,1 @@
+"""Working with a live Moodle: its lock, its plugin's tables, its database account and its health."""

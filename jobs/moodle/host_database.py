@@ -1,0 +1,138 @@
+"""The Moodle that hosts our plugin: its lock, its users' choices, and the tables that we write."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+import pandas as pd
+from sqlalchemy import Table, false, select
+from sqlalchemy.exc import DBAPIError
+
+from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.connect import engine_for, shown
+from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
+from studylens.jobs.moodle.choices import Choices, read_choices
+from studylens.jobs.moodle.lock import SiteLock
+from studylens.jobs.settings import Settings
+from studylens.jobs.workspace.folder import BusyError
+from studylens.plugin.package import plugin_version
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.publication import Publication
+from studylens.plugin.results.tables import input_tables, result_tables
+
+PERSONAL_INPUTS = ("answer", "correction", "contact", "opened")
+
+
+class HostDatabase:
+    def __init__(self, settings: Settings) -> None:
+        if settings.moodle is None:
+            raise InputError("no Moodle database is named: give --moodle URL, or set `moodle` in studylens.toml")
+        self.engine = engine_for(settings.moodle.get_secret_value())
+        self.prefix = settings.prefix
+        self.tables = moodle_tables(self.prefix) | input_tables(self.prefix)
+        self.site_lock = SiteLock(self.engine, self.prefix)
+        self.results = MoodleResults(self)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep out runs on every host. Raises BusyError if one is under way."""
+        try:
+            # A SQLite file that we only read may be in a folder that we cannot write to.
+            if (self.engine.dialect.name != "sqlite" or self.installed) and not self.site_lock.acquire():
+                raise BusyError(f"{shown(self.engine.url)}: another run is working on this Moodle")
+            yield
+        finally:
+            self.site_lock.release()
+            self.engine.dispose()
+
+    def config(self, plugin: str) -> dict[str, str]:
+        table = self.tables["config_plugins"]
+        if not self.can_read(table):
+            raise InputError(
+                f"{shown(self.engine.url)}: cannot read {table.name}; check --prefix, and run `studylens doctor`"
+            )
+        with self.engine.connect() as connection:
+            rows = connection.execute(select(table.c.name, table.c.value).where(table.c.plugin == plugin))
+            return {row.name: row.value for row in rows}
+
+    def can_read(self, table: Table) -> bool:
+        """Whether the table is there with these columns, and open to this account."""
+        with self.engine.connect() as connection:
+            try:
+                connection.execute(select(table).where(false()))
+            except DBAPIError as error:
+                if error.connection_invalidated:
+                    raise
+                return False
+            return True
+
+    @cached_property
+    def installed(self) -> bool:
+        """Whether the plugin is there. One that is there but unusable is an error, since it may hold erasures."""
+        version = self.config("local_studylens").get("version")
+        if version is None and not self.can_read(self.results.tables["run"]):
+            return False
+        where = shown(self.engine.url)
+        if version and int(version) > plugin_version():
+            raise InputError(f"{where}: the Moodle plugin ({version}) is newer than this engine; upgrade the engine")
+        for table in (*self.results.tables.values(), *input_tables(self.prefix).values()):
+            if not self.can_read(table):
+                is_old = int(version or 0) < plugin_version()
+                cure = "run `studylens plugin install` and Moodle's upgrade" if is_old else "run `studylens doctor`"
+                raise InputError(f"{where}: cannot read the plugin's table {table.name}; {cure}")
+        return True
+
+    def choices(self) -> Choices:
+        if not self.installed:
+            return Choices()
+        config = self.config("local_studylens")
+        with self.engine.connect() as connection:
+            return read_choices(connection, config, self.tables)
+
+    def forget(self, learner: str) -> None:
+        """Erase a user from all the plugin's tables, and leave the request there for any other workspace."""
+        with self.engine.begin() as connection:
+            request = {"userid": int(learner), "courseid": 0, "timecreated": int(time.time())}
+            connection.execute(self.tables["erasure"].insert().values(request))
+            for table in map(self.tables.__getitem__, PERSONAL_INPUTS):
+                connection.execute(table.delete().where(table.c.userid == int(learner)))
+        self.results.erase(learner)
+
+
+class MoodleResults(Results):
+    """Moodle goes on while a run works, so what is published must not undo what it has done meanwhile."""
+
+    def __init__(self, host: HostDatabase) -> None:
+        super().__init__(host.engine, result_tables(host.prefix, moodle=True))
+        self._host = host
+        self._since = int(time.time())
+
+    def publish_courses(self, news: Publication) -> None:
+        self._host.site_lock.confirm()
+        super().publish_courses(news)
+        self._redo_deletions()
+
+    def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
+        self._host.site_lock.confirm()
+        super().publish_site(frames, existing_courses)
+
+    def _redo_deletions(self) -> None:
+        """Delete again what the plugin deleted after we had read it: erased people, and reset or deleted courses."""
+        erasure, log, course = (self._host.tables[name] for name in ("erasure", LOG, "course"))
+        head = self.tables["course"]
+        was_reset = (log.c.timecreated >= self._since, log.c.eventname == r"\core\event\course_reset_ended")
+        with self.engine.begin() as connection:
+            requests = connection.execute(select(erasure).where(erasure.c.timecreated >= self._since)).all()
+            logged = connection.execute(
+                select(log.c.courseid, log.c.timecreated).where(*was_reset).order_by(log.c.timecreated)
+            )
+            resets = {row.courseid: row.timecreated for row in logged}
+            emptied = {request.courseid for request in requests if not request.userid}
+            existing = set(connection.scalars(select(course.c.id)))
+            for held, known_reset in connection.execute(select(head.c.course, head.c.timereset)).all():
+                if held not in existing or held in emptied or resets.get(held, 0) > (known_reset or 0):
+                    self._remove(connection, held)
+        for request in requests:
+            if request.userid:
+                self.erase(request.userid, request.courseid or None)

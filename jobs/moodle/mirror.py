@@ -1,0 +1,94 @@
+"""Brings a workspace's store up to date from a Moodle database."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pyarrow as pa
+
+from studylens.ingest.batch import Batch
+from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.courses import WORK_TABLES
+from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.people import deleted_users
+from studylens.ingest.sources.moodle.database.reader import read_moodle, site_timezone
+from studylens.ingest.store import DamagedStoreError, Store
+from studylens.ingest.store.erasures import Erasure
+from studylens.jobs.moodle.choices import Choices
+from studylens.jobs.pipeline.limits import give_memory_back
+from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
+from studylens.jobs.pipeline.summary import Summary
+from studylens.jobs.settings import Settings
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.database import Results
+
+log = logging.getLogger(__name__)
+
+
+def check_supplied(files: Batch) -> None:
+    if files.event_files or len(files.arrow("outcomes")):
+        raise InputError(
+            f"{files.tallies[0].source}: beside a Moodle database, files can add only questionnaires and LOM records;"
+            " read logs and grades into another --workspace"
+        )
+
+
+def check_site(db: Database, settings: Settings) -> None:
+    if "logstore_standard" not in db.config.get("enabled_stores", "").split(","):
+        raise InputError(
+            "Moodle's standard log is off, so every student would seem absent;"
+            " turn it on at Site administration > Plugins > Logging"
+        )
+    if settings.moodle_data and not os.access(settings.moodle_data / "filedir", os.X_OK):
+        raise InputError(f"{settings.moodle_data}: not Moodle's data directory, or not readable: it has no filedir")
+
+
+def mirror_moodle(
+    db: Database, choices: Choices, workspace: Workspace, files: Batch, settings: Settings, now: int, summary: Summary
+) -> None:
+    store, batch = workspace.store(), Batch(Path(mkdtemp(dir=files.folder)), files.progress, on_disk=WORK_TABLES)
+    if damaged := store.damaged_courses():
+        summary.notes.append(f"The store had damaged files of {len(damaged)} course(s), and was read again in full.")
+        store.forget_courses(damaged)
+    erase(workspace, store, [*choices.erasures, *deleted_users(db)])
+    options = replace(settings.read_options(), timezone=settings.timezone or site_timezone(db))
+    mirror = read_moodle(db, store, batch, options, now, choices.courses)
+    choices.add_to(batch)
+    _keep_runs_that_were_reset(store, batch.arrow("courses"), workspace, settings)
+    batch.progress("Storing")
+    give_memory_back()
+    store.commit_mirror(batch, mirror, supplied=files)
+    shutil.rmtree(batch.folder)
+    summary.tallies += batch.tallies
+    summary.notes += batch.notes
+    summary.erased_events = batch.erased_events
+
+
+def erase(workspace: Workspace, store: Store, requests: Iterable[Erasure]) -> None:
+    """Results go first: were the run killed in between, the store would still show the request as new."""
+    if new := store.unerased(requests):
+        shutil.rmtree(workspace.cache_dir, ignore_errors=True)
+        results = Results.workspace(workspace.results_path)
+        known = set(store.arrow("enrolments")["learner"].to_pylist())
+        for learner, course, _ in new:
+            if learner is None and course is not None:
+                results.remove_course(course)
+            elif learner is not None and learner in known:
+                results.erase(learner, course)
+        store.erase_all(new)
+
+
+def _keep_runs_that_were_reset(store: Store, courses: pa.Table, workspace: Workspace, settings: Settings) -> None:
+    """A reset wipes grades and enrolments in Moodle, so last term can be learnt from only as it was stored."""
+    before = {row["course"]: row["reset"] for row in store.arrow("courses").to_pylist()}
+    for row in courses.to_pylist():
+        if row["reset"] and row["course"] in before and row["reset"] != before[row["course"]]:
+            try:
+                old_run = store.course(row["course"], int(row["reset"]) - 1, settings.visit_gap * 60)
+                keep_before_reset(old_run, row["reset"], workspace)
+            except (DamagedStoreError, ValueError, KeyError):
+                log.warning("The run of course %s before its reset could not be kept for training", row["course"])

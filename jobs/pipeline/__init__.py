@@ -1,0 +1,1 @@
+"""One run, from reading the sources to publishing the results."""

@@ -1,0 +1,132 @@
+"""From an up-to-date store to published results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
+from studylens.ingest.store import Store
+from studylens.jobs.pipeline.cache import describe_all
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.extracts import Extracts
+from studylens.jobs.pipeline.limits import give_memory_back
+from studylens.jobs.pipeline.steps import Frames, Step
+from studylens.jobs.pipeline.summary import Summary
+from studylens.jobs.settings import Settings
+from studylens.jobs.workspace.folder import Workspace
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.publication import Publication
+from studylens.plugin.results.tables import SITE_TABLES
+
+
+def model_and_publish(
+    settings: Settings,
+    workspace: Workspace,
+    now: int,
+    targets: Sequence[Results],
+    summary: Summary,
+    progress: Callable[[str], None],
+) -> None:
+    store = workspace.store()
+    zone = _zone(settings, store)
+    day = datetime.combine(settings.as_of or datetime.fromtimestamp(now, zone).date(), datetime.min.time(), zone)
+    as_of = int((day + timedelta(days=1)).timestamp()) - 1 if settings.as_of else now
+    summary.as_of = datetime.fromtimestamp(as_of, zone)
+
+    with summary.timing("features"):
+        give_memory_back()
+        extracts, summary.failed = describe_all(store, workspace.cache_dir, as_of, settings, progress)
+    if summary.failed and not extracts.courses:
+        return
+    run = Run(settings, workspace, store, as_of, int(day.timestamp()), extracts, progress, notes=summary.notes)
+    site: Frames = {}
+    if extracts.courses:
+        summary.courses = extracts.frame("course")
+        if not settings.moodle and not settings.as_of:
+            _note_graded_but_running(run, summary.courses)
+        site = _model_and_publish_courses(run, targets, summary)
+    elif not store.existing_courses():
+        workspace.forget_training()
+    for results in targets:
+        results.publish_site(site, store.course_ids())
+
+
+def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Summary) -> Frames:
+    """Returns the site's own rows."""
+    with summary.timing("models"):
+        # Loading scikit-learn takes a second and 100 MB, which reading the sources has a better use for.
+        from studylens.jobs.pipeline.steps.risk.step import Risk
+        from studylens.jobs.pipeline.steps.styles.step import Styles
+        from studylens.jobs.pipeline.steps.suggest.step import Suggestions
+
+    # These models are too small to gain from threads, which would make the last digits depend on their number.
+    with threadpool_limits(1):
+        steps: list[Step] = []
+        with summary.timing("models"):
+            for step in (Styles, Risk, Suggestions):
+                steps.append(step(run))
+                give_memory_back()
+        with summary.timing("publish"):
+            _publish(_publications(run, steps), targets, run.settings.threads)
+            site = [step.for_site() for step in steps]
+    return {name: pd.concat(frames[name] for frames in site if name in frames) for name in SITE_TABLES}
+
+
+def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
+    for done, part in enumerate(run.extracts.parts):
+        run.progress(f"Publishing: {done / len(run.extracts.parts):.0%}")
+        frames: Frames = {
+            "course": part.frame("course").assign(asof=run.as_of),
+            "learner": part.frame("learner").assign(features=_shown_features(part, run.settings)),
+        }
+        for step in steps:
+            frames |= step.for_courses(part, frames)
+        if run.settings.as_of:
+            # History goes with those who are no longer in a course, which is not for a look at the past to decide.
+            frames["student"] = pd.concat(run.store.frame("enrolments", each) for each in part.courses)
+        yield Publication(frames, run.day)
+
+
+def _publish(publications: Iterator[Publication], targets: Sequence[Results], threads: int) -> None:
+    """The databases take one part while the next is worked out."""
+    writing: list[Future[None]] = []
+    with ThreadPoolExecutor(threads) as pool:
+        for news in publications:
+            for written in writing:
+                written.result()
+            writing = [pool.submit(results.publish_courses, news) for results in targets]
+    for written in writing:
+        written.result()
+
+
+def _zone(settings: Settings, store: Store) -> ZoneInfo:
+    zones = set(store.arrow("courses")["timezone"].drop_null().to_pylist())
+    return ZoneInfo(settings.timezone or (zones.pop() if len(zones) == 1 else "UTC"))
+
+
+def _note_graded_but_running(run: Run, courses: pd.DataFrame) -> None:
+    """Files end with their last event, so a course that ended about then cannot be told from one that goes on."""
+    graded = run.store.frame("outcomes").dropna(subset="passed").groupby("course").size()
+    size = courses.set_index("course")["active"]
+    mostly_graded = graded.index[2 * graded > size.reindex(graded.index)]
+    names = courses.loc[(courses["state"] == "running") & courses["course"].isin(mostly_graded), "name"].tolist()
+    if names:
+        which = names[0] + f" (and {len(names) - 1} more)" * (len(names) > 1)
+        run.notes.append(
+            f"{which} has final grades, but counts as running, since the log stops before any end is in sight."
+            " If it is over, give --as-of a day after its end; with no end in course.toml, six weeks after."
+        )
+
+
+def _shown_features(part: Extracts, settings: Settings) -> pd.api.extensions.ExtensionArray:
+    # Counts that take in private messages feed the models, but no page may show them.
+    shown = [name for name in FEATURE_NAMES if not (settings.private_messages and name.startswith("messages_"))]
+    rows = part.arrow("features")
+    rows = rows.filter(rows["active"])
+    values = [rows[name].to_numpy().round(3) for name in shown]
+    return pd.arrays.ArrowExtensionArray(pa.StructArray.from_arrays(values, shown))

@@ -1,0 +1,51 @@
+"""The styles step: train what can be trained, and give every student a profile."""
+
+import json
+
+import pandas as pd
+
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.extracts import Extracts
+from studylens.jobs.pipeline.steps import Frames
+from studylens.jobs.pipeline.steps.styles.status import model_rows, notes
+from studylens.jobs.pipeline.steps.styles.training import current_model
+from studylens.jobs.pipeline.steps.styles.training_set import gather
+from studylens.models.names import DIMENSIONS
+from studylens.models.styles.behaviour import Behaviour
+from studylens.models.styles.metrics import COLUMNS, questionnaire_rows
+from studylens.models.styles.names import MESSAGES, NO_SOURCE
+from studylens.models.styles.profile import profiles
+
+
+class Styles:
+    def __init__(self, run: Run) -> None:
+        self._run, self._answers = run, run.answers()
+        training_set = gather(run, self._answers, keep=True)
+        self._saved, self._action = current_model(run, training_set)
+        self._shortages = training_set.examples.shortages()
+        self._enrolments = self._profiled = 0
+
+    def for_courses(self, part: Extracts, earlier: Frames) -> Frames:
+        features, settings = part.frame("features"), self._run.settings
+        style = profiles(
+            features,
+            Behaviour.of(features),
+            self._answers,
+            self._saved.model if self._saved else None,
+            private=MESSAGES if settings.private_messages else (),
+            seed=settings.seed,
+        )
+        has_score = (style["source"] != NO_SOURCE).to_numpy(dtype=bool).reshape(-1, len(DIMENSIONS))
+        self._enrolments += len(has_score)
+        self._profiled += int(has_score.any(axis=1).sum())
+        # Whole points, so that the history gains a row for a real change and not for every night's small one.
+        history = style[["course", "learner", "dimension", "source"]].assign(
+            day=self._run.day, score=style["score"].round() + 0.0
+        )
+        return {"style": style, "styleday": history}
+
+    def for_site(self) -> Frames:
+        scores = [*(json.loads(self._saved.scores) if self._saved else []), *questionnaire_rows(self._answers)]
+        model = model_rows(self._saved, self._shortages)
+        self._run.notes.extend(notes(self._profiled, self._enrolments, model, self._action))
+        return {"model": model, "evaluation": pd.DataFrame(scores, columns=COLUMNS).assign(task="styles")}

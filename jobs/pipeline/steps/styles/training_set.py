@@ -1,0 +1,97 @@
+"""A run's features and questionnaires, and the rows kept from earlier runs, as examples to learn from."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from studylens.jobs.pipeline.context import Run
+from studylens.jobs.workspace.style_archive import RUN_KEY, carry_over, replaced
+from studylens.models.names import DIMENSIONS
+from studylens.models.styles.behaviour import Behaviour
+from studylens.models.styles.examples import Examples, poles
+from studylens.models.styles.names import FEATURES, QUESTIONNAIRE
+from studylens.models.styles.profile import answered, modelled
+from studylens.models.styles.rules import rule_probabilities
+
+BUCKETS = 16
+MOST_UNLABELLED = 40_000
+"""A larger site pre-trains on a sample of about this many enrolments, beside all its labelled ones."""
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    examples: Examples
+    tags: dict[str, int]
+    """How many labelled rows have each tag: enough to tell how much the labels have changed."""
+    events: float
+    """In the courses that have labelled rows."""
+    digest: str
+    """Of the labelled rows."""
+
+
+def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
+    """Only questionnaires are labels: a correction answers what the panel showed, so it is no independent test."""
+    courses, chance = run.extracts.frame("course"), np.random.default_rng(run.settings.seed)
+    share = MOST_UNLABELLED / max(courses["students"].sum(), 1)
+    parts = [_rows(part.frame("features"), answers, share, chance) for part in run.extracts.parts]
+    rows, events = (pd.concat(pieces) for pieces in zip(*parts, strict=True))
+    totals = _course_totals(courses, events)
+    about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
+    rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
+
+    kept = carry_over(run, rows[rows["tag"].notna()].drop(columns="learner"), totals, keep=keep)
+    rows = pd.concat([rows[~replaced(rows, kept)], kept], ignore_index=True)
+    # A kept row may be that of anyone with its tag, so all of them count as one learner and share a fold.
+    shared = rows["tag"].isin(kept["tag"])
+    learners = pd.factorize(("learner " + rows["learner"].astype("str")).where(~shared, rows["tag"]))[0]
+    X, Y = rows[list(FEATURES)].to_numpy(dtype=float), rows[list(DIMENSIONS)].to_numpy(dtype=float)
+
+    labelled = rows[rows["tag"].notna()]
+    hashes = pd.util.hash_pandas_object(labelled[["tag", *DIMENSIONS, *FEATURES]].fillna(-1), index=False)
+    return TrainingSet(
+        Examples(X, Y, learners, DIMENSIONS, rule_probabilities(X)),
+        labelled["tag"].value_counts().to_dict(),
+        float(labelled.drop_duplicates(RUN_KEY)["course_events"].sum()),
+        hashlib.sha256(np.sort(hashes.to_numpy()).tobytes()).hexdigest(),
+    )
+
+
+def _rows(
+    features: pd.DataFrame, answers: pd.DataFrame, share: float, chance: np.random.Generator
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The labelled rows and a `share` of the others; and each course's events."""
+    behaviour = Behaviour.of(features)
+    who, usable = features[["course", "learner"]].iloc[behaviour.rows].reset_index(drop=True), modelled(behaviour)
+    scores = answered(answers, QUESTIONNAIRE, who["learner"])
+    labels = pd.DataFrame(np.where(usable, poles(scores), np.nan), columns=list(DIMENSIONS))
+    has_label = labels.notna().any(axis=1)
+    tags = pd.Series(_tags(who["learner"][has_label], scores[has_label]), labels.index[has_label], "str")
+    rows = pd.concat([who.assign(tag=tags), labels, pd.DataFrame(behaviour.ranks, columns=list(FEATURES))], axis=1)
+    chosen = has_label | (usable.any(axis=1) & (chance.random(len(rows)) < share))
+    return rows[chosen], features.groupby("course")["events"].sum()
+
+
+def _course_totals(courses: pd.DataFrame, events: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "course": courses["course"].astype("str"),
+            "reset": courses["timereset"].astype(float).fillna(0),
+            "running": courses["state"] == "running",
+            "course_events": events.reindex(courses["course"]).fillna(0).to_numpy(dtype=float),
+        }
+    )
+
+
+def _tags(learners: pd.Series, scores: np.ndarray) -> list[str]:
+    """A learner's type and one of a few buckets, such as "01-10/7", which is the same in all their courses.
+
+    The bucket depends on their exact scores, so once those are erased it cannot be worked out from an id.
+    """
+    types = np.select([scores > 0, scores < 0], ["1", "0"], "-").tolist()
+    return [
+        f"{''.join(bits)}/{zlib.crc32(f'{learner}{theirs}'.encode()) % BUCKETS}"
+        for learner, bits, theirs in zip(learners.tolist(), types, scores.tolist(), strict=True)
+    ]

@@ -1,0 +1,155 @@
+"""Finished runs' training rows, without learners' ids. They outlive resets and the pruning of logs."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from studylens.ingest.features.risk.catalogue import RISK_FEATURES
+from studylens.ingest.store import write_atomically
+from studylens.ingest.tables import DAY
+from studylens.jobs.pipeline.extracts import Extracts
+from studylens.jobs.pipeline.steps.risk.joining import Snapshots
+
+FORMAT = 1
+_VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
+_KEY = b"studylens"
+_MOST_READ = 500_000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a file says about its rows."""
+
+    course: str
+    family: str
+    start: float
+    end: float
+    finished: float
+    """No run as of an earlier time may learn from it."""
+    first_event: float
+    results: int
+    seen_elsewhere: int
+    digest: str
+
+    @cached_property
+    def name(self) -> str:
+        return hashlib.sha256(f"{self.course} {self.start:.0f}".encode()).hexdigest()[:24]
+
+    def knows_more_than(self, other: "Entry") -> bool:
+        """The source has since lost log rows, grades or the learners' other courses."""
+        return (
+            other.first_event > self.first_event + DAY
+            or other.results < 0.9 * self.results
+            or (other.seen_elsewhere < 0.9 * self.seen_elsewhere and other.results <= self.results)
+        )
+
+
+def training_runs(snapshots: Snapshots, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+    """The rows of each finished run that has results."""
+    for part in extracts.parts:
+        yield from _training_runs(snapshots.learnt(part), part)
+
+
+def _training_runs(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+    everything, students = rows[_VALUES].to_numpy(np.float32), rows["student"].to_numpy()
+    runs = extracts.frame("risk_run").set_index("course").to_dict("index")
+    results = extracts.frame("risk_student").groupby("course")["has_result"].sum()
+    for course, places in rows.groupby("run").indices.items():
+        values = everything[places]
+        if np.isnan(values[:, _VALUES.index("failed")]).all():
+            continue
+        hashes = _row_hashes(values)
+        student = pd.factorize(students[places])[0]
+        # Seats go by content, so that not even their order tells who is who.
+        content = np.zeros(student.max() + 1, np.uint64)
+        np.add.at(content, student, hashes)
+        seat = content.argsort().argsort()[student]
+        order = np.lexsort((seat, values[:, 0]))
+        part = pd.DataFrame(values[order], columns=_VALUES).assign(seat=seat[order].astype(np.int32))
+        digest = hashlib.sha256(hashes[order].tobytes() + runs[course]["family"].encode()).hexdigest()
+        facts = runs[course] | {
+            "results": int(results[course]),
+            "seen_elsewhere": int(part["standing_elsewhere"].count()),
+        }
+        yield Entry(course=course, digest=digest, **facts), part
+
+
+def _row_hashes(values: np.ndarray) -> np.ndarray:
+    cells = pd.util.hash_array(np.nan_to_num(values, nan=np.inf).ravel()).reshape(values.shape)
+    return (cells * pd.util.hash_array(np.arange(1, values.shape[1] + 1))).sum(axis=1)
+
+
+def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
+    """One frame, in an order that does not depend on where the parts came from."""
+    ordered = sorted(parts, key=lambda part: part[0].name)
+    frames = [rows.assign(run=entry.name, family=entry.family) for entry, rows in ordered]
+    rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return rows.reindex(columns=["run", "family", "seat", *_VALUES])
+
+
+class Archive:
+    """One Parquet file for each run, described by an `Entry` in its metadata."""
+
+    def __init__(self, training_dir: Path) -> None:
+        self._folder = training_dir / "risk"
+        self.entries: list[Entry] = []
+        for path in sorted(self._folder.glob("*.parquet")):
+            # A file that cannot be opened is not damaged: the run fails, and nothing takes the file's place.
+            with path.open("rb") as file:
+                try:
+                    saved = json.loads(pq.read_metadata(file).metadata[_KEY])
+                    if saved.pop("format") == FORMAT:
+                        self.entries.append(Entry(**saved))
+                except (OSError, ValueError, KeyError, TypeError) as error:
+                    log.warning("%s is damaged, and is left out of training: %s", path, error)
+
+    def keep(self, entry: Entry, rows: pd.DataFrame) -> None:
+        """Store a run, in place of earlier views of it unless they know more."""
+        earlier = self.overlapping(entry.course, entry.start, entry.end)
+        if earlier == [entry] or any(held.knows_more_than(entry) for held in earlier):
+            return
+        table = pa.table({name: column.to_numpy() for name, column in rows.items()})
+        buffer = pa.BufferOutputStream()
+        table = table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **asdict(entry)})})
+        pq.write_table(table, buffer, use_dictionary=False, write_statistics=False)
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(self._path(entry), buffer.getvalue().to_pybytes())
+        self.remove([held for held in earlier if held.name != entry.name])
+        self.entries = [held for held in self.entries if held.name != entry.name] + [entry]
+
+    def overlapping(self, course: str, start: float, end: float = np.inf) -> list[Entry]:
+        return [held for held in self.entries if held.course == course and held.start < end and start < held.end]
+
+    def remove(self, entries: Collection[Entry]) -> None:
+        for entry in entries:
+            self._path(entry).unlink(missing_ok=True)
+            self.entries.remove(entry)
+
+    def read(self, entries: Collection[Entry]) -> pd.DataFrame:
+        """Of a large site's runs, only some days each: training would use no more, and they would fill the memory."""
+        parts = []
+        days = max(_MOST_READ // max(sum(entry.results for entry in entries), 1), 1)
+        for entry in entries:
+            content = pa.BufferReader(self._path(entry).read_bytes())
+            try:
+                rows = pq.ParquetFile(content).read().to_pandas()
+                chosen = np.random.default_rng(int(entry.name, 16)).permutation(rows["day"].unique())[:days]
+                parts.append((entry, rows[rows["day"].isin(chosen)]))
+            except (OSError, ValueError) as error:
+                log.warning("%s is damaged, and is left out of training: %s", self._path(entry), error)
+                self.remove([entry])  # so that the next run writes it again, if the course is still there
+        return as_training(parts)
+
+    def _path(self, entry: Entry) -> Path:
+        return self._folder / f"{entry.name}.parquet"

@@ -1,0 +1,75 @@
+"""Training rows without learner ids, which outlive a course's reset and the pruning of its log."""
+
+import hashlib
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from studylens.ingest.store import write_atomically
+from studylens.jobs.pipeline.context import Run
+
+FORMAT = 1
+RUN_KEY = ["course", "reset"]
+INTACT = 0.9
+"""A run that is over has lost part of its log once it has less than this share of the events that it had."""
+
+log = logging.getLogger(__name__)
+
+
+def carry_over(run: Run, live: pd.DataFrame, totals: pd.DataFrame, *, keep: bool) -> pd.DataFrame:
+    """The kept rows of runs that the store no longer shows in full. With `keep`, tonight's `live` rows join the file.
+
+    `totals` has a row per course: reset, running and course_events. Running courses are kept too, since a reset can
+    come on any day. Until then a run's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
+    """
+    path = run.workspace.training_dir / "styles.parquet"
+    kept = _read(path, live, keep)
+    kept = kept[kept["course"].isin(run.store.existing_courses())]
+    now = kept[RUN_KEY].merge(totals, on=RUN_KEY, how="left").set_axis(kept.index)
+    over = now["running"].ne(True)
+    lost = over & ~(now["course_events"] >= INTACT * kept["course_events"])
+    if keep:
+        rows = kept
+        if run.settings.as_of is None:  # a look at the past must not replace what is known of the present
+            peaks = kept[over & ~lost].groupby("course")["course_events"].max()
+            fresh = live[~replaced(live, kept[lost])]
+            # Pruning takes a little each night, so the loss is measured from the most that there ever was.
+            fresh = fresh.assign(
+                course_events=fresh["course_events"].clip(lower=peaks.reindex(fresh["course"]).to_numpy())
+            )
+            rows = pd.concat([kept[lost], fresh])
+        _write(path, rows)
+    return kept[lost & (kept["asof"] <= run.as_of) & kept["course"].isin(run.store.course_ids())]
+
+
+def replaced(live: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
+    """Which live rows belong to a run that kept rows stand in for."""
+    return live["reset"] == live["course"].map(kept.groupby("course")["reset"].max().to_dict()).astype(float)
+
+
+def _read(path: Path, like: pd.DataFrame, keep: bool) -> pd.DataFrame:
+    if not path.exists():
+        return like.iloc[:0]
+    content = path.read_bytes()  # a failing disk is no damage to the file, and stops the run
+    with suppress(OSError, KeyError, ValueError, pa.ArrowException):
+        rows = pd.read_parquet(pa.BufferReader(content))
+        if (rows["format"] == FORMAT).all():
+            return rows.reindex(columns=like.columns)
+    log.warning("%s is damaged or from another release, so its rows do not train the style models", path)
+    if keep:  # these rows may exist nowhere else
+        aside = path.replace(path.with_suffix(f".unreadable-{hashlib.sha256(content).hexdigest()[:8]}"))
+        log.warning("It is now %s; restore it from a backup, or delete it", aside)
+    return like.iloc[:0]
+
+
+def _write(path: Path, rows: pd.DataFrame) -> None:
+    if rows.empty:
+        path.unlink(missing_ok=True)
+        return
+    path.parent.mkdir(exist_ok=True)
+    # Left in the order of the class list, the rows would give away whose they are.
+    rows = rows.sort_values(list(rows.columns))
+    write_atomically(path, rows.assign(format=FORMAT).to_parquet(index=False))

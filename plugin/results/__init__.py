@@ -1,0 +1,1 @@
+"""The result tables, and writing them into the workspace and into Moodle."""

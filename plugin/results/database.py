@@ -1,0 +1,122 @@
+"""Writing and reading the result tables, in the workspace's SQLite or in Moodle."""
+
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, select
+
+from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.json_cells import json_text
+from studylens.plugin.results.publication import Publication, Swap
+from studylens.plugin.results.rows import as_frame, as_id, data_columns, decode, encode
+from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES, result_tables
+
+STOPPED = {"status": "failed", "message": "the run was stopped before it finished"}
+_BOOKKEEPING = ("id", "digests")
+_SQLITE_SETTINGS = """
+    PRAGMA secure_delete = ON;  -- or an erased learner's rows would stay readable in the file's free pages
+    PRAGMA cache_size = -65536;  -- in KB: enough that readers are locked out only while a part is committed
+"""
+
+
+class Results:
+    """The result tables of one database. Ids are text on the way in and out, whatever the database holds."""
+
+    def __init__(self, engine: Engine, tables: Mapping[str, Table]) -> None:
+        self.engine = engine
+        self.tables = tables
+
+    @classmethod
+    def workspace(cls, path: Path) -> Self:
+        """The SQLite file at `path`, made if need be. No connection stays open between calls."""
+        engine = create_engine(
+            URL.create("sqlite", database=str(path)), poolclass=NullPool, connect_args={"timeout": 60}
+        )
+        event.listen(engine, "connect", lambda connection, _: connection.executescript(_SQLITE_SETTINGS))
+        tables = result_tables()
+        tables["course"].metadata.create_all(engine)
+        return cls(engine, tables)
+
+    def publish_courses(self, news: Publication) -> None:
+        """Swap the rows of these courses in one transaction."""
+        with self.engine.begin() as connection:
+            Swap(connection, self.tables, news).run()
+
+    def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
+        """Swap the site's own rows, and remove those of courses that no longer exist."""
+        existing = {str(course) for course in existing_courses}
+        with self.engine.begin() as connection:
+            for course in connection.scalars(select(self.tables["course"].c.course)).all():
+                if str(course) not in existing:
+                    self._remove(connection, course)
+            for table, frame in ((self.tables[name], frames.get(name)) for name in SITE_TABLES):
+                connection.execute(table.delete())
+                insert(connection, table, encode(data_columns(table), frame))
+
+    def rows(self, table: str, course: str | None = None, learner: str | None = None) -> list[dict[str, Any]]:
+        """Rows by column key, in the order written. Unknown values are None. Only runs come with their `id`."""
+        columns = self._columns(table)
+        query = select(*columns).where(*self._owned(table, course=course, learner=learner))
+        order = [self.tables[table].c[key] for key in ("course", "id") if key in self.tables[table].c]
+        with self.engine.connect() as connection:
+            return [decode(columns, row) for row in connection.execute(query.order_by(*order))]
+
+    def frame(self, table: str, course: str | None = None) -> pd.DataFrame:
+        """The same as a frame; whole numbers have pandas' nullable type."""
+        return as_frame(self._columns(table), self.rows(table, course))
+
+    def start_run(self, as_of: int | None) -> int:
+        """Record a run's start. The caller holds the lock, so any run still marked as running is dead."""
+        run = self.tables["run"]
+        with self.engine.begin() as connection:
+            dead = run.update().where(run.c.status == "running")
+            connection.execute(dead.values(STOPPED))
+            added = connection.execute(run.insert().values(timestarted=int(time.time()), asof=as_of, status="running"))
+            assert added.inserted_primary_key is not None
+            return int(added.inserted_primary_key[0])
+
+    def finish_run(
+        self,
+        run_id: int,
+        status: str,
+        message: str = "",
+        summary: Mapping[str, Any] | None = None,
+        as_of: int | None = None,
+    ) -> None:
+        """Close the record as ok, partial or failed. Give `as_of` if it was not known at the start."""
+        run = self.tables["run"]
+        values = {"timefinished": int(time.time()), "status": status, "message": message}
+        values |= {"summary": json_text(dict(summary or {}))} | ({} if as_of is None else {"asof": int(as_of)})
+        with self.engine.begin() as connection:
+            connection.execute(run.update().where(run.c.id == run_id).values(values))
+
+    def erase(self, learner: str, course: str | None = None) -> int:
+        """Delete a learner's rows in one course or in all, and say how many there were."""
+        head, learners = self.tables["course"], self.tables["learner"]
+        with self.engine.begin() as connection:
+            theirs = select(learners.c.course).where(*self._owned("learner", course=course, learner=learner))
+            connection.execute(head.update().where(head.c.course.in_(theirs)).values(digests=None))
+            return sum(
+                connection.execute(table.delete().where(*self._owned(name, course=course, learner=learner))).rowcount
+                for name, table in self.tables.items()
+                if "learner" in table.c
+            )
+
+    def remove_course(self, course: str) -> None:
+        with self.engine.begin() as connection:
+            self._remove(connection, course)
+
+    def _remove(self, connection: Connection, course: str) -> None:
+        for name in COURSE_TABLES + HISTORY_TABLES:
+            connection.execute(self.tables[name].delete().where(*self._owned(name, course=course)))
+
+    def _columns(self, table: str) -> list[Column[Any]]:
+        return [column for column in self.tables[table].c if table == "run" or column.key not in _BOOKKEEPING]
+
+    def _owned(self, table: str, **ids: str | None) -> list[Any]:
+        """Conditions on whichever ids are given."""
+        columns = self.tables[table].c
+        return [columns[key] == as_id(columns[key], value) for key, value in ids.items() if value is not None]

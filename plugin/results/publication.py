@@ -1,0 +1,135 @@
+"""Some courses' new rows, and how they take the place of the old ones."""
+
+import hashlib
+import json
+import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection, Table, select
+
+from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.json_cells import TEXT, json_text
+from studylens.plugin.results.rows import as_id, data_columns, encode
+from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, result_tables
+
+_WHOSE = ["course", "learner"]
+
+
+class Publication:
+    """The rows of the courses in `frames["course"]`, encoded once for every database that gets them.
+
+    History is kept for those in `learner`, and for the former students in the frame `student`, if it is given.
+    """
+
+    def __init__(self, frames: Mapping[str, pd.DataFrame], day: int) -> None:
+        tables, self.day = result_tables(), int(day)
+        self._rows = {
+            name: encode(data_columns(tables[name]), frames.get(name)) for name in COURSE_TABLES + HISTORY_TABLES
+        }
+        self.heads = {head["course"]: head for head in self._rows["course"].to_pylist()}
+        whose = [tables["learner"].c[key] for key in _WHOSE]
+        people = pa.concat_tables(encode(whose, frames.get(name)) for name in ("learner", "student"))
+        self.people = set(zip(*people.to_pydict().values(), strict=True))
+        compared = {name: self._rows[name] for name in COURSE_TABLES[1:]}
+        compared |= {"people": people, "styleday": self._rows["styleday"].drop_columns("day")}
+        self.digests = {name: _digests(rows) for name, rows in compared.items()}
+        """By table and course, so that unchanged rows are not written again."""
+
+    def rows(self, table: str, courses: Collection[str]) -> pa.Table:
+        rows = self._rows[table]
+        wanted = pc.is_in(rows["course"], pa.array(courses, TEXT))
+        return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+
+
+def _digests(rows: pa.Table) -> dict[str, str]:
+    found: dict[str, str] = defaultdict(str)
+    courses = rows["course"].to_pandas()
+    for course, places in courses.groupby(courses).indices.items():
+        (own,) = rows.take(places).combine_chunks().to_batches()
+        found[course] = hashlib.sha256(own.serialize()).hexdigest()[:32]
+    return found
+
+
+class Swap:
+    """A publication's way into one database, within the transaction of `connection`."""
+
+    def __init__(self, connection: Connection, tables: Mapping[str, Table], news: Publication) -> None:
+        self._connection, self._tables, self._news = connection, tables, news
+
+    def run(self) -> None:
+        news, head = self._news, self._tables["course"]
+        query = select(head.c.course, head.c.digests, head.c.timereset).where(self._of("course", news.heads))
+        before = {str(row.course): row for row in self._connection.execute(query)}
+        old = {course: json.loads(row.digests or "{}") for course, row in before.items()}
+        changed = {
+            name: {course for course in news.heads if digests[course] != old.get(course, {}).get(name)}
+            for name, digests in news.digests.items()
+        }
+        for name in (name for name in COURSE_TABLES[1:] if changed[name]):
+            self._replace(name, changed[name], news.rows(name, changed[name]))
+        # Only a new reset prunes: a day's row is dated before a reset of that morning, yet was made after it.
+        resets = {
+            course: reset
+            for course, new in news.heads.items()
+            if (reset := new["timereset"]) is not None and (course not in before or before[course].timereset != reset)
+        }
+        pruned = changed["people"].union(resets)
+        for name in HISTORY_TABLES:
+            self._prune_history(name, pruned, resets)
+        self._extend_history("riskday", news.heads)
+        self._extend_history("styleday", pruned | changed["styleday"])
+        self._replace("course", news.heads, self._heads(looked_back=self._with_later_styles(changed["styleday"])))
+
+    def _replace(self, name: str, courses: Collection[str], rows: pa.Table, *only: Any) -> None:
+        self._connection.execute(self._tables[name].delete().where(self._of(name, courses), *only))
+        insert(self._connection, self._tables[name], rows)
+
+    def _heads(self, looked_back: Collection[str]) -> pa.Table:
+        news, rows = self._news, []
+        for course, head in news.heads.items():
+            digests = {name: by_course[course] for name, by_course in news.digests.items()}
+            if course in looked_back:
+                del digests["styleday"]  # a look at the past does not tell how the history ends
+            rows.append(head | {"digests": json_text(digests), "timeupdated": head["timeupdated"] or int(time.time())})
+        return encode(data_columns(self._tables["course"]), pd.DataFrame(rows).astype({"digests": "str"}))
+
+    def _with_later_styles(self, courses: Collection[str]) -> set[str]:
+        history = self._tables["styleday"].c
+        later = select(history.course).where(self._of("styleday", courses), history.day > self._news.day).distinct()
+        return set(map(str, self._connection.scalars(later)))
+
+    def _prune_history(self, name: str, courses: Collection[str], resets: Mapping[str, int]) -> None:
+        table, execute = self._tables[name], self._connection.execute
+        for course, reset in resets.items():
+            execute(table.delete().where(self._of(name, [course]), table.c.day < reset))
+        held = execute(select(table.c.course, table.c.learner).where(self._of(name, courses)).distinct()).all()
+        for course, learner in held:
+            if (str(course), str(learner)) not in self._news.people:
+                execute(table.delete().where(table.c.course == course, table.c.learner == learner))
+
+    def _extend_history(self, name: str, courses: Collection[str]) -> None:
+        rows = self._news.rows(name, courses)
+        days = {self._news.day, *pc.unique(rows["day"]).to_pylist()}
+        rows = self._changes_of_style(courses, rows) if name == "styleday" else rows
+        self._replace(name, courses, rows, self._tables[name].c.day.in_(days))
+
+    def _changes_of_style(self, courses: Collection[str], rows: pa.Table) -> pa.Table:
+        history, names = self._tables["styleday"].c, (*_WHOSE, "dimension", "score", "source")
+        earlier = select(*history[names]).where(self._of("styleday", courses), history.day < self._news.day)
+        last = {
+            (str(course), str(learner), dimension): (score, source)
+            for course, learner, dimension, score, source in self._connection.execute(earlier.order_by(history.day))
+        }
+        if not last or not len(rows):
+            return rows
+        tonight = zip(*rows.select(names).to_pydict().values(), strict=True)
+        return rows.filter([last.get(row[:3]) != row[3:] for row in tonight])
+
+    def _of(self, name: str, courses: Collection[str]) -> Any:
+        column = self._tables[name].c.course
+        return column.in_([as_id(column, course) for course in courses])

@@ -1,0 +1,32 @@
+"""Rendering the Moodle plugin's Mustache templates, and this panel's own two, without Moodle."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import chevron
+
+from studylens.plugin.package import SOURCE
+from studylens.plugin.web.strings import say
+
+
+@cache
+def templates() -> dict[str, str]:
+    folders = {"local_studylens": SOURCE / "templates", "panel": Path(__file__).with_name("templates")}
+    return {
+        f"{prefix}/{path.stem}": path.read_text(encoding="utf-8")
+        for prefix, folder in folders.items()
+        for path in folder.glob("*.mustache")
+    }
+
+
+def render(name: str, context: Mapping[str, Any]) -> str:
+    html: str = chevron.render(templates()[name], {**context, "str": _str}, None, partials_dict=templates())
+    return html
+
+
+def _str(text: str, render_inner: Callable[[str], str]) -> str:
+    """Moodle's `{{#str}}key, component, argument{{/str}}`. The argument is escaped as it is rendered."""
+    key, _, *argument = (part.strip() for part in text.split(",", 2))
+    return say(key, *map(render_inner, argument))
