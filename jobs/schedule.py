@@ -17,6 +17,7 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy.exc import SQLAlchemyError
 
+from studylens.ingest.errors import InputError
 from studylens.jobs.failures import explain
 from studylens.jobs.schedule_times import Nightly
 from studylens.jobs.settings import Settings
@@ -69,10 +70,12 @@ class Service:
             )
 
     def _done(self) -> bool:
-        now, path = datetime.now(UTC), Workspace(self.settings.workspace).results_path
+        now, workspace = datetime.now(UTC), Workspace(self.settings.workspace)
         try:
-            runs = Results.workspace(path).rows("run") if path.exists() else []
-        except (OSError, SQLAlchemyError):  # the run will meet the same fault, and report it properly
+            # After an upgrade, the earlier release's results are replaced at once.
+            is_current = workspace.results_path.exists() and not workspace.needs_migration
+            runs = Results.workspace(workspace.results_path).rows("run") if is_current else []
+        except (OSError, SQLAlchemyError, InputError):  # the run will meet the same fault, and report it properly
             return False
         # A run with --as-of publishes nothing in Moodle, and is told apart by that date.
         dated_by = ["timestarted", "asof"] if self.settings.moodle else ["timestarted"]

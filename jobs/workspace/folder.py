@@ -9,13 +9,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.store import Store, write_atomically
+from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS, refresh_derived
 
-FORMAT = 1
 FILES = "files"
 """The site of a workspace that is fed from files."""
 
@@ -30,10 +31,13 @@ class Workspace:
 
     @classmethod
     def open(cls, path: Path) -> "Workspace":
-        """A workspace that a run has already made."""
+        """A workspace that a run has already made, in today's format."""
         workspace = cls(path)
         if workspace.site is None:
             raise InputError(f"{path}: no workspace here; make one with `studylens run`, or name it with --workspace")
+        if workspace.needs_migration:
+            with workspace.locked():
+                workspace.migrate()
         return workspace
 
     @property
@@ -63,16 +67,40 @@ class Workspace:
     @property
     def site(self) -> str | None:
         """Whose data this is; None until the first run."""
+        return self._read_marker().get("site")
+
+    @property
+    def needs_migration(self) -> bool:
+        marker = self._read_marker()
+        return marker["format"] < FORMAT or "migrated_to" in marker
+
+    def migrate(self) -> None:
+        """Bring an earlier release's workspace to today's format. The caller holds the lock."""
+        if not self.needs_migration:
+            return
+        marker = self._read_marker()
+        # The new format is marked first, so that the earlier release refuses a workspace that is half-way.
+        for reached in range(marker.get("migrated_to", marker["format"]), FORMAT):
+            self._write_marker(site=marker["site"], migrated_to=reached)
+            MIGRATIONS[reached - 1](self.path)
+        refresh_derived(self.path)
+        self._write_marker(site=marker["site"])
+
+    def _read_marker(self) -> dict[str, Any]:
         if not self._marker.is_file():
-            return None
+            return {"format": FORMAT}
         try:
             marker = json.loads(self._marker.read_bytes())
-            newer, site = marker["format"] > FORMAT, marker.get("site")
+            if marker["format"] > FORMAT:
+                raise InputError(
+                    f"{self.path}: made by a newer StudyLens (format {marker['format']}); upgrade to open it"
+                )
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self._marker} is damaged; restore the workspace from a backup") from None
-        if newer:
-            raise InputError(f"{self.path}: made by a newer StudyLens (format {marker['format']}); upgrade to open it")
-        return site
+        return marker
+
+    def _write_marker(self, **facts: Any) -> None:
+        write_atomically(self._marker, json.dumps({"format": FORMAT, **facts}).encode())
 
     def check(self, site: str) -> None:
         """Refuse to mix two sites' data."""
@@ -84,7 +112,7 @@ class Workspace:
         self.check(site)
         if self.site is None:
             self.path.chmod(0o700)
-            write_atomically(self._marker, json.dumps({"format": FORMAT, "site": site}).encode())
+            self._write_marker(site=site)
         self.models_dir.mkdir(exist_ok=True)
         self.training_dir.mkdir(exist_ok=True)
 

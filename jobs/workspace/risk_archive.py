@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from studylens.ingest.tables import DAY
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.pipeline.steps.risk.joining import Snapshots
 
-FORMAT = 1
 _VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
 _KEY = b"studylens"
 _MOST_READ = 500_000
@@ -41,17 +40,22 @@ class Entry:
     results: int
     seen_elsewhere: int
     digest: str
+    has_every_feature: bool = True
 
     @cached_property
     def name(self) -> str:
         return hashlib.sha256(f"{self.course} {self.start:.0f}".encode()).hexdigest()[:24]
 
     def knows_more_than(self, other: "Entry") -> bool:
-        """The source has since lost log rows, grades or the learners' other courses."""
+        """The source has since lost log rows, grades or the learners' other courses.
+
+        The last alone is no reason to keep rows that lack some of today's features.
+        """
+        lost_elsewhere = other.seen_elsewhere < 0.9 * self.seen_elsewhere and other.results <= self.results
         return (
             other.first_event > self.first_event + DAY
             or other.results < 0.9 * self.results
-            or (other.seen_elsewhere < 0.9 * self.seen_elsewhere and other.results <= self.results)
+            or (lost_elsewhere and self.has_every_feature)
         )
 
 
@@ -91,7 +95,7 @@ def _row_hashes(values: np.ndarray) -> np.ndarray:
 
 
 def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
-    """One frame, in an order that does not depend on where the parts came from."""
+    """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
     frames = [rows.assign(run=entry.name, family=entry.family) for entry, rows in ordered]
     rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
@@ -108,9 +112,9 @@ class Archive:
             # A file that cannot be opened is not damaged: the run fails, and nothing takes the file's place.
             with path.open("rb") as file:
                 try:
-                    saved = json.loads(pq.read_metadata(file).metadata[_KEY])
-                    if saved.pop("format") == FORMAT:
-                        self.entries.append(Entry(**saved))
+                    schema = pq.read_schema(file)
+                    saved = json.loads(schema.metadata[_KEY]) | {"has_every_feature": set(_VALUES) <= set(schema.names)}
+                    self.entries.append(Entry(**{field.name: saved[field.name] for field in fields(Entry)}))
                 except (OSError, ValueError, KeyError, TypeError) as error:
                     log.warning("%s is damaged, and is left out of training: %s", path, error)
 
@@ -121,7 +125,7 @@ class Archive:
             return
         table = pa.table({name: column.to_numpy() for name, column in rows.items()})
         buffer = pa.BufferOutputStream()
-        table = table.replace_schema_metadata({_KEY: json.dumps({"format": FORMAT, **asdict(entry)})})
+        table = table.replace_schema_metadata({_KEY: json.dumps(asdict(entry))})
         pq.write_table(table, buffer, use_dictionary=False, write_statistics=False)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(self._path(entry), buffer.getvalue().to_pybytes())

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED
 
-FORMAT = 1
 TRUSTED_TYPES = (
     "numpy.dtype",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
@@ -62,7 +61,7 @@ class ModelFiles:
         """Replace the file in one step, so that a crash leaves the old model."""
         import skops.io
 
-        content = skops.io.dumps({"format": FORMAT, **vars(saved)}, compression=ZIP_DEFLATED, compresslevel=1)
+        content = skops.io.dumps(vars(saved), compression=ZIP_DEFLATED, compresslevel=1)
         # Otherwise the model would be trained anew every night, and nobody would know why.
         if strays := set(skops.io.get_untrusted_types(data=content)) - set(TRUSTED_TYPES):
             raise TypeError(f"model {name} holds types that are not in TRUSTED_TYPES: {', '.join(sorted(strays))}")
@@ -81,13 +80,11 @@ class ModelFiles:
         import skops.io
 
         try:
-            content = skops.io.load(path, trusted=list(TRUSTED_TYPES))
-            current = content.pop("format") == FORMAT
-            saved = Saved(**content)
+            saved = Saved(**skops.io.load(path, trusted=list(TRUSTED_TYPES)))
         except Exception as error:  # damage can surface as nearly any error of zipfile, json, NumPy or skops
             log.info("%s cannot be read: %s", path, error)
             return None
-        if not current or saved.libraries != _libraries() or (features is not None and saved.features != features):
+        if saved.libraries != _libraries() or (features is not None and saved.features != features):
             log.info("%s is out of date", path)
             return None
         return saved

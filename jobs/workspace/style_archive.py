@@ -11,7 +11,6 @@ import pyarrow as pa
 from studylens.ingest.store import write_atomically
 from studylens.jobs.pipeline.context import Run
 
-FORMAT = 1
 RUN_KEY = ["course", "reset"]
 INTACT = 0.9
 """A run that is over has lost part of its log once it has less than this share of the events that it had."""
@@ -56,9 +55,8 @@ def _read(path: Path, like: pd.DataFrame, keep: bool) -> pd.DataFrame:
     content = path.read_bytes()  # a failing disk is no damage to the file, and stops the run
     with suppress(OSError, KeyError, ValueError, pa.ArrowException):
         rows = pd.read_parquet(pa.BufferReader(content))
-        if (rows["format"] == FORMAT).all():
-            return rows.reindex(columns=like.columns)
-    log.warning("%s is damaged or from another release, so its rows do not train the style models", path)
+        return rows.reindex(columns=like.columns)  # a feature that is newer than a row is empty in it
+    log.warning("%s is damaged, so its rows do not train the style models", path)
     if keep:  # these rows may exist nowhere else
         aside = path.replace(path.with_suffix(f".unreadable-{hashlib.sha256(content).hexdigest()[:8]}"))
         log.warning("It is now %s; restore it from a backup, or delete it", aside)
@@ -72,4 +70,4 @@ def _write(path: Path, rows: pd.DataFrame) -> None:
     path.parent.mkdir(exist_ok=True)
     # Left in the order of the class list, the rows would give away whose they are.
     rows = rows.sort_values(list(rows.columns))
-    write_atomically(path, rows.assign(format=FORMAT).to_parquet(index=False))
+    write_atomically(path, rows.to_parquet(index=False))

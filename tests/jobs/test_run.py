@@ -10,7 +10,7 @@ import pytest
 
 from studylens.jobs.export.csv_text import csv_text
 from studylens.jobs.settings import load_settings
-from studylens.jobs.workspace.folder import FORMAT
+from studylens.jobs.workspace.migrations import FORMAT
 from studylens.plugin.results.database import Results
 from support.cli import export, files_in, studylens
 from support.mirror import execute

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import skops.io
 
-from studylens.jobs.workspace.saved_models import FORMAT, ModelFiles, Saved
+from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.network import Network
 
 
@@ -47,5 +47,5 @@ def test_an_unlisted_type_is_neither_saved_nor_loaded(model_files, saved):
     with pytest.raises(TypeError, match="Fraction"):
         model_files.save("m", saved)
     assert isinstance(model_files.load("m").model, Network)
-    skops.io.dump({"format": FORMAT, **vars(saved)}, model_files.path("m"))
+    skops.io.dump(vars(saved), model_files.path("m"))
     assert model_files.load("m") is None

@@ -12,7 +12,7 @@ from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.styles.candidates import candidates
 from studylens.models.styles.contest import Choice
 from studylens.models.styles.detector import Detector
-from studylens.models.styles.names import TRAINED
+from studylens.models.styles.names import FEATURES, TRAINED
 from support.steps import results_of
 from support.style_sites import TINY, StyleSite, noisy_examples, shorten_pretraining
 
@@ -173,11 +173,11 @@ def test_damaged_kept_rows_do_not_stop_the_night(site, caplog):
     assert aside.read_bytes() == b"PAR1 damaged"
 
 
-def test_kept_rows_of_another_format_are_set_aside(site):
+def test_archived_rows_lack_only_the_features_that_are_newer(site):
     path = site.workspace.training_dir / "styles.parquet"
-    pd.read_parquet(path).assign(format=2, reset=5.0).to_parquet(path)
-    assert len(labelled(site).X) == 120
-    assert len(list(site.workspace.training_dir.glob("styles.unreadable-*"))) == 1
+    pd.read_parquet(path).drop(columns="content_visit").assign(reset=5.0).to_parquet(path)
+    visits = labelled(site).X[:, FEATURES.index("content_visit")]
+    assert (len(visits), np.isnan(visits).sum()) == (240, 120)
 
 
 def test_a_course_left_out_for_now_does_not_train_but_keeps_its_rows(site):

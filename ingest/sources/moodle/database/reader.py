@@ -23,8 +23,6 @@ from studylens.ingest.store.timeline import with_gaps
 from studylens.ingest.tables import DAY, SITE, Shows, Status, conform
 
 _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.PLAYBACK)]
-_RULES = 1
-"""Raise it when log rows are read differently, and every workspace reads its log again."""
 
 
 def site_of(db: Database) -> str:
@@ -85,7 +83,6 @@ def read_moodle(
     batch.add("enrolments", _former_students(db, store, facts, batch.arrow("enrolments")))
 
     state = {
-        "rules": _RULES,
         "lifetime": lifetime,
         "not_taking_part": sorted({row.id for row in everything}.difference(ids)),
         "work": work,
@@ -104,7 +101,7 @@ def _facts_so_far(state: Any, courses: Sequence[int], lifetime: int) -> LogFacts
     modules = {course: dict(found) for course, found in state["modules"].items()}
     facts = LogFacts(resets=dict(state["resets"]), modules=modules)
     joined = set(state["not_taking_part"]).intersection(courses)
-    if state["rules"] == _RULES and not joined and state["lifetime"] == lifetime:
+    if not joined and state["lifetime"] == lifetime:
         facts.settled_id = state.get("settled_id", 0)
     return facts
 

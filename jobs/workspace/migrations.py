@@ -1,0 +1,46 @@
+"""How a workspace of each earlier format becomes one of the next.
+
+The format is versioned here and nowhere else. To change what a workspace stores, add a function to `MIGRATIONS`. It
+must replace each file in one step, and be harmless to run again, since a process can be killed half-way through it.
+"""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from studylens.ingest.store import DamagedStoreError, write_atomically
+
+
+def _rename_reading_state(workspace: Path) -> None:
+    with _manifest(workspace) as manifest:
+        state = manifest.get("state", {})
+        state.pop("rules", None)
+        if "seals" in state:
+            state["checksums"] = state.pop("seals")
+
+
+MIGRATIONS: tuple[Callable[[Path], None], ...] = (_rename_reading_state,)
+"""The first leads from format 1 to format 2."""
+FORMAT = len(MIGRATIONS) + 1
+
+
+def refresh_derived(workspace: Path) -> None:
+    """After the migrations: renew or drop whatever today's code can work out again from the rest."""
+    for folder in ("cache", "models"):
+        shutil.rmtree(workspace / folder, ignore_errors=True)
+
+
+@contextmanager
+def _manifest(workspace: Path) -> Iterator[dict[str, Any]]:
+    """The store's manifest, to change in place. It is empty if no run has stored anything."""
+    path = workspace / "store" / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError:
+        raise DamagedStoreError(path) from None
+    yield manifest
+    if manifest:
+        write_atomically(path, json.dumps(manifest, sort_keys=True).encode())

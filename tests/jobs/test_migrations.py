@@ -1,0 +1,131 @@
+import io
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from studylens.ingest.tables import DAY
+from studylens.jobs.workspace import folder, risk_archive
+from studylens.jobs.workspace.folder import Workspace
+from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS
+from studylens.plugin.results.database import Results
+from support.cli import export, files_in, studylens
+from support.releases import LAST_NIGHT, unpack
+
+ERASED = {"moodle": "15", "files": "11"}
+RESET_COURSE = "2"
+
+
+@pytest.fixture
+def released(tmp_path):
+    return unpack("0.1.0", tmp_path)
+
+
+def rows_of(database, query):
+    with closing(sqlite3.connect(database)) as connection:
+        return connection.execute(query).fetchall()
+
+
+def history(workspace):
+    queries = {
+        "riskday": "courseid, userid, day, score, probability, band, model",
+        "styleday": "courseid, userid, day, dimension, score, source",
+        "track": "courseid, week, students, failed, warned, warnedfailed, model",
+        "run": "timestarted, timefinished, asof, status, message, summary",
+    }
+    database = workspace / "results.sqlite"
+    return {
+        table: set(rows_of(database, f"SELECT {columns} FROM local_studylens_{table}"))
+        for table, columns in queries.items()
+    }
+
+
+def next_night(released, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: LAST_NIGHT + DAY)
+    url = f"sqlite:///{released / 'moodle.sqlite'}"
+    studylens("run", "--moodle", url, "--workspace", released / "moodle-workspace", "--quick")
+
+
+@pytest.mark.parametrize("site", ERASED)
+def test_exports_need_no_run_first(released, site):
+    for path in (released / f"{site}-exports").iterdir():
+        printed = studylens("export", path.stem, "--workspace", released / f"{site}-workspace").out
+        before, now = pd.read_csv(path), pd.read_csv(io.StringIO(printed))
+        pd.testing.assert_frame_equal(now[before.columns], before, check_dtype=False, atol=1e-4, obj=path.stem)
+    assert json.loads((released / f"{site}-workspace/workspace.json").read_text())["format"] == FORMAT
+
+
+def test_a_migrated_workspace_has_the_tables_of_a_new_one(released):
+    Workspace.open(released / "files-workspace")
+    Results.workspace(released / "new.sqlite")
+    columns = "SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    for query in (columns, "SELECT name, sql FROM sqlite_master WHERE type = 'index'"):
+        migrated, new = (rows_of(released / name, query) for name in ("files-workspace/results.sqlite", "new.sqlite"))
+        assert set(migrated) == set(new)
+
+
+def test_everything_survives_the_migration_and_the_next_night(released, monkeypatch):
+    workspace = released / "moodle-workspace"
+    before = history(workspace)
+    assert all(before.values())
+    next_night(released, monkeypatch)
+    after = history(workspace)
+    assert all(before[table] <= after[table] for table in before) and len(after["run"]) == len(before["run"]) + 1
+    events = pd.read_csv(released / "moodle-exports/events.csv", dtype=dict.fromkeys(["learner", "course"], "str"))
+    key = ["course", "learner", "time", "action"]
+    assert export("events", workspace)[key].equals(events[key])
+    store = Workspace.open(workspace).store()
+    assert ERASED["moodle"] not in {*store.frame("events")["learner"], *store.frame("enrolments")["learner"]}
+    assert {"correction", "questionnaire"} <= set(export("styles", workspace)["source"])
+    assert "teacher" in set(Results.workspace(workspace / "results.sqlite").frame("object")["kindsource"])
+
+
+def test_an_erased_learner_does_not_come_back_with_the_files(released):
+    studylens("run", released / "logs", "--workspace", released / "files-workspace", "--quick")
+    assert ERASED["files"] not in set(export("events", released / "files-workspace")["learner"])
+
+
+def test_training_rows_outlive_a_change_of_features(released, monkeypatch):
+    training = released / "moodle-workspace/training"
+    # As if the release had not known this feature.
+    for path in (training / "risk").iterdir():
+        risk_archive.pq.write_table(risk_archive.pq.read_table(path).drop_columns("week_days"), path)
+    archive = risk_archive.Archive(training)
+    before = archive.read([entry for entry in archive.entries if entry.course == RESET_COURSE])
+    labelled = (pd.read_parquet(training / "styles.parquet")["course"] == RESET_COURSE).sum()
+    next_night(released, monkeypatch)
+    archive = risk_archive.Archive(training)
+    rows = {entry.course: archive.read([entry]) for entry in archive.entries}
+    assert set(rows) == {"2", "3", "4"} and len(before) > 0
+    pd.testing.assert_frame_equal(rows.pop(RESET_COURSE), before)
+    assert before["week_days"].isna().all() and all(kept["week_days"].notna().all() for kept in rows.values())
+    assert (pd.read_parquet(training / "styles.parquet")["course"] == RESET_COURSE).sum() == labelled > 0
+
+
+@pytest.mark.parametrize("killed_after", range(len(MIGRATIONS)))
+def test_a_migration_that_was_cut_short_is_finished_by_the_next_command(released, monkeypatch, killed_after):
+    workspace, steps = released / "moodle-workspace", list(MIGRATIONS)
+    before = history(workspace)
+
+    def die(path):
+        MIGRATIONS[killed_after](path)
+        raise KeyboardInterrupt
+
+    steps[killed_after] = die
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(folder, "MIGRATIONS", steps)
+        Workspace.open(workspace)
+    assert json.loads((workspace / "workspace.json").read_text())["format"] == FORMAT  # so 0.1.0 refuses it
+    assert Workspace(workspace).needs_migration
+    assert len(export("risk_history", workspace)) == len(before["riskday"])
+    assert not Workspace(workspace).needs_migration and history(workspace) == before
+
+
+def test_a_dry_run_migrates_nothing(released):
+    workspace = released / "files-workspace"
+    before = files_in(workspace)
+    studylens("run", "--workspace", workspace, "--quick", "--dry-run")
+    assert files_in(workspace) == before
