@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from studylens.ingest.batch import Batch, ReadOptions
-from studylens.ingest.sources import read_paths
+from studylens.ingest.sources.reading import read_paths
 
 HEADER = "Time,User full name,Affected user,Event context,Component,Event name,Description,Origin,IP address"
 COURSES, STUDENTS, PAGES, CLICKS = 100, 100, 40, 8

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from studylens.ingest.batch import Batch, ReadOptions
-from studylens.ingest.sources import read_paths
+from studylens.ingest.sources.reading import read_paths
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.tracking import line, request

@@ -36,7 +36,7 @@ def read_paths(
 
     LOM records that come with no log are tied to the `stored_objects`.
     """
-    readers: list[Reader] = [import_module(f"{__name__}.{source}").READER for source in _SOURCES]
+    readers: list[Reader] = [import_module(f"{__package__}.{source}").READER for source in _SOURCES]
     with tempfile.TemporaryDirectory(dir=batch.folder, prefix=".unpacked-") as scratch, ExitStack() as opened:
         finder = Finder(readers, Path(scratch), opened)
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.sources import read_paths
+from studylens.ingest.sources.reading import read_paths
 from studylens.ingest.store import Store
 from studylens.jobs.settings import Settings
 

@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.files.repeats import refuse_repeats
-from studylens.ingest.sources import read_paths
+from studylens.ingest.sources.reading import read_paths
 from studylens.ingest.store import Store
 
 HEADER = [

@@ -9,7 +9,7 @@ import pandas as pd
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.files.repeats import refuse_repeats
-from studylens.ingest.sources import read_paths
+from studylens.ingest.sources.reading import read_paths
 from studylens.ingest.store import Store
 
 

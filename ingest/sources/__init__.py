@@ -1,0 +1,1 @@
+"""One folder for each format. `reading.py` lists those that come as files."""
