@@ -1,7 +1,7 @@
 """`studylens export`."""
 
 import sys
-from enum import StrEnum, auto
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,20 +9,10 @@ from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import WorkspaceOption
+from studylens.jobs.export.names import DOCUMENTS, TABLES
 from studylens.jobs.settings import load_settings
 
-
-class Table(StrEnum):
-    EVENTS = auto()
-    FEATURES = auto()
-    OUTCOMES = auto()
-    STYLES = auto()
-    RISK = auto()
-    OBJECTS = auto()
-    RECOMMENDATIONS = auto()
-    EVALUATIONS = auto()
-    LOM = auto()
-    PROFILES = auto()
+Table = StrEnum("Table", [*TABLES, *DOCUMENTS])  # type: ignore[misc]
 
 
 def command(
@@ -36,14 +26,14 @@ def command(
     from studylens.jobs.export.tables import Exports
     from studylens.jobs.workspace.folder import Workspace
 
-    if output and table != Table.LOM:
+    if output and table != "lom":
         raise InputError(f"--output is for lom alone; redirect {table} to a file with >")
     exports = Exports(Workspace.open(load_settings(workspace=workspace).workspace))
     if output:
         xml.write_lom_files(exports.results.frame("object"), output)
-    elif table == Table.LOM:
+    elif table == "lom":
         xml.write_lom(exports.results.frame("object"), sys.stdout.buffer)
-    elif table == Table.PROFILES:
+    elif table == "profiles":
         xml.write_profiles(exports.results.frame("style"), sys.stdout.buffer)
     else:
         for number, chunk in enumerate(getattr(exports, table)()):

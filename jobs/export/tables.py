@@ -9,14 +9,24 @@ import pandas as pd
 
 from studylens.ingest.columns import Rows
 from studylens.ingest.course.courses import Course
+from studylens.ingest.errors import InputError
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
+from studylens.ingest.tables import DAY
+from studylens.jobs.export.names import TABLES
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 from studylens.plugin.results.database import Results
 from studylens.plugin.web.wording import risk_reason, suggestion_reason
 
 Chunks = Iterator[pd.DataFrame]
+
+
+def whole_table(workspace: Workspace, name: str) -> pd.DataFrame:
+    if name not in TABLES:
+        raise InputError(f"there is no table {name!r}; there are {', '.join(TABLES)}")
+    chunks = list(getattr(Exports(workspace), name)())
+    return pd.concat([chunk for chunk in chunks if len(chunk)] or chunks[:1], ignore_index=True)
 
 
 class Exports:
@@ -64,6 +74,15 @@ class Exports:
         rows["reasons"] = [" | ".join(map(risk_reason, reasons or ())) for reasons in rows["reasons"]]
         named = ["course", "learner", "score", "probability", "band", "reasons", "model"]
         yield rows[[*named, "trend", "grade", "grade_low", "grade_high"]]
+
+    def risk_history(self) -> Chunks:
+        columns = ["course", "learner", "day", "score", "probability", "band", "model"]
+        yield pd.DataFrame(columns=columns)
+        for course in self.results.rows("course"):
+            rows = self.results.frame("riskday", course["course"]).sort_values(["learner", "day"])
+            # From midday, since the run's day may have begun in another zone than the course's.
+            midday = pd.to_datetime(rows["day"] + DAY // 2, unit="s", utc=True).dt.tz_convert(course["timezone"])
+            yield rows.assign(day=midday.dt.strftime("%Y-%m-%d"))[columns]
 
     def objects(self) -> Chunks:
         rows = self.results.frame("object")

@@ -1,19 +1,10 @@
 """What a learner's other courses said about them at the time."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 _WORST = -0.5
 _ROWS_AT_ONCE = 150_000
-
-
-def family(name: str) -> str:
-    """What runs of one course share: its name without the words that hold a year, as in "Algebra 2025/26"."""
-    without_years = re.sub(r"(?<![^\W_])(19|20)\d\d(\s*[/–-]\s*(20)?\d\d\b)?[a-z]?\d?(?![^\W_])", " ", name.casefold())
-    words = " ".join(re.findall(r"[^\W_]+", without_years))
-    return words or name
 
 
 def standing_elsewhere(rows: pd.DataFrame, endings: pd.DataFrame) -> np.ndarray:

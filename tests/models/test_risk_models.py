@@ -5,6 +5,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES
+from studylens.ingest.features.risk.snapshots import family
 from studylens.models.risk import metrics
 from studylens.models.risk.bp import BPNetwork
 from studylens.models.risk.contest import folds
@@ -13,7 +14,7 @@ from studylens.models.risk.inputs import FEATURES, INPUTS, inputs
 from studylens.models.risk.names import REASONS
 from studylens.models.risk.paper import PaperInputs
 from studylens.models.risk.reasons import model_reasons, plain_facts
-from studylens.models.risk.record import family, standing_elsewhere
+from studylens.models.risk.record import standing_elsewhere
 from studylens.models.risk.standing import standing
 from studylens.models.risk.starter import fit_starter
 

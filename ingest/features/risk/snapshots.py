@@ -1,5 +1,6 @@
 """A course's class as it stood on chosen days, and how each student fared."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -9,7 +10,6 @@ from studylens.ingest.course.courses import Course
 from studylens.ingest.course.dates import LULL, teaching_period
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, History
 from studylens.ingest.tables import DAY
-from studylens.models.risk.record import family
 
 CHECKPOINTS = (2, *(7 * week - 1 for week in (1, 2, 3, 4, 6, 8, 11, 15, 20, 26, 33, 42, 52, 78, 104, 156)))
 """The days on which every run is recorded. They thin out because, later on, a week changes less."""
@@ -117,3 +117,10 @@ def _took_whole_course(course: Course, usual: np.ndarray) -> np.ndarray:
     """A total that is the mean of the marks so far shows a pass for someone who left after one good mark."""
     marks = np.bincount(course.marks["student"] + 1, minlength=len(usual) + 1)[1:]
     return marks >= _WHOLE_COURSE * (np.median(marks[usual]) if usual.any() else 0)
+
+
+def family(name: str) -> str:
+    """What runs of one course share: its name without the words that hold a year, as in "Algebra 2025/26"."""
+    without_years = re.sub(r"(?<![^\W_])(19|20)\d\d(\s*[/–-]\s*(20)?\d\d\b)?[a-z]?\d?(?![^\W_])", " ", name.casefold())
+    words = " ".join(re.findall(r"[^\W_]+", without_years))
+    return words or name

@@ -1,0 +1,1 @@
+../../jobs/api/__init__.py

@@ -1,0 +1,16 @@
+"""What can be exported."""
+
+TABLES = (
+    "events",
+    "features",
+    "outcomes",
+    "styles",
+    "risk",
+    "risk_history",
+    "objects",
+    "recommendations",
+    "evaluations",
+)
+"""Each is a method of `Exports`, and prints as CSV."""
+DOCUMENTS = ("lom", "profiles")
+"""These print as XML."""
