@@ -140,14 +140,8 @@ def night(run: Run) -> None:
     settings = run.settings.model_copy(update={"train": True, "as_of": None})
     for name in ("first night", "nothing changed", "a little changed"):
         rows.loc[:100, "content_visit"] += name == "a little changed"
-        described = {
-            course: {
-                "features": pa.table(own.reset_index(drop=True)),
-                "course": pa.table(courses.query("course == @course").to_dict("list")),
-            }
-            for course, own in rows.groupby("course")
-        }
-        tonight = replace(run, settings=settings, store=store, extracts=Extracts(described), notes=[])
+        extracts = Extracts.of({"features": pa.table(rows.reset_index(drop=True)), "course": pa.table(courses)})
+        tonight = replace(run, settings=settings, store=store, extracts=extracts, notes=[])
         start = time.process_time()
         step = Styles(tonight)
         for part in tonight.extracts.parts:

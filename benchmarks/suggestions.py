@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.courses import Courses
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.run import run
@@ -63,12 +64,10 @@ def one_night(site: Site, folder: Path) -> tuple[Run, pd.DataFrame]:
 
 
 def time_the_step(night: Run, styles: pd.DataFrame) -> None:
-    courses = [night.store.course(course, night.as_of) for course in night.store.course_ids()]
-    for course in courses:  # the features have worked these out before the step begins
-        _ = course.span, course.objects, course.active
+    courses = Courses.from_store(night.store, night.store.course_ids(), night.as_of)
+    _ = courses.terms, courses.objects  # the features have worked these out before the step begins
     with timed(f"Extracts of {SPEC.courses * COPIES} running courses", COPIES):
-        for course in courses:
-            describe_study(course)
+        describe_study(courses)
     earlier = {"learner": night.extracts.frame("learner"), "style": styles}
     with timed(f"Suggestions for {SPEC.enrolments * COPIES:,} enrolments", COPIES):
         Suggestions(night).for_courses(night.extracts, earlier)

@@ -1,199 +1,173 @@
-"""One course as it stood at one moment. Features read only this, so none can see the future."""
+"""Some courses as they stood at one moment. Features read only this, so none can see the future."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from studylens.ingest.columns import Coded, Rows, last_of_each, texts
-from studylens.ingest.course.dates import Span, course_span
+from studylens.ingest.course.dates import terms_of
+from studylens.ingest.course.days import local_days
 from studylens.ingest.course.kinds import resolve_kinds
+from studylens.ingest.frames import among, lookup, only
+from studylens.ingest.store import Store
+from studylens.ingest.store.bundle import Bundle, frames_from
 from studylens.ingest.tables import Action, Shows, Status
 
+AsOf = float | Sequence[float]
+"""One time for all the courses, or one for each."""
 
-@dataclass(frozen=True)
-class Course:
-    """Rows about a learner have `student`, and rows about an object `object_row`.
 
-    These are row numbers in `students` and `objects`, or -1 for anyone and anything else.
+class Courses:
+    """Each frame holds the rows of all the courses, since a step in pandas costs as much for ten rows as for thousands.
+
+    The columns `course`, `student` and `object` are row numbers in `info`, `students` and `objects`. The last two are
+    -1 for anyone and anything else.
     """
 
-    info: Mapping[str, Any]
-    """Its row of the `courses` table."""
-    stored: Mapping[str, Rows]
-    """Its rows of every table, future ones included. Read the properties instead."""
-    as_of: int
-    visit_gap: int = 1800
-
-    def at(self, time: float) -> "Course":
-        """The same course as it stood earlier."""
-        return Course(self.info, self.stored, min(int(time), self.as_of), self.visit_gap)
-
-    @property
-    def id(self) -> str:
-        return self.info["course"]
-
-    @property
-    def timezone(self) -> str:
-        return self.info["timezone"] or "UTC"
-
-    def shows(self, what: Shows) -> bool:
-        return what in (self.info["shows"] or ())
-
-    @property
-    def reset(self) -> float | None:
-        """The last reset, if it has happened by now."""
-        reset = self.info["reset"]
-        return None if reset is None or reset > self.as_of else reset
-
-    @property
-    def since(self) -> float:
-        """When this run of the course began to count."""
-        return -np.inf if self.reset is None else self.reset
-
-    @cached_property
-    def span(self) -> Span:
-        info = self.info
-        return course_span(
-            info["start"],
-            info["end"],
-            self.student_events,
-            self.as_of,
-            ongoing=bool(info["ongoing"]),
-            reset=self.reset,
+    def __init__(self, stored: Mapping[str, pd.DataFrame], as_of: AsOf, visit_gap: int = 1800) -> None:
+        self.stored = stored
+        """The rows of every table, future ones included. Read the properties instead."""
+        self.visit_gap = visit_gap
+        info = stored["courses"].assign(as_of=np.asarray(as_of, np.int64))
+        reset = info["reset"].where(info["reset"] <= info["as_of"])
+        self.info = info.assign(
+            name=info["name"].replace("", None).fillna(info["id"]),
+            timezone=info["timezone"].fillna("UTC"),
+            reset=reset,
+            reset_later=info["reset"] > info["as_of"],
+            since=reset.fillna(-np.inf),
         )
+        """The `courses` table, with `as_of`. `since` is when the present term began to count."""
+        self._numbered_tables: dict[str, pd.DataFrame] = {}
+
+    @classmethod
+    def from_bundles(cls, bundles: Sequence[Bundle], as_of: AsOf, visit_gap: int = 1800) -> Self:
+        return cls(frames_from(bundles), as_of, visit_gap)
+
+    @classmethod
+    def from_store(cls, store: Store, ids: Sequence[str], as_of: AsOf, visit_gap: int = 1800) -> Self:
+        return cls.from_bundles([store.bundle(course) for course in ids], as_of, visit_gap)
+
+    def with_info(self, **columns: Any) -> "Courses":
+        """The same courses, with other values in the `courses` table."""
+        stored = {**self.stored, "courses": self.stored["courses"].assign(**columns)}
+        return Courses(stored, self.info["as_of"], self.visit_gap)
+
+    def shows(self, *wanted: Shows) -> pd.Series:
+        """For each course: whether its source is able to show all of these."""
+        return pd.Series([shown.issuperset(wanted) for shown in self._shown], dtype=bool)
 
     @cached_property
-    def students(self) -> Rows:
-        """Everyone who has been a student by now, in the order of their ids. `active` marks those who still are."""
-        rows = self.stored["enrolments"]
-        rows = rows.where(~rows["role"].among("staff") & ~(rows["start"] > self.as_of) & ~(rows["end"] < self.since))
+    def terms(self) -> pd.DataFrame:
+        """For each course: start, end, started and finished."""
+        return terms_of(self.info, self.events)
+
+    @cached_property
+    def students(self) -> pd.DataFrame:
+        """Everyone who has been a student by now, by course and id. `active` marks those who still are."""
+        rows = self.stored["enrolments"].join(self.info[["as_of", "since"]], on="course")
+        rows = only(rows, (rows["role"] != "staff") & ~(rows["start"] > rows["as_of"]) & ~(rows["end"] < rows["since"]))
         # Where the source says when a suspension began, the student was active until then.
-        status_allows = ~rows["status"].among(Status.SUSPENDED, Status.LEFT) | ~np.isnan(rows["end"])
-        return rows.assign(active=status_allows & ~(rows["end"] <= self.as_of))
+        status_allows = ~rows["status"].isin([Status.SUSPENDED, Status.LEFT]) | rows["end"].notna()
+        return rows.assign(active=status_allows & ~(rows["end"] <= rows["as_of"]))
 
     @cached_property
-    def active(self) -> Coded:
-        return self.students["learner"][self.students["active"]]
-
-    @cached_property
-    def events(self) -> Rows:
-        """Everyone's events in time order. `stay` is NaN where a visit ended."""
-        rows = self.stored["events"]
-        first = 0 if np.isinf(self.since) else rows["time"].searchsorted(int(self.since))
-        rows = rows.where(slice(first, rows["time"].searchsorted(self.as_of, side="right")))
-        columns = dict(self._numbered(rows).columns)
-        gap = columns.pop("gap")
-        if not self.shows(Shows.STAYS):
-            return Rows(columns).assign(stay=np.full(len(gap), np.nan))
-        measured = (gap <= self.visit_gap) & (rows["time"] + gap <= self.as_of)
-        return Rows(columns).assign(stay=np.where(measured, gap, np.nan))
-
-    @cached_property
-    def student_events(self) -> Rows:
-        return self.events.where(self.events["student"] >= 0)
-
-    @cached_property
-    def objects(self) -> Rows:
-        """Objects in course order, with `kinds` (a frozenset) and `kind_source`."""
-        rows = self.stored["objects"]
-        rows = rows.where(~(rows["created"] > self.as_of))
-        rows = rows.where(rows["position"].argsort(kind="stable"))
-        kinds, sources = resolve_kinds(rows, self.lom)
-        return rows.assign(kinds=np.array(kinds, object), kind_source=texts(*sources), available=rows["available"] != 0)
-
-    def of_kind(self, *kinds: str) -> np.ndarray:
-        """Which objects are of any of these kinds."""
-        return np.array([not own.isdisjoint(kinds) for own in self.objects["kinds"]], dtype=bool)
-
-    @property
-    def lom(self) -> Rows:
-        return self.stored["lom"]
-
-    @cached_property
-    def posts(self) -> Rows:
-        """Forum posts that still stand: learner, object, thread, time, opens_thread, replied_to."""
-        if self.shows(Shows.POSTS):
-            rows = self.known("posts")
-            return rows.assign(opens_thread=rows["opens_thread"] != 0)
-        action, item = self.events["action"], self.events["item"]
-        rows = self.events.where(action.among(Action.THREAD_START, Action.REPLY))
-        opens = rows["action"].among(Action.THREAD_START)
-        thread = Coded.of(pc.if_else(opens, rows["item"].arrow, rows["parent"].arrow))
-        deleted = thread.places_in(item[action.among(Action.THREAD_DELETE)]) >= 0
-        deleted |= ~opens & (rows["item"].places_in(item[action.among(Action.POST_DELETE)]) >= 0)
-        nobody = texts().take(np.full(len(rows), -1))
-        rows = rows.only("learner", "student", "object", "object_row", "time")
-        return rows.assign(thread=thread, opens_thread=opens, replied_to=nobody).where(~deleted)
-
-    @cached_property
-    def submissions(self) -> Rows:
-        """Each student's work on each assignment: its `time` and their own `due`, and whether it is `handed_in`.
-
-        A source records only the final state. Where that came later than now, the log tells the state so far.
-        """
-        recorded, events = self.recorded("submissions"), self.student_events
-        recorded = recorded.assign(handed_in=recorded["status"].among("submitted"))
-        own = recorded.where(~np.isnan(recorded["due"]))
-        drafts, hand_ins = (events.where(events["action"].among(action)) for action in (Action.DRAFT, Action.SUBMIT))
-        weakest_first = (
-            own.assign(handed_in=np.zeros(len(own), bool), time=np.full(len(own), np.nan)),
-            drafts.assign(handed_in=np.zeros(len(drafts), bool)),
-            hand_ins.assign(handed_in=np.ones(len(hand_ins), bool)),
-            self._by_now(recorded),
+    def objects(self) -> pd.DataFrame:
+        """Objects in course order, with their `id`, `kinds` (a frozenset) and `kind_source`."""
+        rows = self.stored["objects"].rename(columns={"object": "id"})
+        rows = rows[~(rows["created"] > lookup(self.info["as_of"], rows["course"]))]
+        rows = rows.sort_values(["course", "position"], ignore_index=True)
+        kinds, sources = resolve_kinds(rows, self.stored["lom"])
+        return rows.assign(
+            kinds=pd.Series(kinds, dtype=object),
+            kind_source=pd.Series(sources, dtype="str"),
+            available=rows["available"] != 0,
         )
-        names = "student", "object_row", "time", "handed_in"
-        rows = Rows({name: np.concatenate([part[name] for part in weakest_first]) for name in names})
-        due = np.append(self.objects["due"], np.nan)[rows["object_row"]]
-        due[: len(own)] = own["due"]
-        rows = rows.assign(due=due).where((rows["student"] >= 0) & (rows["object_row"] >= 0))
-        cell = rows["object_row"] * len(self.students) + rows["student"]
-        return rows.where(last_of_each(cell)).assign(due=rows["due"][np.unique(cell, return_index=True)[1]])
+
+    def of_kind(self, *kinds: str) -> pd.Series:
+        """Which objects are of any of these kinds."""
+        return pd.Series([not own.isdisjoint(kinds) for own in self.objects["kinds"].tolist()], dtype=bool)
 
     @cached_property
-    def marks(self) -> Rows:
-        """Each learner's latest mark on each object: object, learner, time, score."""
-        rows = self.known("marks")  # stored by object, learner and time
-        rows = rows.where(last_of_each(rows["object"].codes.astype(np.int64) << 32 | rows["learner"].codes))
-        return rows.where(~np.isnan(rows["score"]))
+    def events(self) -> pd.DataFrame:
+        """Students' events, by course and in time order. `stay` is NaN where a visit ended; `day` is the local day."""
+        rows = self.recorded("events")
+        rows = only(rows.drop(columns=["learner", "parent"]), self._events_known & (rows["student"] >= 0))
+        gap, course = rows.pop("gap"), rows["course"]
+        ends_by = lookup(self.info["as_of"].where(self.shows(Shows.STAYS)), course)
+        return rows.assign(
+            stay=gap.where((gap <= self.visit_gap) & (rows["time"] + gap <= ends_by)),
+            day=local_days(self.info["timezone"], course, rows["time"]),
+        )
+
+    def events_of_anyone(self, *actions: Action) -> pd.DataFrame:
+        """These events, those of staff included."""
+        rows = self.recorded("events")
+        return self._by_now(rows[among(rows["action"], *actions)])
 
     @cached_property
-    def outcomes(self) -> Rows:
-        """For each of `students`: grade, grade_max and passed, which stay unknown until the run has finished.
+    def event_counts(self) -> pd.DataFrame:
+        """For each course: how many events are `stored`, and how many are `known` in this term by now."""
+        rows = self.stored["events"]
+        return pd.DataFrame(
+            {"stored": self.per_course(rows), "known": self.per_course(rows, self._events_known).astype(int)}
+        )
 
-        A course with no end date cannot say when its grade sheet was made, so the sheet counts from its last event.
-        """
-        rows, learners = self.stored["outcomes"], self.students["learner"]
-        sheet_is_final = self.info["source"] != "moodle" and self.info["end"] is None and not self.info["ongoing"]
-        whole_log_seen = not (self.stored["events"]["time"][-1:] > self.as_of).any()
-        of_this_run = self.reset == self.info["reset"]
-        known = of_this_run and (self.span.finished or (sheet_is_final and whole_log_seen))
-        places = learners.places_in(rows["learner"]) if known else np.full(len(learners), -1)
-        values = {name: np.append(rows[name], np.nan)[places] for name in ("grade", "grade_max", "passed")}
-        return Rows({"learner": learners, **values})
+    def per_course(self, rows: pd.DataFrame, amounts: Any = None) -> pd.Series:
+        """How many of the rows each course has, or their sum of `amounts`."""
+        return pd.Series(np.bincount(rows["course"], amounts, len(self.info)))
 
-    def known(self, table: str) -> Rows:
-        """The rows of a table with a `time` column that belong to this run and are not in the future."""
+    def per_student(self, rows: pd.DataFrame, amounts: Any = None) -> pd.Series:
+        """As `rows.groupby("student").size()`, or the sum of `amounts`, with 0 for students who have no row."""
+        return pd.Series(np.bincount(rows["student"] + 1, amounts, len(self.students) + 1)[1:], dtype=float)
+
+    def of_their_course(self, by_course: pd.Series) -> np.ndarray:
+        """For each student, their course's value."""
+        return lookup(by_course, self.students["course"])
+
+    def known(self, table: str) -> pd.DataFrame:
+        """The rows of a table with a `time` column that belong to this term and are not in the future."""
         return self._by_now(self.recorded(table))
 
-    def recorded(self, table: str) -> Rows:
+    def recorded(self, table: str) -> pd.DataFrame:
         """All of a table's rows, for what has no time of its own, such as a deadline."""
-        if table not in self._recorded:
-            self._recorded[table] = self._numbered(self.stored[table])
-        return self._recorded[table]
+        if table not in self._numbered_tables:
+            self._numbered_tables[table] = self._numbered(self.stored[table])
+        return self._numbered_tables[table]
 
-    def _numbered(self, rows: Rows) -> Rows:
-        rows = rows.assign(student=rows["learner"].places_in(self.students["learner"]))
-        if "object" in rows.columns:
-            return rows.assign(object_row=rows["object"].places_in(self.objects["object"]))
-        return rows
+    def student_rows(self, rows: pd.DataFrame, column: str) -> np.ndarray:
+        """The student that a categorical column of learners' ids names in each row's course, or -1."""
+        return self._row_numbers(rows, column, self.students, "learner")
 
     @cached_property
-    def _recorded(self) -> dict[str, Rows]:
-        return {}
+    def _shown(self) -> list[frozenset[str]]:
+        return [frozenset(shown if isinstance(shown, list) else ()) for shown in self.info["shows"].tolist()]
 
-    def _by_now(self, rows: Rows) -> Rows:
-        return rows.where((rows["time"] >= self.since) & (rows["time"] <= self.as_of))
+    @cached_property
+    def _events_known(self) -> np.ndarray:
+        return self._is_known(self.stored["events"])
+
+    def _by_now(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return only(rows, self._is_known(rows))
+
+    def _is_known(self, rows: pd.DataFrame) -> np.ndarray:
+        time, course = rows["time"].to_numpy(), rows["course"]
+        return (time >= lookup(self.info["since"], course)) & (time <= lookup(self.info["as_of"], course))
+
+    def _numbered(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.assign(student=self.student_rows(rows, "learner"))
+        if "object" not in rows:
+            return rows
+        return rows.assign(object_id=rows["object"], object=self._row_numbers(rows, "object", self.objects, "id"))
+
+    def _row_numbers(self, rows: pd.DataFrame, column: str, named: pd.DataFrame, key: str) -> np.ndarray:
+        """A merge on the course and an id, by way of a table that has a cell for each pair."""
+        if rows.empty:
+            return np.zeros(0, int)
+        ids = rows[column].cat
+        numbers = np.full((len(self.info), len(ids.categories) + 1), -1)
+        numbers[named["course"], ids.categories.get_indexer(named[key])] = named.index
+        numbers[:, -1] = -1  # pandas codes an unknown id as -1
+        return numbers[rows["course"].to_numpy(), ids.codes.to_numpy()]

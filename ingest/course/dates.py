@@ -1,12 +1,10 @@
-"""When a run of a course starts and ends."""
+"""When a course's term starts and ends."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from studylens.ingest.columns import Rows
 from studylens.ingest.tables import DAY
 
 WEEK = 7 * DAY
@@ -20,17 +18,7 @@ _OPENING_WEEKS, _LEAST_USUAL = 2, 1 / 3
 _LULL_WEEKS = 5
 """Longer than a winter or Easter break."""
 LULL = (_LULL_WEEKS + 1) * WEEK
-"""By this long after its last lively week, a run with no end date is known to be over."""
-
-
-@dataclass(frozen=True)
-class Span:
-    start: float | None
-    """As given, else read from the activity; unknown when there is neither."""
-    end: float | None
-    """As given, else when the activity died down; unknown while a course with no end date is running."""
-    started: bool
-    finished: bool
+"""By this long after its last lively week, a term with no end date is known to be over."""
 
 
 class Period(NamedTuple):
@@ -39,35 +27,36 @@ class Period(NamedTuple):
     follows_another_class: bool
 
 
-def course_span(
-    start: float | None,
-    end: float | None,
-    events: Rows,
-    as_of: int,
-    ongoing: bool = False,
-    reset: float | None = None,
-) -> Span:
-    """`events` are the students' events up to `as_of`, in time order. An `ongoing` run is never finished."""
-    if reset is not None and reset <= as_of:
-        # Dates that were left as they were for the run before.
-        end = None if end is not None and end <= reset else end
-        start = None if end is None and start is not None and start + _LULL_WEEKS * WEEK < reset else start
-    if (start is None or end is None) and (period := teaching_period(events, start, end)):
-        start = period.first if start is None or period.follows_another_class else start
-        # Counted from the end of the last lively week, so that the week under way cannot tip the balance.
-        if end is None and _week(as_of) - _week(period.last) > _LULL_WEEKS:
-            end = period.last
-    finished = end is not None and end <= as_of and not ongoing
-    return Span(start, end, started=start is not None and start <= as_of, finished=finished)
+def terms_of(info: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
+    """Each course's `start` and `end`, as given or else read from its students' events; `started` and `finished`.
+
+    The end is unknown while a course with no end date is running. An `ongoing` term is never finished.
+    """
+    # A reset can leave the dates as they were for the term before.
+    end = info["end"].mask(info["end"] <= info["reset"])
+    start = info["start"].mask(end.isna() & (info["start"] + _LULL_WEEKS * WEEK < info["reset"]))
+    periods = teaching_periods(events, start[start.isna() | end.isna()], end)
+    start = start.mask(start.isna() | (periods["follows_another_class"] == 1), periods["first"])
+    # Counted from the end of the last lively week, so that the week under way cannot tip the balance.
+    end = end.fillna(periods["last"].where(_week(info["as_of"]) - _week(periods["last"]) > _LULL_WEEKS))
+    finished = (end <= info["as_of"]) & (info["ongoing"] != 1)
+    return pd.DataFrame({"start": start, "end": end, "started": start <= info["as_of"], "finished": finished})
 
 
-def teaching_period(events: Rows, start: float | None = None, end: float | None = None) -> Period | None:
+def teaching_periods(events: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.DataFrame:
+    """A `Period` for each of the courses that `start` has, and unknown values for the others in `end`."""
+    bounds = events["course"].searchsorted(np.arange(len(end) + 1))
+    times, students, found = events["time"].to_numpy(), events["student"].to_numpy(), {}
+    for course in start.index:
+        own = slice(bounds[course], bounds[course + 1])
+        inside = ~(times[own] < start[course]) & ~(times[own] > end[course])
+        if inside.any():
+            found[course] = _teaching_period(times[own][inside], students[own][inside])
+    return pd.DataFrame(list(found.values()), list(found), list(Period._fields), float).reindex(end.index)
+
+
+def _teaching_period(times: np.ndarray, students: np.ndarray) -> Period:
     """The first and last event of the weeks in which the latest class came, without early peeks and late stragglers."""
-    times, students = events["time"], events["student"]
-    inside = (times >= (-np.inf if start is None else start)) & (times <= (np.inf if end is None else end))
-    times, students = times[inside], students[inside]
-    if not len(times):
-        return None
     week_of_event = (times - _MONDAY) // WEEK
     size = int(students.max()) + 1
     weeks, came = np.unique(pd.unique(week_of_event * size + students) // size, return_counts=True)
@@ -89,5 +78,5 @@ def _usual_turnout(came: np.ndarray) -> float:
     return float(np.quantile(came, 0.5, weights=came.astype(float) ** 2, method="inverted_cdf"))
 
 
-def _week(time: float) -> int:
-    return int(time - _MONDAY) // WEEK
+def _week(time: pd.Series) -> pd.Series:
+    return (time - _MONDAY) // WEEK

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from studylens.ingest.columns import Rows
+import pandas as pd
+
+from studylens.ingest.frames import records
 
 KINDS = (
     "content",
@@ -45,22 +47,25 @@ _BY_RESOURCE_TYPE = {
 }
 
 
+_DESCRIBED_BY = ["course", "id", "module", "graded", "mime", "media", "tags", "default_kinds", "chosen_kinds"]
+
+
 def kind_named(word: str) -> str | None:
     """The kind that a tag or a teacher's word names, however it is spelt: `Self-assessment`, `examples`."""
     letters = re.sub(r"[\W_]", "", word.lower())
     return _BY_TAG.get(letters) or _BY_TAG.get(letters.removesuffix("s"))
 
 
-def resolve_kinds(objects: Rows, lom: Rows) -> tuple[list[frozenset[str]], list[str]]:
+def resolve_kinds(objects: pd.DataFrame, lom: pd.DataFrame) -> tuple[list[frozenset[str]], list[str]]:
     """Each object's kinds, and where they came from: teacher, tag, lom or default."""
-    by_lom = {record["object"]: _from_lom(record) for record in lom.records("object", "resource_types", "formats")}
+    by_lom = {(record["course"], record["object"]): _from_lom(record) for record in records(lom)}
     kinds, sources = [], []
-    for row in objects.records("object", "module", "graded", "mime", "media", "tags", "default_kinds", "chosen_kinds"):
+    for row in records(objects[_DESCRIBED_BY]):
         if row["chosen_kinds"] is not None:
             found, source = set(row["chosen_kinds"]), "teacher"
         elif found := {kind for tag in row["tags"] or () if (kind := kind_named(tag))}:
             source = "tag"
-        elif found := by_lom.get(row["object"], set()):
+        elif found := by_lom.get((row["course"], row["id"]), set()):
             source = "lom"
             # A record that says "lecture" or "exercise" does not stop a video being a video, or homework homework.
             found = found | {kind for kind in _default(row) if _IMPLIED.get(kind) in found}

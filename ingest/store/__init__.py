@@ -1,7 +1,6 @@
 """The workspace's columnar store of canonical tables."""
 
 from studylens.ingest.store.blobs import DamagedStoreError, write_atomically
-from studylens.ingest.store.bundle import course_from
 from studylens.ingest.store.store import Mirror, Store
 
-__all__ = ["DamagedStoreError", "Mirror", "Store", "course_from", "write_atomically"]
+__all__ = ["DamagedStoreError", "Mirror", "Store", "write_atomically"]

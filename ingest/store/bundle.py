@@ -1,37 +1,62 @@
-"""Opens a course's stored files."""
+"""Opens courses' stored files as one frame for each table."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
 from studylens.ingest.store.timeline import STORED_EVENTS
 from studylens.ingest.tables import TABLES
 
+Bundle = Mapping[str, bytes]
+"""One course's Parquet files, by table."""
+
 SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {"events": STORED_EVENTS}
 _ONLY_FOR_MERGING = ("course", "id", "order", "post", "message", "attempt")
-_READ = {
-    table: [name for name in schema.names if name not in _ONLY_FOR_MERGING]
-    for table, schema in SCHEMAS.items()
-    if table not in ("courses", "answers")
-}
-_TEXT = {table: [name for name in _READ[table] if SCHEMAS[table].field(name).type == pa.string()] for table in _READ}
+_SMALL = ("courses", "enrolments", "objects", "lom")
 
 
-def course_from(bundle: Mapping[str, bytes], as_of: int, visit_gap: int = 1800) -> Course:
-    stored = {table: _read(table, bundle[table]) if table in bundle else _empty(table) for table in _READ}
-    info = pq.ParquetFile(pa.BufferReader(bundle["courses"])).read(use_threads=False).to_pylist()[0]
-    return Course(info, stored, as_of, visit_gap)
+def frames_from(bundles: Sequence[Bundle]) -> dict[str, pd.DataFrame]:
+    """In every frame, `course` is the course's place in `bundles`; the frame `courses` has its `id`.
+
+    Text is categorical, except in the small tables. Flags are 1, 0 or NaN.
+    """
+    return {table: _frame(table, bundles) for table in SCHEMAS if table != "answers"}
 
 
-def _read(table: str, content: bytes) -> Rows:
-    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=_TEXT[table])
-    return Rows.of(file.read(_READ[table], use_threads=False))
+def _frame(table: str, bundles: Sequence[Bundle]) -> pd.DataFrame:
+    fields = [field for field in SCHEMAS[table] if table == "courses" or field.name not in _ONLY_FOR_MERGING]
+    categorical = [field.name for field in fields if field.type == pa.string() and table not in _SMALL]
+    schema = pa.schema(field.with_type(_type_in_frames(field, categorical)) for field in fields)
+    parts = {
+        number: pq.ParquetFile(pa.BufferReader(bundle[table]), read_dictionary=categorical).read(
+            schema.names, use_threads=False
+        )
+        for number, bundle in enumerate(bundles)
+        if table in bundle
+    }
+    # A file from before a column was added lacks it.
+    rows = pa.concat_tables(parts.values(), promote_options="default") if parts else pa.table({})
+    columns = [rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows)) for field in schema]
+    frame = (
+        pa.table(columns, schema.names)
+        .cast(schema)
+        .to_pandas(types_mapper=lists_stay_in_arrow, split_blocks=True, use_threads=False)
+    )
+    if table == "courses":
+        return frame.rename(columns={"course": "id"})
+    return frame.assign(course=np.repeat(np.array(list(parts), int), [len(part) for part in parts.values()]))
 
 
-@cache
-def _empty(table: str) -> Rows:
-    return Rows.of(SCHEMAS[table].empty_table().select(_READ[table]))
+def _type_in_frames(field: pa.Field, categorical: Sequence[str]) -> pa.DataType:
+    if field.name in categorical:
+        return pa.dictionary(pa.int32(), pa.string())
+    return pa.float64() if field.type == pa.bool_() else field.type
+
+
+def lists_stay_in_arrow(kind: pa.DataType) -> Any:
+    """For `to_pandas`, which would otherwise make an array of each list."""
+    return pd.ArrowDtype(kind) if pa.types.is_list(kind) else None

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.course.courses import Course
 from studylens.ingest.prefetch import prefetched
 from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, write_atomically
-from studylens.ingest.store.bundle import SCHEMAS, course_from
+from studylens.ingest.store.bundle import SCHEMAS, Bundle
 from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.ingest.store.rows import by_course, merge
 from studylens.ingest.store.timeline import as_stored, by_learner, end_to_end, read_events, with_gaps, without_gaps
@@ -79,8 +79,15 @@ class Store:
     def size(self, course: str) -> int:
         return sum(map(size_of, self._manifest["courses"][course].values()))
 
+    def enrolments(self, course: str) -> int:
+        """How many the course has, staff included. Damage is reported by whatever goes on to read them."""
+        name = self._manifest["courses"][course].get("enrolments")
+        return pq.read_metadata(self._blobs.path(name)).num_rows if name and self._blobs.is_whole(name) else 0
+
     def arrow(self, table: str, course: str | None = None) -> pa.Table:
-        names = [tables.get(table) for held, tables in self._manifest["courses"].items() if course in (None, held)]
+        names = [
+            tables.get(table) for held, tables in sorted(self._manifest["courses"].items()) if course in (None, held)
+        ]
         parts = [self._blobs.get(name, SCHEMAS[table]) for name in names if name]
         return pa.concat_tables(parts or [SCHEMAS[table].empty_table()])
 
@@ -91,12 +98,9 @@ class Store:
     def frame(self, table: str, course: str | None = None) -> pd.DataFrame:
         return self.arrow(table, course).to_pandas()
 
-    def bundle(self, course: str) -> dict[str, bytes]:
-        """A course in a form that can be sent to another machine; `course_from` opens it."""
+    def bundle(self, course: str) -> Bundle:
+        """A course in a form that can be sent to another machine."""
         return {table: self._blobs.content(name) for table, name in self._manifest["courses"][course].items()}
-
-    def course(self, course: str, as_of: int, visit_gap: int = 1800) -> Course:
-        return course_from(self.bundle(course), as_of, visit_gap)
 
     def damaged_courses(self) -> list[str]:
         courses = self._manifest["courses"]

@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.outcomes import outcomes
 from studylens.ingest.errors import InputError
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
+from studylens.ingest.frames import lookup
 from studylens.ingest.tables import DAY
 from studylens.jobs.export.names import TABLES
+from studylens.jobs.pipeline.workers import parts_of
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 from studylens.plugin.results.database import Results
@@ -40,24 +43,30 @@ class Exports:
         return Results.workspace(self._workspace.results_path)
 
     def events(self) -> Chunks:
-        def rows(course: Course) -> Rows:
-            events = course.student_events
-            events = events.where(course.students["active"][events["student"]])
-            return events.assign(time=np.datetime_as_string(events["time"].astype("datetime64[s]"), timezone="UTC"))
+        def rows(courses: Courses) -> pd.DataFrame:
+            events = courses.events[lookup(courses.students["active"], courses.events["student"])]
+            return events.assign(
+                time=np.datetime_as_string(events["time"].to_numpy("datetime64[s]"), timezone="UTC"),
+                learner=courses.students["learner"].array.take(events["student"]),
+                action=events["action"].astype("str"),
+                object=events["object_id"].astype("str"),
+            )
 
-        return self._per_course(rows, ["learner", "time", "action", "object", "clicks", "stay"])
+        return self._from_store(rows, ["learner", "time", "action", "object", "clicks", "stay"])
 
     def features(self) -> Chunks:
-        def rows(course: Course) -> Rows:
-            return behaviour_features(course).assign(**risk_features(course).columns).where(course.students["active"])
+        def rows(courses: Courses) -> pd.DataFrame:
+            parts = [courses.students[["course", "learner"]], behaviour_features(courses), risk_features(courses)]
+            return pd.concat(parts, axis=1)[courses.students["active"]]
 
-        return self._per_course(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
+        return self._from_store(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
 
     def outcomes(self) -> Chunks:
-        def rows(course: Course) -> Rows:
-            return course.outcomes.where(course.students["active"] | ~np.isnan(course.outcomes["passed"]))
+        def rows(courses: Courses) -> pd.DataFrame:
+            students = courses.students.join(outcomes(courses))
+            return students[students["active"] | students["passed"].notna()]
 
-        return self._per_course(rows, ["learner", "passed", "grade", "grade_max"])
+        return self._from_store(rows, ["learner", "passed", "grade", "grade_max"])
 
     def styles(self) -> Chunks:
         rows = self.results.frame("style")
@@ -80,8 +89,9 @@ class Exports:
         yield pd.DataFrame(columns=columns)
         for course in self.results.rows("course"):
             rows = self.results.frame("riskday", course["course"]).sort_values(["learner", "day"])
-            # From midday, since the run's day may have begun in another zone than the course's.
-            midday = pd.to_datetime(rows["day"] + DAY // 2, unit="s", utc=True).dt.tz_convert(course["timezone"])
+            # From midday, in case an earlier run's day began in another zone.
+            zone = self._last_run.get("timezone") or course["timezone"]
+            midday = pd.to_datetime(rows["day"] + DAY // 2, unit="s", utc=True).dt.tz_convert(zone)
             yield rows.assign(day=midday.dt.strftime("%Y-%m-%d"))[columns]
 
     def objects(self) -> Chunks:
@@ -102,13 +112,18 @@ class Exports:
     def evaluations(self) -> Chunks:
         yield self.results.frame("evaluation")[["task", "model", "target", "metric", "value", "n"]]
 
-    def _per_course(self, rows: Callable[[Course], Rows], columns: list[str]) -> Chunks:
+    def _from_store(self, rows: Callable[[Courses], pd.DataFrame], columns: list[str]) -> Chunks:
         """Each course as the last run saw it."""
         yield pd.DataFrame(columns=["course", *columns])
-        store = self._workspace.store()
+        store, visit_gap = self._workspace.store(), 60 * self._last_run.get("visit_gap", 30)
         as_of = {row["course"]: row["asof"] for row in self.results.rows("course")}
-        gaps = [run["summary"]["visit_gap"] for run in self.results.rows("run") if run["status"] in ("ok", "partial")]
-        for course in store.course_ids():
-            if course in as_of:
-                found = rows(store.course(course, as_of[course], 60 * (gaps or [30])[-1]))
-                yield found.only(*columns).frame().assign(course=course)[["course", *columns]]
+        for part in parts_of(store, [course for course in store.course_ids() if course in as_of]):
+            courses = Courses.from_store(store, part, [as_of[course] for course in part], visit_gap)
+            found = rows(courses)
+            yield found.assign(course=courses.info["id"].array.take(found["course"]))[["course", *columns]]
+
+    @cached_property
+    def _last_run(self) -> dict[str, Any]:
+        """The summary of the last run that published anything."""
+        runs = [run["summary"] for run in self.results.rows("run") if run["status"] in ("ok", "partial")]
+        return runs[-1] if runs else {}

@@ -11,6 +11,7 @@ from tempfile import mkdtemp
 import pyarrow as pa
 
 from studylens.ingest.batch import Batch
+from studylens.ingest.course.courses import Courses
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES
 from studylens.ingest.sources.moodle.database.database import Database
@@ -58,7 +59,7 @@ def mirror_moodle(
     options = replace(settings.read_options(), timezone=settings.timezone or site_timezone(db))
     mirror = read_moodle(db, store, batch, options, now, choices.courses)
     choices.add_to(batch)
-    _keep_runs_that_were_reset(store, batch.arrow("courses"), workspace, settings)
+    _keep_terms_that_were_reset(store, batch.arrow("courses"), workspace, settings)
     batch.progress("Storing")
     give_memory_back()
     store.commit_mirror(batch, mirror, supplied=files)
@@ -82,13 +83,13 @@ def erase(workspace: Workspace, store: Store, requests: Iterable[Erasure]) -> No
         store.erase_all(new)
 
 
-def _keep_runs_that_were_reset(store: Store, courses: pa.Table, workspace: Workspace, settings: Settings) -> None:
+def _keep_terms_that_were_reset(store: Store, courses: pa.Table, workspace: Workspace, settings: Settings) -> None:
     """A reset wipes grades and enrolments in Moodle, so last term can be learnt from only as it was stored."""
     before = {row["course"]: row["reset"] for row in store.arrow("courses").to_pylist()}
     for row in courses.to_pylist():
         if row["reset"] and row["course"] in before and row["reset"] != before[row["course"]]:
             try:
-                old_run = store.course(row["course"], int(row["reset"]) - 1, settings.visit_gap * 60)
-                keep_before_reset(old_run, row["reset"], workspace)
+                old_term = Courses.from_store(store, [row["course"]], row["reset"] - 1, settings.visit_gap * 60)
+                keep_before_reset(old_term, workspace)
             except (DamagedStoreError, ValueError, KeyError):
-                log.warning("The run of course %s before its reset could not be kept for training", row["course"])
+                log.warning("The term of course %s before its reset could not be kept for training", row["course"])

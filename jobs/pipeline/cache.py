@@ -1,4 +1,4 @@
-"""Describes every course, here or on a Dask cluster. Descriptions wait on disk, and a finished course's is reused."""
+"""Every course's description, waiting on disk. A finished course's is reused until its rows change."""
 
 import hashlib
 import json
@@ -9,49 +9,49 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from studylens.ingest.store import Store, write_atomically
 from studylens.ingest.store.blobs import Blobs
-from studylens.jobs.pipeline.extracts import Extracts
-from studylens.jobs.pipeline.workers import describe_here
+from studylens.jobs.pipeline.cluster import executor
+from studylens.jobs.pipeline.extracts import Described, Extracts
+from studylens.jobs.pipeline.workers import describe_parts
 from studylens.jobs.settings import Settings
 
 log = logging.getLogger(__name__)
-_MB_PER_PROCESS = 700
+
+_Entry = dict[str, Any]
+"""A part in the index: its `tables` as names of files, and its `courses`, each with its `key` and `since`."""
 
 
 def describe_all(
     store: Store, cache_dir: Path, as_of: int, settings: Settings, progress: Callable[[str], None]
 ) -> tuple[Extracts, dict[str, str]]:
     """The extracts, and why each course that is missing from them failed."""
-    courses, visit_gap = store.course_ids(), settings.visit_gap * 60
-    code = _code_version()
+    courses, visit_gap, code = store.course_ids(), settings.visit_gap * 60, _code_version()
     keys = {
         course: hashlib.sha256(f"{code} {visit_gap} {store.version(course)}".encode()).hexdigest() for course in courses
     }
     blobs, index = Blobs(cache_dir, ".arrow"), cache_dir / "index.json"
-    held = {course: entry for course, entry in _read(index).items() if _holds(entry, keys.get(course), as_of, blobs)}
-    pending = [course for course in courses if course not in held]
-    if settings.dask:
-        from studylens.jobs.pipeline.cluster import describe_on_cluster
-
-        outcomes = describe_on_cluster(settings.dask, store, pending, as_of, visit_gap)
-    else:
-        helpers = min(settings.threads, settings.memory_mb // _MB_PER_PROCESS) - 1
-        outcomes = describe_here(store, pending, as_of, visit_gap, helpers)
-    failed = {}
-    for done, (course, outcome) in enumerate(outcomes, 1):
-        progress(f"Working out features: {done} of {len(pending)} courses")
-        if isinstance(outcome, Exception):
-            log.debug("Course %s failed", course, exc_info=outcome)
-            failed[course] = f"{type(outcome).__name__}: {outcome}".splitlines()[0]
-        else:
-            tables = {name: blobs.write(content) for name, content in outcome.tables.items()}
-            held[course] = {"key": keys[course], "since": as_of if outcome.lasts else None, "tables": tables}
+    entries = [valid for entry in _read(index) if (valid := _still_valid(entry, keys, as_of, blobs))]
+    held = {course for entry in entries for course in entry["courses"]}
+    pending, failed, done = [course for course in courses if course not in held], {}, 0
+    with executor(settings) as (pool, at_once):
+        for part, outcome in describe_parts(pool, at_once, store, pending, as_of, visit_gap):
+            progress(f"Working out features: {(done := done + len(part))} of {len(pending)} courses")
+            if isinstance(outcome, Exception):
+                log.debug("Course %s failed", part[0], exc_info=outcome)
+                failed[part[0]] = f"{type(outcome).__name__}: {outcome}".splitlines()[0]
+            else:
+                facts = {
+                    course: {"key": keys[course], "since": as_of if outcome.lasts[course] else None} for course in part
+                }
+                entries.append({"courses": facts, "tables": _write(outcome.tables, blobs)})
     cache_dir.mkdir(exist_ok=True)
-    write_atomically(index, json.dumps(held).encode())
-    blobs.keep_only({name for entry in held.values() for name in entry["tables"].values()})
-    return Extracts({course: _OnDisk(blobs, held[course]["tables"]) for course in courses if course in held}), failed
+    write_atomically(index, json.dumps(entries).encode())
+    blobs.keep_only({name for entry in entries for name in entry["tables"].values()})
+    described = (Described(entry["courses"], _OnDisk(blobs, entry["tables"])) for entry in entries)
+    return Extracts([course for course in courses if course not in failed], described), failed
 
 
 def _code_version() -> str:
@@ -60,16 +60,38 @@ def _code_version() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
-def _read(index: Path) -> dict[str, Any]:
+def _read(index: Path) -> list[_Entry]:
     with suppress(OSError, ValueError):
         return json.loads(index.read_bytes())
-    return {}
+    return []
 
 
-def _holds(entry: dict[str, Any], key: str | None, as_of: int, blobs: Blobs) -> bool:
-    if key is None or entry.get("key") != key or entry["since"] is None or entry["since"] > as_of:
-        return False
-    return all(map(blobs.is_whole, entry["tables"].values()))
+def _still_valid(entry: _Entry, keys: Mapping[str, str], as_of: int, blobs: Blobs) -> _Entry | None:
+    """The entry without the rows of courses that have changed or gone."""
+    courses = {
+        course: facts
+        for course, facts in entry["courses"].items()
+        if facts["key"] == keys.get(course) and facts["since"] is not None and facts["since"] <= as_of
+    }
+    if not courses or not all(map(blobs.is_whole, entry["tables"].values())):
+        return None
+    if len(courses) == len(entry["courses"]):
+        return entry
+    tables = {
+        name: rows.filter(pc.field("course").isin(list(courses)))
+        for name, rows in _OnDisk(blobs, entry["tables"]).items()
+    }
+    return {"courses": courses, "tables": _write(tables, blobs)}
+
+
+def _write(tables: Mapping[str, pa.Table], blobs: Blobs) -> dict[str, str]:
+    names = {}
+    for name, table in tables.items():
+        stream = pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, table.schema) as writer:
+            writer.write_table(table)
+        names[name] = blobs.write(stream.getvalue().to_pybytes())
+    return names
 
 
 class _OnDisk(Mapping[str, pa.Table]):
@@ -77,7 +99,7 @@ class _OnDisk(Mapping[str, pa.Table]):
         self._blobs, self._names = blobs, names
 
     def __getitem__(self, table: str) -> pa.Table:
-        return pa.ipc.open_stream(self._blobs.path(self._names[table]).read_bytes()).read_all()
+        return pa.ipc.open_stream(pa.memory_map(str(self._blobs.path(self._names[table])))).read_all()
 
     def __contains__(self, table: object) -> bool:
         return table in self._names

@@ -1,130 +1,87 @@
-"""The work that is done course by course: one pure function, which can as well run on another machine."""
+"""The work that needs courses' own rows: one pure function, which can as well run on another machine."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from studylens.ingest.columns import Coded, Rows, texts
-from studylens.ingest.course.courses import Course
-from studylens.ingest.course.dates import WEEK
-from studylens.ingest.course.days import local_date, midnights
-from studylens.ingest.features.risk.snapshots import describe_run
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.outcomes import outcomes
+from studylens.ingest.features.attendance import attendance
+from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.features.styles.catalogue import behaviour_features
-from studylens.ingest.store.bundle import course_from
+from studylens.ingest.frames import lookup
+from studylens.ingest.store.bundle import Bundle
 from studylens.jobs.pipeline.extracts import as_tables
 from studylens.jobs.pipeline.steps.suggest.extract import describe_study
-
-_MOST_WEEKS = 1040
 
 
 @dataclass(frozen=True)
 class Description:
-    tables: dict[str, bytes]
-    """Each as an Arrow stream."""
-    lasts: bool
-    """It holds for any later time too, as long as the stored course does not change."""
+    tables: dict[str, pa.Table]
+    """As `Extracts` has them."""
+    lasts: dict[str, bool]
+    """By course: whether it holds for any later time too, as long as the stored course does not change."""
 
 
-def describe(bundle: Mapping[str, bytes], as_of: int, visit_gap: int) -> Description:
-    course = course_from(bundle, as_of, visit_gap)
-    streams = {name: _stream(table) for name, table in describe_course(course).items()}
-    return Description(streams, lasts=course.span.finished and not _has_more_to_come(course))
+def describe(bundles: Sequence[Bundle], as_of: int, visit_gap: int) -> Description:
+    courses = Courses.from_bundles(bundles, as_of, visit_gap)
+    lasts = courses.terms["finished"] & ~_has_more_to_come(courses)
+    return Description(describe_courses(courses), dict(zip(courses.info["id"], lasts.tolist(), strict=True)))
 
 
-def describe_course(course: Course) -> dict[str, pa.Table]:
-    parts = {"course": head(course), "object": _objects(course), **_learners(course)}
-    return as_tables(course.id, parts | describe_run(course) | describe_study(course))
+def describe_courses(courses: Courses) -> dict[str, pa.Table]:
+    frames = {"course": heads(courses), "object": _objects(courses), **_learners(courses)}
+    return as_tables(courses, frames | describe_terms(courses) | describe_study(courses))
 
 
-def _stream(table: pa.Table) -> bytes:
-    stream = pa.BufferOutputStream()
-    with pa.ipc.new_stream(stream, table.schema) as writer:
-        writer.write_table(table)
-    return stream.getvalue().to_pybytes()
-
-
-def _has_more_to_come(course: Course) -> bool:
-    times = (
-        rows[name]
-        for rows in course.stored.values()
-        for name in rows.columns.keys() & {"time", "start", "end", "created"}
+def heads(courses: Courses) -> pd.DataFrame:
+    info, terms, students, counts = courses.info, courses.terms, courses.students, courses.event_counts
+    size, events = courses.per_course(students), courses.per_student(courses.events)
+    by_students, by_active = (
+        courses.per_course(students, own).astype(int) for own in (events, events * students["active"])
     )
-    return course.reset != course.info["reset"] or any(
-        (column > course.as_of - course.visit_gap).any() for column in times
-    )
-
-
-def head(course: Course) -> Rows:
-    span, events = course.span, course.student_events
-    if span.start is not None and not span.started:
-        state = "upcoming"
-    elif not len(course.students):
-        state = "empty"
-    else:
-        state = "finished" if span.finished else "running"
-    by_active = np.count_nonzero(course.students["active"].take(events["student"]))
-    words = {"name": course.info["name"] or course.id, "timezone": course.timezone, "state": state}
-    times = {"timestart": span.start, "timeend": span.end, "timereset": course.reset}
-    counts = {
-        "students": len(course.students),
-        "active": len(course.active),
-        "events_used": by_active,
-        "events_of_inactive": len(events) - by_active,
-        "events_of_others": len(course.events) - len(events),
-        "events_out_of_time": len(course.stored["events"]) - len(course.events),
-    }
-    return Rows(
-        {name: texts(word) for name, word in words.items()}
-        | {name: np.array([time], float) for name, time in times.items()}
-        | {name: np.array([count]) for name, count in counts.items()}
+    states = {"upcoming": terms["start"].notna() & ~terms["started"], "empty": size == 0, "finished": terms["finished"]}
+    return info[["name", "timezone"]].assign(
+        course=info.index,
+        state=np.select(list(states.values()), list(states), "running"),
+        timestart=terms["start"],
+        timeend=terms["end"],
+        timereset=info["reset"],
+        students=size,
+        active=courses.per_course(students[students["active"]]),
+        events_used=by_active,
+        events_of_inactive=by_students - by_active,
+        events_of_others=counts["known"] - by_students,
+        events_out_of_time=counts["stored"] - counts["known"],
     )
 
 
-def _objects(course: Course) -> Rows:
-    objects = course.objects.where(~course.objects["module"].among("grade_item"))
-    return objects.only("object", "title", "module", "section", "position", "available").assign(
+def _has_more_to_come(courses: Courses) -> pd.Series:
+    settled_by, more = courses.info["as_of"] - courses.visit_gap, courses.info["reset_later"]
+    for table, rows in courses.stored.items():
+        for name in () if table == "courses" else rows.columns.intersection(["time", "start", "end", "created"]):
+            more = more | more.index.isin(rows["course"][rows[name] > lookup(settled_by, rows["course"])])
+    return more
+
+
+def _objects(courses: Courses) -> pd.DataFrame:
+    objects = courses.objects[courses.objects["module"] != "grade_item"]
+    kinds = pa.array([sorted(kinds) for kinds in objects["kinds"]], pa.list_(pa.string()))
+    return objects[["course", "title", "module", "section", "position", "available"]].assign(
+        object=objects["id"],
         sectiontitle=objects["section_title"],
-        kinds=Coded.of(pa.array([sorted(kinds) for kinds in objects["kinds"]], pa.list_(pa.string()))),
+        kinds=pd.arrays.ArrowExtensionArray(kinds),
         kindsource=objects["kind_source"],
     )
 
 
-def _learners(course: Course) -> dict[str, Rows]:
-    students, events = course.students, course.student_events
-    total = np.bincount(events["student"], events["clicks"], minlength=len(students)).astype(int)
-    last_seen = np.full(len(students), np.nan)
-    last_seen[events["student"]] = events["time"]  # events are in time order, so each student's last is written last
-    learner = students.only("learner", "name", "groups").assign(
-        lastseen=last_seen,
-        events=total,
-        activedays=_active_days(course),
-        passed=course.outcomes["passed"],
-        weekly=_weekly(course),
+def _learners(courses: Courses) -> dict[str, pd.DataFrame]:
+    students, came = courses.students, attendance(courses)
+    learner = students[["course", "learner", "name", "groups"]].join(came).assign(passed=outcomes(courses)["passed"])
+    features = pd.concat(
+        [students[["course", "learner", "active"]], behaviour_features(courses), came["events"]], axis=1
     )
-    features = behaviour_features(course).assign(active=students["active"], events=total)
-    return {"learner": learner.where(students["active"]), "features": features}
-
-
-def _active_days(course: Course) -> np.ndarray:
-    time, student, size = course.student_events["time"], course.student_events["student"], len(course.students)
-    if not len(time):
-        return np.zeros(size, int)
-    days = midnights(*(local_date(end, course.timezone) for end in time[[0, -1]]), course.timezone)
-    events_by_day = np.diff(np.unique(time.searchsorted(days)))
-    came = np.zeros((len(events_by_day), size), bool)
-    came[np.repeat(np.arange(len(came)), events_by_day), student] = True
-    return came.sum(axis=0)
-
-
-def _weekly(course: Course) -> Coded:
-    span, events, size = course.span, course.student_events, len(course.students)
-    weeks, clicks = 0, np.zeros(0, int)
-    if span.start is not None and span.started:
-        end = span.end if span.finished and span.end is not None else course.as_of
-        weeks = int(np.clip((end - span.start) // WEEK + 1, 1, _MOST_WEEKS))
-        bounds = events["time"].searchsorted(np.ceil(span.start + WEEK * np.arange(weeks + 1)).astype(np.int64))
-        inside, week = slice(bounds[0], bounds[-1]), np.repeat(np.arange(weeks), np.diff(bounds))
-        clicks = np.bincount(events["student"][inside] * weeks + week, events["clicks"][inside], size * weeks)
-    return Coded.of(pa.ListArray.from_arrays(weeks * np.arange(size + 1), clicks.astype(int)))
+    return {"learner": learner[students["active"]], "features": features}

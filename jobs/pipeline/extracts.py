@@ -1,15 +1,26 @@
 """Courses' descriptions as the modelling steps read them: a few thousand enrolments at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from studylens.ingest.columns import Rows
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.store.bundle import lists_stay_in_arrow
 
 PART_ENROLMENTS = 4000
 """Memory goes by this, whatever the size of the site. A part is also published in one transaction."""
+
+
+@dataclass(frozen=True)
+class Described:
+    """The tables of some courses that were described together."""
+
+    courses: Collection[str]
+    tables: Mapping[str, pa.Table]
 
 
 class Extracts:
@@ -18,43 +29,60 @@ class Extracts:
     - `course`: name, timezone, state, timestart, timeend, timereset, and counts of students and events
     - `features`: learner, active, events, and one column per feature, for everyone who has been a student
     - `learner`, `object`: rows for the result tables of those names
-    - those of `risk.snapshots` and `suggest.extract`
+    - those of `describe_terms` and `describe_study`
     """
 
-    def __init__(self, described: Mapping[str, Mapping[str, pa.Table]]) -> None:
-        self._described = described
+    def __init__(self, courses: Sequence[str], described: Iterable[Described]) -> None:
+        self.courses, wanted = list(courses), set(courses)
+        self._described = [some for some in described if not wanted.isdisjoint(some.courses)]
 
-    @property
-    def courses(self) -> list[str]:
-        return list(self._described)
+    @classmethod
+    def of(cls, tables: Mapping[str, pa.Table]) -> "Extracts":
+        courses = tables["course"]["course"].to_pylist()
+        return cls(courses, [Described(courses, tables)])
 
     def has(self, name: str) -> bool:
-        return any(name in tables for tables in self._described.values())
+        return any(name in some.tables for some in self._described)
 
     def arrow(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        tables = (tables[name] for tables in self._described.values() if name in tables)
-        return pa.concat_tables(table if columns is None else table.select(columns) for table in tables)
+        """In the order of `courses`, however they were grouped to be described."""
+        tables = (some.tables[name] for some in self._described if name in some.tables)
+        rows = pa.concat_tables(
+            table if columns is None else table.select(["course", *(set(columns) - {"course"})]) for table in tables
+        )
+        place = pc.index_in(rows["course"], pa.array(self.courses))
+        order = pc.sort_indices(place)[: len(place) - place.null_count]
+        return (rows if columns is None else rows.select(columns)).take(order)
 
     def frame(self, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """Lists stay in Arrow, rather than become an object each."""
-        rows = self.arrow(name, columns)
-        return rows.to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_list(kind) else None)
+        return self.arrow(name, columns).to_pandas(types_mapper=lists_stay_in_arrow)
 
     @cached_property
     def parts(self) -> list["Extracts"]:
-        return [Extracts({course: self._described[course] for course in courses}) for courses in self._groups()]
+        sizes = dict(zip(self.courses, self.arrow("course")["students"].to_pylist(), strict=True))
+        return [Extracts(courses, self._described) for courses in in_parts(sizes, PART_ENROLMENTS)]
 
-    def _groups(self) -> Iterator[list[str]]:
-        courses: list[str] = []
-        size = 0
-        for course, students in zip(self._described, self.arrow("course")["students"].to_pylist(), strict=True):
-            if courses and size + students > PART_ENROLMENTS:
-                yield courses
-                courses, size = [], 0
-            courses.append(course)
-            size += students
+
+def in_parts(sizes: Mapping[str, float], most: float) -> Iterator[list[str]]:
+    """Consecutive courses whose sizes add up to at most this much, or one course that is larger."""
+    courses: list[str] = []
+    total = 0.0
+    for course, size in sizes.items():
+        if courses and total + size > most:
+            yield courses
+            courses, total = [], 0
+        courses.append(course)
+        total += size
+    if courses:
         yield courses
 
 
-def as_tables(course: str, parts: Mapping[str, Rows]) -> dict[str, pa.Table]:
-    return {name: rows.arrow().add_column(0, "course", pa.repeat(course, len(rows))) for name, rows in parts.items()}
+def as_tables(courses: Courses, frames: Mapping[str, pd.DataFrame]) -> dict[str, pa.Table]:
+    """With each course's id in place of its row number."""
+    ids = courses.info["id"].array
+    return {
+        name: pa.Table.from_pandas(
+            rows.assign(course=ids.take(rows["course"])), preserve_index=False, nthreads=1
+        ).replace_schema_metadata()
+        for name, rows in frames.items()
+    }

@@ -67,6 +67,7 @@ class Summary:
             "events": int(self.courses["events_used"].sum()),
             "failed": self.failed,
             "visit_gap": self.visit_gap,
+            "timezone": self.as_of and str(self.as_of.tzinfo),
             "seconds": self.seconds,
         }
 

@@ -1,9 +1,9 @@
-"""Finished runs' training rows, without learners' ids. They outlive resets and the pruning of logs."""
+"""Finished terms' training rows, without learners' ids. They outlive resets and the pruning of logs."""
 
 import hashlib
 import json
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +16,8 @@ import pyarrow.parquet as pq
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES
 from studylens.ingest.store import write_atomically
 from studylens.ingest.tables import DAY
-from studylens.jobs.pipeline.extracts import Extracts
-from studylens.jobs.pipeline.steps.risk.joining import Snapshots
 
-_VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
+VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
 _KEY = b"studylens"
 _MOST_READ = 500_000
 
@@ -59,51 +57,16 @@ class Entry:
         )
 
 
-def training_runs(snapshots: Snapshots, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
-    """The rows of each finished run that has results."""
-    for part in extracts.parts:
-        yield from _training_runs(snapshots.learnt(part), part)
-
-
-def _training_runs(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
-    everything, students = rows[_VALUES].to_numpy(np.float32), rows["student"].to_numpy()
-    runs = extracts.frame("risk_run").set_index("course").to_dict("index")
-    results = extracts.frame("risk_student").groupby("course")["has_result"].sum()
-    for course, places in rows.groupby("run").indices.items():
-        values = everything[places]
-        if np.isnan(values[:, _VALUES.index("failed")]).all():
-            continue
-        hashes = _row_hashes(values)
-        student = pd.factorize(students[places])[0]
-        # Seats go by content, so that not even their order tells who is who.
-        content = np.zeros(student.max() + 1, np.uint64)
-        np.add.at(content, student, hashes)
-        seat = content.argsort().argsort()[student]
-        order = np.lexsort((seat, values[:, 0]))
-        part = pd.DataFrame(values[order], columns=_VALUES).assign(seat=seat[order].astype(np.int32))
-        digest = hashlib.sha256(hashes[order].tobytes() + runs[course]["family"].encode()).hexdigest()
-        facts = runs[course] | {
-            "results": int(results[course]),
-            "seen_elsewhere": int(part["standing_elsewhere"].count()),
-        }
-        yield Entry(course=course, digest=digest, **facts), part
-
-
-def _row_hashes(values: np.ndarray) -> np.ndarray:
-    cells = pd.util.hash_array(np.nan_to_num(values, nan=np.inf).ravel()).reshape(values.shape)
-    return (cells * pd.util.hash_array(np.arange(1, values.shape[1] + 1))).sum(axis=1)
-
-
 def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
     """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
-    frames = [rows.assign(run=entry.name, family=entry.family) for entry, rows in ordered]
+    frames = [rows.assign(term=entry.name, family=entry.family) for entry, rows in ordered]
     rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    return rows.reindex(columns=["run", "family", "seat", *_VALUES])
+    return rows.reindex(columns=["term", "family", "seat", *VALUES])
 
 
 class Archive:
-    """One Parquet file for each run, described by an `Entry` in its metadata."""
+    """One Parquet file for each term, described by an `Entry` in its metadata."""
 
     def __init__(self, training_dir: Path) -> None:
         self._folder = training_dir / "risk"
@@ -113,13 +76,13 @@ class Archive:
             with path.open("rb") as file:
                 try:
                     schema = pq.read_schema(file)
-                    saved = json.loads(schema.metadata[_KEY]) | {"has_every_feature": set(_VALUES) <= set(schema.names)}
+                    saved = json.loads(schema.metadata[_KEY]) | {"has_every_feature": set(VALUES) <= set(schema.names)}
                     self.entries.append(Entry(**{field.name: saved[field.name] for field in fields(Entry)}))
                 except (OSError, ValueError, KeyError, TypeError) as error:
                     log.warning("%s is damaged, and is left out of training: %s", path, error)
 
     def keep(self, entry: Entry, rows: pd.DataFrame) -> None:
-        """Store a run, in place of earlier views of it unless they know more."""
+        """Store a term, in place of earlier views of it unless they know more."""
         earlier = self.overlapping(entry.course, entry.start, entry.end)
         if earlier == [entry] or any(held.knows_more_than(entry) for held in earlier):
             return
@@ -141,7 +104,7 @@ class Archive:
             self.entries.remove(entry)
 
     def read(self, entries: Collection[Entry]) -> pd.DataFrame:
-        """Of a large site's runs, only some days each: training would use no more, and they would fill the memory."""
+        """Of a large site's terms, only some days each: training would use no more, and they would fill the memory."""
         parts = []
         days = max(_MOST_READ // max(sum(entry.results for entry in entries), 1), 1)
         for entry in entries:

@@ -11,42 +11,42 @@ import pyarrow as pa
 from studylens.ingest.store import write_atomically
 from studylens.jobs.pipeline.context import Run
 
-RUN_KEY = ["course", "reset"]
+TERM_KEY = ["course", "reset"]
 INTACT = 0.9
-"""A run that is over has lost part of its log once it has less than this share of the events that it had."""
+"""A term that is over has lost part of its log once it has less than this share of its events."""
 
 log = logging.getLogger(__name__)
 
 
 def carry_over(run: Run, live: pd.DataFrame, totals: pd.DataFrame, *, keep: bool) -> pd.DataFrame:
-    """The kept rows of runs that the store no longer shows in full. With `keep`, tonight's `live` rows join the file.
+    """The archived rows of terms that the store no longer shows in full. With `keep`, tonight's `live` rows join the file.
 
-    `totals` has a row per course: reset, running and course_events. Running courses are kept too, since a reset can
-    come on any day. Until then a run's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
+    `totals` has a row per course: reset, running and course_events. Running courses are archived too, since a reset can
+    come on any day. Until then a term's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
     """
     path = run.workspace.training_dir / "styles.parquet"
-    kept = _read(path, live, keep)
-    kept = kept[kept["course"].isin(run.store.existing_courses())]
-    now = kept[RUN_KEY].merge(totals, on=RUN_KEY, how="left").set_axis(kept.index)
+    archived = _read(path, live, keep)
+    archived = archived[archived["course"].isin(run.store.existing_courses())]
+    now = archived[TERM_KEY].merge(totals, on=TERM_KEY, how="left").set_axis(archived.index)
     over = now["running"].ne(True)
-    lost = over & ~(now["course_events"] >= INTACT * kept["course_events"])
+    lost = over & ~(now["course_events"] >= INTACT * archived["course_events"])
     if keep:
-        rows = kept
+        rows = archived
         if run.settings.as_of is None:  # a look at the past must not replace what is known of the present
-            peaks = kept[over & ~lost].groupby("course")["course_events"].max()
-            fresh = live[~replaced(live, kept[lost])]
+            peaks = archived[over & ~lost].groupby("course")["course_events"].max()
+            fresh = live[~replaced(live, archived[lost])]
             # Pruning takes a little each night, so the loss is measured from the most that there ever was.
             fresh = fresh.assign(
                 course_events=fresh["course_events"].clip(lower=peaks.reindex(fresh["course"]).to_numpy())
             )
-            rows = pd.concat([kept[lost], fresh])
+            rows = pd.concat([archived[lost], fresh])
         _write(path, rows)
-    return kept[lost & (kept["asof"] <= run.as_of) & kept["course"].isin(run.store.course_ids())]
+    return archived[lost & (archived["asof"] <= run.as_of) & archived["course"].isin(run.store.course_ids())]
 
 
-def replaced(live: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
-    """Which live rows belong to a run that kept rows stand in for."""
-    return live["reset"] == live["course"].map(kept.groupby("course")["reset"].max().to_dict()).astype(float)
+def replaced(live: pd.DataFrame, archived: pd.DataFrame) -> pd.Series:
+    """Which live rows belong to a term that archived rows stand in for."""
+    return live["reset"] == live["course"].map(archived.groupby("course")["reset"].max().to_dict()).astype(float)
 
 
 def _read(path: Path, like: pd.DataFrame, keep: bool) -> pd.DataFrame:

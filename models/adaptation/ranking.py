@@ -1,7 +1,5 @@
 """Puts each learner's candidate objects in order, and gives each its reason."""
 
-from enum import IntEnum
-
 import numpy as np
 import pandas as pd
 
@@ -14,29 +12,20 @@ _WORTH_NAMING = 0.25
 """A leaning of this size, a score of about 3, can be given as a reason."""
 
 
-class Why(IntEnum):
-    """How an object came to be a candidate. A learner's list is in this order."""
-
-    REMEDIAL = 0
-    REQUIRED = 1
-    POPULAR = 2
-    NEXT = 3
-    NEXT_TOPIC = 4
-
-
 def rank(candidates: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray, shown: np.ndarray) -> pd.DataFrame:
     """The best few `candidates` of each learner, in order, with `rank`, `reason` and `pole` added.
 
     A candidate has `student` (a row of `leaning`, and of `shown`: the scores that they can see), `item` (a row of
-    `memberships`), `why`, `due`, and `place`, its order before style is considered.
+    `memberships`), `due`, `place` (its order before style is considered), and `why`, an ordered category that a
+    learner's list follows: remedial, required, popular, next or next_topic.
     """
-    student, item, why = (candidates[name].to_numpy() for name in ("student", "item", "why"))
+    student, item, why = candidates["student"].to_numpy(), candidates["item"].to_numpy(), candidates["why"]
     fit = (leaning[student] * leanings(memberships)[item]).sum(axis=1).round(6)
     # Style has no say over required work: it goes by deadline, then by its place in the course.
-    merit = np.where(why == Why.REQUIRED, candidates["due"].fillna(np.inf), -fit)
-    order = np.lexsort([candidates["place"], merit, why, student])
+    merit = np.where(why == "required", candidates["due"].fillna(np.inf), -fit)
+    order = np.lexsort([candidates["place"], merit, why.cat.codes, student])
     rows = candidates.assign(fit=fit).iloc[order]
-    rows = rows[(rows["why"] != Why.REMEDIAL) | (rows.groupby("student").cumcount() < _REMEDIAL_PLACES)]
+    rows = rows[(rows["why"] != "remedial") | (rows.groupby("student").cumcount() < _REMEDIAL_PLACES)]
     rows = rows.drop_duplicates(["student", "item"])
     rows = rows.assign(rank=rows.groupby("student").cumcount() + 1)
     rows = rows[rows["rank"] <= STORED]
@@ -44,7 +33,7 @@ def rank(candidates: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray,
 
 
 def _reasons(rows: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray, shown: np.ndarray) -> dict:
-    student, item, why = (rows[name].to_numpy() for name in ("student", "item", "why"))
+    student, item, why = rows["student"].to_numpy(), rows["item"].to_numpy(), rows["why"].array
     own, each = leaning[student], np.arange(len(rows))
     poles = 2 * np.arange(own.shape[1]) + (own > 0)
     nameable = (np.abs(own) >= _WORTH_NAMING) & (memberships[item[:, None], poles] >= SUITS)
@@ -52,13 +41,13 @@ def _reasons(rows: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray, s
     best = gain.argmax(axis=1)
     suits = (gain[each, best] > 0) & (rows["fit"].to_numpy() > 0)
     cases = {
-        "remedial": why == Why.REMEDIAL,
-        "due": (why == Why.REQUIRED) & rows["due"].notna().to_numpy(),
-        "required": why == Why.REQUIRED,
+        "remedial": why == "remedial",
+        "due": (why == "required") & rows["due"].notna().to_numpy(),
+        "required": why == "required",
         "style": suits & (shown[student, best] * own[each, best] > 0),
         "marks": suits,
-        "next_topic": why == Why.NEXT_TOPIC,
-        "popular": why == Why.POPULAR,
+        "next_topic": why == "next_topic",
+        "popular": why == "popular",
         "next": np.ones(len(rows), dtype=bool),
     }
     return {

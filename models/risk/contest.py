@@ -51,10 +51,10 @@ def member(name: str, rows: int, seed: int, quick: bool) -> Pipeline:
     return make_pipeline(Standardise(), trees)
 
 
-def folds(runs: np.ndarray, enrolments: np.ndarray, failed: np.ndarray, seed: int) -> Folds:
-    """Whole runs are held out. Where one run holds nearly all there is to learn, whole students are."""
-    if (count := len(np.unique(runs))) > 1:
-        splits = list(GroupKFold(min(count, _FOLDS)).split(runs, groups=runs))
+def folds(terms: np.ndarray, enrolments: np.ndarray, failed: np.ndarray, seed: int) -> Folds:
+    """Whole terms are held out. Where one term holds nearly all there is to learn, whole students are."""
+    if (count := len(np.unique(terms))) > 1:
+        splits = list(GroupKFold(min(count, _FOLDS)).split(terms, groups=terms))
         if all(_enough(enrolments[train], failed[train]) for train, _ in splits):
             return splits
     _, first, student = np.unique(enrolments, return_index=True, return_inverse=True)

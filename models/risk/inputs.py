@@ -1,8 +1,8 @@
 """From snapshots of classes to a model's inputs.
 
-A snapshot frame has a row for each student enrolled in a `run` of a course on a `day`, with the risk features,
-`progress` (the share of the run that has passed) and `standing_elsewhere`. Frames to learn from also have `seat` (the
-same for a student throughout a run), `family` (the same for runs of one course), `failed` and `grade`.
+A snapshot frame has a row for each student enrolled in a `term` of a course on a `day`, with the risk features,
+`progress` (the share of the term that has passed) and `standing_elsewhere`. Frames to learn from also have `seat` (the
+same for a student throughout a term), `family` (the same for terms of one course), `failed` and `grade`.
 """
 
 from collections.abc import Sequence

@@ -23,18 +23,18 @@ GRADES_NEEDED = 100
 _MOST_ROWS, _MOST_ROWS_QUICK = 120_000, 20_000
 _LEVEL_MARGIN = 0.3
 _COURSE_SPREAD, _RUN_SPREAD = 0.35, 0.2
-"""How far, in logits, courses differ in difficulty, and runs of one course from each other."""
+"""How far, in logits, courses differ in difficulty, and terms of one course from each other."""
 
 
 def shortfall(rows: pd.DataFrame) -> dict[str, object] | None:
     """The first thing that there is too little of to train on."""
-    failed = rows.drop_duplicates(["run", "seat"])["failed"].dropna()
+    failed = rows.drop_duplicates(["term", "seat"])["failed"].dropna()
     have = {"finished_enrolments": len(failed), "failures": int(failed.sum()), "passes": int((failed == 0).sum())}
     return next(({"have": have[of], "need": need, "of": of} for of, need in NEEDS.items() if have[of] < need), None)
 
 
 class RiskPredictor(BaseEstimator):
-    """Fitted on snapshots of finished runs (see `inputs`). `starter` holds the weights of the ranking to beat.
+    """Fitted on snapshots of finished terms (see `inputs`). `starter` holds the weights of the ranking to beat.
 
     After `fit`: `best_` names the winner, `scores_` holds everyone's held-out scores, and `verdict_` is "used",
     "beaten" (by the starter ranking) or "noskill".
@@ -53,12 +53,12 @@ class RiskPredictor(BaseEstimator):
         }
         known = rows["failed"].notna().to_numpy()
         X, rows = inputs(rows)[known], rows[known]
-        failed, by, runs = rows["failed"].to_numpy(int), classes(rows), pd.factorize(rows["run"])[0]
-        enrolments = rows.groupby(["run", "seat"], sort=False).ngroup().to_numpy()
-        splits = folds(runs, enrolments, failed, self.random_state)
-        self.held_out_ = "students" if np.isin(runs[splits[0][1]], runs[splits[0][0]]).any() else "courses"
-        self.enrolments_, self.courses_ = int(enrolments.max()) + 1, int(runs.max()) + 1
-        self.usual_days_ = float(((rows["day"] + 1) / rows["progress"]).groupby(runs).first().median())
+        failed, by, terms = rows["failed"].to_numpy(int), classes(rows), pd.factorize(rows["term"])[0]
+        enrolments = rows.groupby(["term", "seat"], sort=False).ngroup().to_numpy()
+        splits = folds(terms, enrolments, failed, self.random_state)
+        self.held_out_ = "students" if np.isin(terms[splits[0][1]], terms[splits[0][0]]).any() else "courses"
+        self.enrolments_, self.courses_ = int(enrolments.max()) + 1, int(terms.max()) + 1
+        self.usual_days_ = float(((rows["day"] + 1) / rows["progress"]).groupby(terms).first().median())
 
         self.calibrators_, held_out = {}, {}
         logits = held_out_logits(X, failed, splits, self.random_state, self.quick, progress)
@@ -90,8 +90,8 @@ class RiskPredictor(BaseEstimator):
         self.graded_ = len(np.unique(enrolments[graded]))
         self.grade_ = None
         if self.graded_ >= GRADES_NEEDED:
-            # Quantiles of errors need every fold to be like the future; a handful of runs cannot give that.
-            groups = runs[graded] if len(np.unique(runs[graded])) >= 3 else enrolments[graded]
+            # Quantiles of errors need every fold to be like the future; a handful of terms cannot give that.
+            groups = terms[graded] if len(np.unique(terms[graded])) >= 3 else enrolments[graded]
             self.grade_ = GradeInterval(random_state=self.random_state).fit(X[graded], rows["grade"][graded], groups)
         return self
 
@@ -120,13 +120,13 @@ class RiskPredictor(BaseEstimator):
         return (means["own"] + _LEVEL_MARGIN - means["all"]).clip(upper=0).to_numpy()
 
     def _sample(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Whole classes, chosen at random, up to the limit; every run keeps at least one day."""
+        """Whole classes, chosen at random, up to the limit; every term keeps at least one day."""
         limit, by = _MOST_ROWS_QUICK if self.quick else _MOST_ROWS, classes(rows)
         if len(rows) <= limit:
             return rows
-        sizes, runs = np.bincount(by), rows["run"].groupby(by).first().to_numpy()
+        sizes, terms = np.bincount(by), rows["term"].groupby(by).first().to_numpy()
         luck = pd.Series(np.random.default_rng(self.random_state).random(len(sizes)))
-        turn = luck.groupby(runs).rank().to_numpy()
+        turn = luck.groupby(terms).rank().to_numpy()
         order = np.lexsort((luck, turn))
         return rows[np.isin(by, order[(sizes[order].cumsum() <= limit) | (turn[order] == 1)])]
 
@@ -138,10 +138,10 @@ def _staged(raw: np.ndarray, X: np.ndarray) -> np.ndarray:
 
 
 def _difficulty(rows: pd.DataFrame, predicted: np.ndarray, enrolments: np.ndarray) -> dict[str, float]:
-    """By how many logits each course's earlier runs went worse than predicted, shrunk towards none."""
+    """By how many logits each course's earlier terms went worse than predicted, shrunk towards none."""
     once = 1 / np.bincount(enrolments)[enrolments]
     terms = pd.DataFrame({"excess": rows["failed"] - predicted, "information": predicted * (1 - predicted)})
-    runs = terms.mul(once, axis=0).groupby([rows["family"], rows["run"]]).sum()
-    families = runs.div(1 + _RUN_SPREAD**2 * runs["information"], axis=0).groupby(level="family").sum()
+    terms = terms.mul(once, axis=0).groupby([rows["family"], rows["term"]]).sum()
+    families = terms.div(1 + _RUN_SPREAD**2 * terms["information"], axis=0).groupby(level="family").sum()
     shifts = families["excess"] / (families["information"] + _COURSE_SPREAD**-2)
     return {str(name): float(shift) for name, shift in shifts.items()}

@@ -1,4 +1,4 @@
-"""A student's place in their class: those enrolled in one run on one day."""
+"""A student's place in their class: those enrolled in one term on one day."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ SIGNS = ["recent_attendance", "marks_earned", "unweighted_mark"]
 
 
 def classes(rows: pd.DataFrame) -> np.ndarray:
-    return rows.groupby(["run", "day"], sort=False).ngroup().to_numpy()
+    return rows.groupby(["term", "day"], sort=False).ngroup().to_numpy()
 
 
 def ranks(values: pd.DataFrame, by: np.ndarray) -> pd.DataFrame:

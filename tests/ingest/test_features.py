@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
+from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.ingest.tables import DAY
 from support.courses import MOODLE_SHOWS, make_course
 
@@ -19,7 +19,7 @@ def objects(**modules):
 
 
 def features(learner="a", **course):
-    return behaviour_features(make_course(**course)).frame().set_index("learner").loc[learner]
+    return make_course(**course).features.loc[learner]
 
 
 def views(*names, learner="a"):
@@ -85,10 +85,7 @@ def test_rows_that_stand_for_many_clicks():
 )
 def test_kinds_come_from_teacher_then_tag_then_lom_then_module(activity, lom, kinds):
     records = [{"record": "r", "object": "x", "resource_types": lom}] if lom else []
-    assert (
-        make_course(objects=objects(x=activity), lom=records).objects.frame().set_index("object").loc["x", "kinds"]
-        == kinds
-    )
+    assert make_course(objects=objects(x=activity), lom=records).objects.loc["x", "kinds"] == kinds
 
 
 @pytest.mark.parametrize(
@@ -199,7 +196,7 @@ def test_questions():
             answer("b", "3", "q2", None, 0, has_image=True),
         ],
     )
-    found = behaviour_features(course).frame().set_index("learner")
+    found = course.features
     assert found["ques_facts"].tolist() == found["ques_text"].tolist() == [30, 5]
     assert found["ques_graphics"].tolist() == [7, 0]
     assert found["ques_facts_correct"].tolist() == pytest.approx([1 / 3, 0])
@@ -218,7 +215,7 @@ def test_messages_and_chats():
         ],
         events=[("c", 50, "message", "room"), ("a", 60, "message", "room"), ("b", 2 * DAY, "message", "room")],
     )
-    found = behaviour_features(course).frame().set_index("learner")
+    found = course.features
     assert found["messages_sent"].tolist() == [3, 2, 1]
     assert found["messages_received"].tolist() == [2, 2, 2]
     assert found["messages_answered"].tolist() == [1, 1, 0]

@@ -48,7 +48,7 @@ def test_sheets_as_teachers_keep_them(read, sheet):
     found = read(sheet, pass_mark=10)
     assert found.column("outcomes", "grade") == {"11": 12.5, "12": 9}
     assert found.column("outcomes", "passed") == {"11": 1, "12": 0}
-    assert found.course().active.tolist() == ["11", "12", "13"]
+    assert found.course().active == ["11", "12", "13"]
 
 
 @settings(max_examples=10)
@@ -69,7 +69,7 @@ def test_the_list_of_participants_ties_addresses_to_names(read):
     people += [["Ana", "Ruiz", "ana@example.org", "A, B"], ["Bo", "Chen", "bo@example.org", "B"]]
     found = read(by_address, [*people, ["Émile", "Noël", "e@example.org", ""]], pass_mark=50)
     assert found.column("outcomes", "passed") == {"11": 1, "12": 0}
-    assert list(found.course().students.frame().set_index("learner")["groups"]["11"]) == ["A", "B"]
+    assert list(found.course().students["groups"]["11"]) == ["A", "B"]
 
 
 def test_a_workbook_with_a_sheet_for_each_group(read, tmp_path):
@@ -87,7 +87,7 @@ def test_rows_that_cannot_be_matched_are_named_and_never_guessed(read):
     assert found.column("outcomes", "grade") == {"12": 12}
     assert "rows 2 (Ana Ruiz), 3 (Ana Ruiz) could not be matched" in found.notes
     assert "row 5 (Emil Noel) could not be matched" in found.notes
-    assert found.course().active.tolist() == ["11", "12", "13"]
+    assert found.course().active == ["11", "12", "13"]
 
 
 def test_a_user_id_tells_namesakes_apart(read):
@@ -98,14 +98,14 @@ def test_a_user_id_tells_namesakes_apart(read):
 def test_namesakes_whom_the_log_cannot_tell_apart_are_not_judged_as_one(read, tmp_path):
     write_log(tmp_path / "log.csv", visits([11, 12, 15]), without=["Description"])
     found = read("Name,Email,Grade\nAna Ruiz,a@example.org,15\nAna Ruiz,r@example.org,4\nBo Chen,b@example.org,12\n")
-    assert found.course().active.tolist() == ["Bo Chen"]
+    assert found.course().active == ["Bo Chen"]
 
 
 def test_a_student_who_never_came_is_one_person_before_and_after_coming(read, tmp_path):
     before = read("Name,Grade\nAna Ruiz,15\nBo Chen,12\nDana Okoye,0\n")
-    assert before.course().active.tolist() == ["11", "12", "13", "Dana Okoye"]
+    assert before.course().active == ["11", "12", "13", "Dana Okoye"]
     write_log(tmp_path / "later.csv", [row(400_000, 14), row(500_000, 14)])
-    assert read(after=before).course().active.tolist() == ["11", "12", "13", "14"]
+    assert read(after=before).course().active == ["11", "12", "13", "14"]
 
 
 def test_the_missing_option_is_named(read):
@@ -147,31 +147,22 @@ def test_marks_count_from_when_they_were_given_and_else_from_the_download(read):
     found = read(gradebook(40, FIRST + 900_000), pass_mark=50)
 
     def known(seconds):
-        return sorted(
-            found.course(as_of=FIRST + seconds).marks.frame()[["object", "learner", "score"]].itertuples(False, None)
-        )
+        return sorted(found.course(as_of=FIRST + seconds).marks[["object", "learner", "score"]].itertuples(False, None))
 
     assert known(29_999) == []
     assert known(899_999) == [("73", "11", 1)]
     assert known(900_000)[1:] == [("73", "12", 0.5), ("item:Exam", "11", 1), ("item:Exam", "12", 1)]
-    assert found.course(as_of=FIRST + 50_000).outcomes.frame().set_index("learner")["passed"].isna().all()
+    assert found.course(as_of=FIRST + 50_000).outcomes["passed"].isna().all()
 
 
 def test_a_gradebook_knows_who_is_enrolled_and_which_quiz_is_for_practice(read):
     course = read(gradebook(40, FIRST + 900_000)).course()
-    assert course.active.tolist() == ["11", "12"]
-    assert course.objects.frame().set_index("object")["kinds"]["72"] == {"selfass"}
+    assert course.active == ["11", "12"]
+    assert course.objects["kinds"]["72"] == {"selfass"}
 
 
 def test_the_total_of_a_running_course_is_no_outcome(read):
-    assert (
-        read(gradebook("-", FIRST + 100_000), pass_mark=50)
-        .course()
-        .outcomes.frame()
-        .set_index("learner")["passed"]
-        .isna()
-        .all()
-    )
+    assert read(gradebook("-", FIRST + 100_000), pass_mark=50).course().outcomes["passed"].isna().all()
 
 
 def test_each_sheet_finds_its_own_course(read, tmp_path):
@@ -254,19 +245,17 @@ def test_course_toml(read):
     found = read("id,Essay,Final\n11,5,15\n12,,4\n", toml=COURSE, pass_mark=3)
     course = found.course("STAT-26", as_of=FIRST + 900_000)
     assert (course.info["name"], course.info["start"], course.info["end"]) == ("Statistics", 1773010800, 1773615599)
-    assert course.events.frame()["time"].iloc[0] == FIRST + 11 * 600 - 3600
-    assert course.outcomes.frame().set_index("learner")["passed"].to_dict() == {"11": 1, "12": 0}
-    assert list(course.objects.frame().set_index("object").index) == ["73", "71", "72", "99"]
-    assert course.objects.frame().set_index("object").loc[
-        "73", ["section", "section_title", "due", "weight"]
-    ].tolist() == [
+    assert course.events["time"].iloc[0] == FIRST + 11 * 600 - 3600
+    assert course.outcomes["passed"].to_dict() == {"11": 1, "12": 0}
+    assert list(course.objects.index) == ["73", "71", "72", "99"]
+    assert course.objects.loc["73", ["section", "section_title", "due", "weight"]].tolist() == [
         1,
         "Writing",
         1774047599,
         2,
     ]
-    assert course.objects.frame().set_index("object")["kinds"]["71"] == {"example"}
-    assert course.marks.frame()[["time", "score"]].values.tolist() == [[1773558000, 0.25]]
+    assert course.objects["kinds"]["71"] == {"example"}
+    assert course.marks[["time", "score"]].values.tolist() == [[1773558000, 0.25]]
 
 
 @pytest.mark.parametrize(
@@ -287,7 +276,7 @@ def test_a_mistake_in_course_toml_is_named(read, toml, cause):
 
 def test_headings_and_footnotes_are_not_students(read):
     found = read("Student,Grade\nGroup A,\n11.0,15\nGroup B,\n12,4\nClass average,9.5\nPrinted on 3/06/2026,\n")
-    assert found.course().active.tolist() == ["11", "12", "13"]
+    assert found.course().active == ["11", "12", "13"]
     assert found.column("outcomes", "grade") == {"11": 15, "12": 4}
 
 
@@ -304,4 +293,4 @@ def test_a_total_from_mid_course_is_not_final_when_the_log_reaches_the_end(read,
 
 def test_a_column_of_roles_names_the_staff(read):
     found = read("Name,Role\nAna Ruiz,Student\nBo Chen,Non-editing teacher\nÉmile Noël,\n")
-    assert found.course().active.tolist() == ["11", "13"]
+    assert found.course().active == ["11", "13"]

@@ -186,7 +186,7 @@ def test_lom_toml_ties_loose_records(tmp_path):
     ties = '[records]\n"lom/a.xml" = 19\n"oai:9" = ["Sampling", 20]\nGraphs = 44\n'
     reading = read_files(tmp_path, COURSE | files | {"lom.toml": ties})
     assert tied(reading) == {"19": "exam", "17": "exercise", "20": "exercise", "44": "graph"}
-    assert "quiz" in reading.course("c").objects.frame().set_index("object").loc["19", "kinds"]
+    assert "quiz" in reading.course("c").objects.loc["19", "kinds"]
 
 
 @pytest.mark.parametrize(

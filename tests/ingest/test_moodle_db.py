@@ -2,14 +2,13 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.features.risk.work import Work
-from studylens.ingest.features.styles.catalogue import behaviour_features
+from studylens.ingest.course.work import work_at
 from studylens.ingest.sources.moodle.database import responses
 from studylens.ingest.tables import TABLES
+from support.courses import OneCourse
 from support.mirror import END_OF_SCRIPT, execute, mirror
 from support.servers import MariaDB
 
@@ -31,7 +30,7 @@ def changed(load_recorded_site, tmp_path):
     def change(course, *statements, as_of=END_OF_SCRIPT, **options):
         url = load_recorded_site("sqlite")
         execute(url, *statements)
-        return mirror(url, tmp_path, **options)[0].course(course, as_of)
+        return OneCourse(mirror(url, tmp_path, **options)[0], course, as_of)
 
     return change
 
@@ -40,16 +39,9 @@ def test_features_equal_the_expected_ones(recorded_site, test_data, tmp_path, re
     store, _ = mirror(recorded_site, tmp_path)
     expected = pd.read_csv(test_data / "moodle-site/expected_features.csv", dtype={"course": "str", "learner": "str"})
     expected = expected.set_index(["course", "learner"]).astype(float).sort_index()
-    courses = [store.course(course, END_OF_SCRIPT) for course in store.course_ids()]
+    courses = [OneCourse(store, course, END_OF_SCRIPT) for course in store.course_ids()]
     found = pd.concat(
-        {
-            c.id: behaviour_features(c)
-            .frame()
-            .set_index("learner")
-            .join(c.outcomes.frame().set_index("learner"))
-            .loc[c.active.tolist()]
-            for c in courses
-        },
+        {c.id: c.features.join(c.outcomes).loc[c.active] for c in courses},
         names=["course"],
     )
     pd.testing.assert_frame_equal(found[expected.columns].sort_index(), expected)
@@ -77,10 +69,10 @@ def test_each_scripted_action_is_one_event(read, test_data):
 
 def test_openings_and_their_order(read, truth):
     for course_id, scripted in truth["courses"].items():
-        course = read[0].course(course_id, END_OF_SCRIPT)
+        course = OneCourse(read[0], course_id, END_OF_SCRIPT)
         anonymous = {module for module, facts in scripted["modules"].items() if facts["module"] == "feedback"}
-        views = course.events.frame()[course.events.frame()["action"] == "view"]
-        for learner in course.students.frame().set_index("learner").index:
+        views = course.events[course.events["action"] == "view"]
+        for learner in course.students.index:
             wanted = [str(module) for module in scripted["users"][learner]["view_sequence"]]
             found = views.loc[views["learner"] == learner, "object"].tolist()
             assert found == [module for module in wanted if module not in anonymous], (course_id, learner)
@@ -93,21 +85,21 @@ def test_course_order_splices_in_subsections(read, truth):
         for key, m in modules.items()
         if m["state"] != "deleted" and m["module"] not in ("label", "subsection", "qbank")
     ]
-    objects = read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")
+    objects = OneCourse(read[0], "2", END_OF_SCRIPT).objects
     assert objects.dropna(subset="position").index.tolist() == shown
     assert objects.loc["14", "section"] == objects.loc["12", "section"]
     assert objects.index[~objects["available"]].tolist() == ["25", "17"]
 
 
 def test_kinds(read):
-    kinds = read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")["kinds"]
+    kinds = OneCourse(read[0], "2", END_OF_SCRIPT).objects["kinds"]
     assert kinds["8"] == kinds["10"] == {"video", "content"}
     assert kinds["17"] == {"content"}  # deleted, so only the log knows that it was a page
     assert [kinds[key] for key in ("29", "14", "18", "27")] == [{"outline"}, {"example"}, {"selfass"}, {"quiz"}]
 
 
 def test_stays(read, truth):
-    events = read[0].course("2", END_OF_SCRIPT).events.frame()
+    events = OneCourse(read[0], "2", END_OF_SCRIPT).events
     stays = {
         name: events.loc[(events["learner"] == str(case["userid"])) & (events["time"] == case["start"]), "stay"].item()
         for name, case in truth["cases"].items()
@@ -120,25 +112,22 @@ def test_stays(read, truth):
 
 def test_students_who_went(read):
     store = read[0]
-    students = store.course("2", END_OF_SCRIPT).students.frame().set_index("learner")
+    students = OneCourse(store, "2", END_OF_SCRIPT).students
     assert students.loc[~students["active"], "status"].to_dict() == {"12": "suspended", "13": "left"}
-    assert {"12", "13"} < set(store.course("2", 1790900000).active.tolist())
-    assert (
-        "22" in store.course("3", 1796000000).active.tolist()
-        and "22" not in store.course("3", END_OF_SCRIPT).active.tolist()
-    )
+    assert {"12", "13"} < set(OneCourse(store, "2", 1790900000).active)
+    assert "22" in OneCourse(store, "3", 1796000000).active and "22" not in OneCourse(store, "3", END_OF_SCRIPT).active
     for table in ("enrolments", "events", "marks", "posts", "responses", "messages"):
         assert "14" not in set(store.frame(table)["learner"]), "the deleted user"
 
 
 def test_a_mark_counts_from_when_it_was_given(read):
     def marks(as_of):
-        return read[0].course("2", as_of).marks.frame().set_index(["learner", "object"])["score"]
+        return OneCourse(read[0], "2", as_of).marks.set_index(["learner", "object"])["score"]
 
     assert ("13", "27") not in marks(1789977954).index
     assert marks(1789977955)["13", "27"] == 0.5
     assert marks(END_OF_SCRIPT)["16", "27"] == 0.75
-    assert read[0].course("2", END_OF_SCRIPT).objects.frame().set_index("object")["weight"].dropna().to_dict() == {
+    assert OneCourse(read[0], "2", END_OF_SCRIPT).objects["weight"].dropna().to_dict() == {
         "26": 0.3,
         "27": 0.4,
         "28": 0.3,
@@ -146,10 +135,10 @@ def test_a_mark_counts_from_when_it_was_given(read):
 
 
 def test_marks_without_history(changed, read):
-    marks = changed("2", "DELETE FROM mdl_grade_grades_history").marks.frame().set_index(["learner", "object"])["score"]
+    marks = changed("2", "DELETE FROM mdl_grade_grades_history").marks.set_index(["learner", "object"])["score"]
     assert (
         marks.to_dict()
-        == read[0].course("2", END_OF_SCRIPT).marks.frame().set_index(["learner", "object"])["score"].to_dict()
+        == OneCourse(read[0], "2", END_OF_SCRIPT).marks.set_index(["learner", "object"])["score"].to_dict()
     )
 
 
@@ -159,25 +148,19 @@ def test_hidden_marks_are_not_read(changed):
         "UPDATE mdl_grade_items SET hidden = 1 WHERE id = 4",
         "UPDATE mdl_grade_grades SET hidden = 1 WHERE userid = 5",
     )
-    assert set(course.marks.frame()["object"]) == {"26", "28"}
-    assert "5" not in set(course.marks.frame()["learner"])
-    answers = course.known("responses").frame()
+    assert set(course.marks["object"]) == {"26", "28"}
+    assert "5" not in set(course.marks["learner"])
+    answers = course.named(course.courses.known("responses"))
     assert answers.loc[answers["object"] == "27", "score"].isna().all()
 
 
 def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
-    passed = (
-        changed("2", "UPDATE mdl_grade_items SET gradepass = 0", pass_share=0.6)
-        .outcomes.frame()
-        .set_index("learner")["passed"]
-    )
+    passed = changed("2", "UPDATE mdl_grade_items SET gradepass = 0", pass_share=0.6).outcomes["passed"]
     assert passed.index[passed == 1].tolist() == ["5", "6", "8"]
 
 
 def test_a_total_of_zero_out_of_zero_is_no_grade(changed):
-    outcomes = (
-        changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes.frame().set_index("learner")
-    )
+    outcomes = changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes
     assert outcomes["passed"].dropna().to_dict() == {"5": 1, "23": 0, "24": 0}
 
 
@@ -193,20 +176,13 @@ def test_overrides_move_a_deadline(changed):
         "INSERT INTO mdl_assign_overrides (id, assignid, groupid, sortorder, duedate) VALUES (1, 1, 1, 1, 1800000000)",
         "INSERT INTO mdl_assign_overrides (id, assignid, userid, duedate) VALUES (2, 1, 5, 1900000000)",
     )
-    rows = course.submissions.where(course.objects["object"][course.submissions["object_row"]].among("26"))
-    due = pd.Series(rows["due"], course.students["learner"][rows["student"]].tolist())
-    # 5, 6 and 17 are in group 1; 17 also has an extension; 9 has only the assignment's own deadline.
+    due = course.submissions.query("object == '26'").set_index("learner")["due"]
     assert due[["5", "6", "17", "9"]].tolist() == [1900000000, 1800000000, 1793401140, 1792969140]
 
 
 def test_private_messages_count_only_when_the_site_opts_in(changed, read):
-    assert (
-        behaviour_features(read[0].course("2", END_OF_SCRIPT)).frame().set_index("learner")["messages_sent"].sum() == 1
-    )
-    assert (
-        behaviour_features(changed("2", private_messages=True)).frame().set_index("learner").loc["7", "messages_sent"]
-        == 4
-    )
+    assert OneCourse(read[0], "2", END_OF_SCRIPT).features["messages_sent"].sum() == 1
+    assert changed("2", private_messages=True).features.loc["7", "messages_sent"] == 4
 
 
 def logged(name, time, **columns):
@@ -218,10 +194,10 @@ def logged(name, time, **columns):
 
 def test_a_reset_starts_a_new_run(changed):
     course = changed("2", logged("course_reset_ended", 1797000000))
-    assert course.student_events.frame().empty and course.posts.frame().empty and course.marks.frame().empty
-    assert "13" not in course.students.frame().set_index("learner").index
+    assert course.events.empty and course.courses.known("posts").empty and course.marks.empty
+    assert "13" not in course.students.index
     earlier = course.at(1796000000)
-    assert len(earlier.student_events) > 300 and earlier.outcomes.frame()["passed"].isna().all()
+    assert len(earlier.events) > 300 and earlier.outcomes["passed"].isna().all()
 
 
 def test_losing_the_role_is_leaving(changed):
@@ -230,17 +206,17 @@ def test_losing_the_role_is_leaving(changed):
         "DELETE FROM mdl_role_assignments WHERE userid = 10",
         logged("role_unassigned", 1792000000, relateduserid=10, objectid=5),
     )
-    assert course.students.frame().set_index("learner").loc["10", ["status", "end"]].tolist() == ["left", 1792000000]
+    assert course.students.loc["10", ["status", "end"]].tolist() == ["left", 1792000000]
 
 
 def test_a_lifted_deadline_gives_no_lead_time(changed):
     course = changed("2", "INSERT INTO mdl_assign_overrides (id, assignid, userid, duedate) VALUES (1, 1, 10, 0)")
-    assert pd.isna(behaviour_features(course).frame().set_index("learner").loc["10", "homework_lead_seconds"])
+    assert pd.isna(course.features.loc["10", "homework_lead_seconds"])
 
 
 def test_a_finished_course_whose_log_is_gone_has_unknown_features(changed):
     course = changed("2", "DELETE FROM mdl_logstore_standard_log WHERE courseid = 2")
-    assert behaviour_features(course).frame().set_index("learner").isna().all().all()
+    assert course.features.isna().all().all()
 
 
 def test_names_survive_a_server_that_ignores_the_clients_character_set(test_data, tmp_path):
@@ -260,8 +236,10 @@ def test_names_survive_a_server_that_ignores_the_clients_character_set(test_data
 def test_a_quiz_is_handed_in_with_no_mark_and_no_log_row(load_recorded_site, tmp_path_factory, state, counts):
     def hand_ins(*statements):
         execute(url := load_recorded_site("sqlite"), *statements)
-        course = mirror(url, tmp_path_factory.mktemp("store"))[0].course("2", END_OF_SCRIPT)
-        return np.count_nonzero(~np.isnan(Work(course).handed_in))
+        course = OneCourse(mirror(url, tmp_path_factory.mktemp("store"))[0], "2", END_OF_SCRIPT)
+        return work_at(course.courses, pd.DataFrame({"student": course.courses.students.index, "time": END_OF_SCRIPT}))[
+            "handed_in"
+        ].count()
 
     unlogged = "DELETE FROM mdl_logstore_standard_log WHERE component = 'mod_quiz'"
     logged = hand_ins("DELETE FROM mdl_quiz_attempts")

@@ -159,7 +159,7 @@ def test_a_download_without_ids_takes_them_from_one_with(read, tmp_path, busy):
 def test_namesakes_stay_apart(read, tmp_path):
     nameless = [*row(9, 11)[:6], "", "web", ""]
     found = read(write_log(tmp_path / "log.csv", [*visits([11, 15]), nameless]))
-    assert found.course().active.tolist() == ["11", "15"]
+    assert found.course().active == ["11", "15"]
     assert found.batch.tallies[0].left_out == {"by one of several people with one name": 1}
 
 
@@ -169,26 +169,26 @@ def test_who_is_a_student(read, tmp_path):
         tmp_path / "log.csv", [*roles, *visits([3, 11, 12, 13]), row(99_000, 3, "unenrol", other=12), row(99_999, 11)]
     )
     first = read(tmp_path / "log.csv")
-    assert first.course().students.frame().set_index("learner")["active"].to_dict() == {
+    assert first.course().students["active"].to_dict() == {
         "11": True,
         "12": False,
         "14": True,
     }
     later = read(write_log(tmp_path / "later.csv", [row(300_000, 3), row(390_000, 13)]), after=first)
-    assert later.course().active.tolist() == ["11", "14"]
+    assert later.course().active == ["11", "14"]
 
 
 def test_a_tutor_who_only_looks_at_students_work_is_no_student(read, tmp_path):
     reviews = [row(99_000 + 60 * whom, who, "review", other=whom) for who, whom in [(11, 11), (14, 12), (14, 13)]]
     found = read(write_log(tmp_path / "log.csv", [*visits([11, 12, 13, 14]), *reviews]))
-    assert found.course().active.tolist() == ["11", "12", "13"]
+    assert found.course().active == ["11", "12", "13"]
 
 
 def test_a_visitor_with_no_role_since_the_course_was_made_is_no_student(read, tmp_path):
     rows = [*(row(9, 3, "role", other=user) for user in (11, 12, 13)), *visits([11, 12, 13, 14])]
-    assert "14" in read(write_log(tmp_path / "log.csv", rows)).course().active.tolist()
+    assert "14" in read(write_log(tmp_path / "log.csv", rows)).course().active
     found = read(write_log(tmp_path / "log.csv", [row(0, 3, "create"), *rows]))
-    assert found.course().active.tolist() == ["11", "12", "13"]
+    assert found.course().active == ["11", "12", "13"]
 
 
 def test_a_site_s_log_puts_each_activity_in_its_course(read, tmp_path):
@@ -201,13 +201,13 @@ def test_a_site_s_log_puts_each_activity_in_its_course(read, tmp_path):
     found = read(write_log(tmp_path / "log.csv", rows))
     objects = found.store.frame("objects").set_index("object")["course"].to_dict()
     assert objects == {"71": "7", "72": "7", "81": "8", "82": "8"}
-    assert found.course("8").active.tolist() == ["11", "13"]
+    assert found.course("8").active == ["11", "13"]
 
 
 def test_an_older_moodle_s_status_view_is_an_opening(read, tmp_path):
     found = read(write_log(tmp_path / "log.csv", [row(0, 11, "status"), row(90, 11, "submit"), row(91, 11, "status")]))
     assert found.events("action") == [("view",), ("submit",)]
-    assert found.course().shows(Shows.HAND_INS)
+    assert found.course().courses.shows(Shows.HAND_INS).item()
 
 
 def test_nothing_but_ids_titles_and_names_is_kept(read, tmp_path):

@@ -176,15 +176,15 @@ def test_an_enrolment_is_the_named_learners_whoever_made_it(tmp_path):
     changes = [change(0, "activated", 8), change(1, "activated", 9), change(50, "deactivated", 9)]
     again = [change(60, "deactivated", 7), change(70, "activated", 7)]
     course = read_lines(tmp_path, *changes, *again, request(99, "/info")).course()
-    assert course.students.frame().set_index("learner")["active"].to_dict() == {"7": True, "8": True, "9": False}
+    assert course.students["active"].to_dict() == {"7": True, "8": True, "9": False}
 
 
 def test_grades_so_far_are_no_result_while_the_course_runs(tmp_path):
     graded = line(5, "edx.grades.course.grade_calculated", {"percent_grade": 0.1, "letter_grade": ""}, source="server")
     log = request(0, "/info") + graded + request(3 * 86_400, "/info")
-    assert read_lines(tmp_path, log).course().outcomes.frame().set_index("learner")["passed"].isna().all()
+    assert read_lines(tmp_path, log).course().outcomes["passed"].isna().all()
     finished = read_files(tmp_path, {"tracking.log": log, "course.toml": f"end = {moment(86_400)[:10]}"})
-    assert finished.course().outcomes.frame().set_index("learner").loc["7"].tolist() == [10, 100, 0]
+    assert finished.course().outcomes.loc["7"].tolist() == [10, 100, 0]
 
 
 def test_course_toml_and_a_grade_sheet_apply(tmp_path):
@@ -195,7 +195,7 @@ def test_course_toml_and_a_grade_sheet_apply(tmp_path):
     }
     reading = read_files(tmp_path, files)
     assert reading.table("outcomes").set_index("learner")["passed"].to_dict() == {"7": 1, "8": 0}
-    assert list(reading.course("stats").students.frame().set_index("learner").index) == ["7", "8"]
+    assert list(reading.course("stats").students.index) == ["7", "8"]
 
 
 def test_every_layout_and_some_damage(tmp_path):

@@ -7,6 +7,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.sources.oulad import read_demographics
 from studylens.jobs.evaluate.scratch import ingested
 from studylens.jobs.settings import Settings
+from support.courses import OneCourse
 
 FILES = {
     "courses": "code_module,code_presentation,module_presentation_length\nXYZ,2014B,30\nXYZ,2014J,30",
@@ -42,25 +43,23 @@ def at(text):
 
 def test_tables(tmp_path):
     with ingested([written(tmp_path / "oulad")], Settings()) as store:
-        course, running = (store.course(name, at("2015-06-01")) for name in ("XYZ-2014B", "XYZ-2014J"))
-    assert (course.span.start, course.span.finished) == (at("2014-02-01"), True)
-    assert (running.span.start, running.span.finished) == (at("2014-10-01"), False)
-    assert course.events.frame()[["learner", "time", "action", "clicks"]].to_numpy().tolist() == [
+        course, running = (OneCourse(store, name, at("2015-06-01")) for name in ("XYZ-2014B", "XYZ-2014J"))
+    assert (course.term.start, course.term.finished) == (at("2014-02-01"), True)
+    assert (running.term.start, running.term.finished) == (at("2014-10-01"), False)
+    assert course.events[["learner", "time", "action", "clicks"]].to_numpy().tolist() == [
         ["1", at("2014-01-31 12:00"), "view", 4],
         ["2", at("2014-02-04 12:00"), "course_view", 1],
     ]
-    assert course.outcomes.frame().set_index("learner")["passed"].tolist() == [1, 0]
-    assert list(course.at(at("2014-02-10 23:59")).active.tolist()) == ["1", "2"]
-    assert list(course.at(at("2014-02-11 23:59")).active.tolist()) == ["1"]
-    assert course.objects.frame().set_index("object").at["7", "kinds"] == {"forum"}
-    assert course.objects.frame().set_index("object").loc["assessment-7", ["due", "weight"]].tolist() == [
+    assert course.outcomes["passed"].tolist() == [1, 0]
+    assert list(course.at(at("2014-02-10 23:59")).active) == ["1", "2"]
+    assert list(course.at(at("2014-02-11 23:59")).active) == ["1"]
+    assert course.objects.at["7", "kinds"] == {"forum"}
+    assert course.objects.loc["assessment-7", ["due", "weight"]].tolist() == [
         at("2014-02-10 23:59:59"),
         12.5,
     ]
-    assert course.marks.frame()[["learner", "time", "score"]].to_numpy().tolist() == [
-        ["1", at("2014-02-09 12:00"), 0.75]
-    ]
-    assert len(course.submissions.frame()) == 2
+    assert course.marks[["learner", "time", "score"]].to_numpy().tolist() == [["1", at("2014-02-09 12:00"), 0.75]]
+    assert len(course.submissions) == 2
 
 
 def test_a_zip_and_a_second_copy_change_nothing(tmp_path):

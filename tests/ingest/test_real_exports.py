@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.tables import Shows
+from support.courses import OneCourse
 from support.downloads import reader
 from support.mirror import END_OF_SCRIPT, mirror
 
@@ -40,14 +40,8 @@ def database(load_recorded_site, tmp_path_factory):
 
 
 def features(store, course):
-    course = store.course(course, END_OF_SCRIPT)
-    return (
-        behaviour_features(course)
-        .frame()
-        .set_index("learner")
-        .join(course.outcomes.frame().set_index("learner")["passed"])
-        .loc[course.active.tolist()]
-    )
+    course = OneCourse(store, course, END_OF_SCRIPT)
+    return course.features.join(course.outcomes["passed"]).loc[course.active]
 
 
 @pytest.mark.parametrize("course", COURSES)
@@ -69,7 +63,7 @@ def test_the_site_s_log_gives_the_database_s_events(read, exports, database):
     columns = ["time", "learner", "action", "object", "stay"]
     for course in COURSES:
         found, wanted = (
-            own.course(course, END_OF_SCRIPT).student_events.frame()[columns].astype(str).reset_index(drop=True)
+            OneCourse(own, course, END_OF_SCRIPT).events[columns].astype(str).reset_index(drop=True)
             for own in (store, database)
         )
         pd.testing.assert_frame_equal(found, wanted)
@@ -84,12 +78,7 @@ def test_a_backup_gives_what_the_database_does(read, exports, expected, database
         pd.testing.assert_frame_equal(found.reset_index(drop=True), wanted.reset_index(drop=True), obj=table)
     objects = database.frame("objects", course).dropna(subset="position").reset_index(drop=True)
     pd.testing.assert_frame_equal(store.frame("objects", course), objects, check_dtype=False)
-    assert set(
-        store.course(course, END_OF_SCRIPT)
-        .objects.frame()
-        .set_index("object")
-        .loc[store.frame("lom", course)["object"], "module"]
-    ) == {
+    assert set(OneCourse(store, course, END_OF_SCRIPT).objects.loc[store.frame("lom", course)["object"], "module"]) == {
         "imscp",
         "scorm",
     }
@@ -150,8 +139,8 @@ def test_a_backup_without_users_still_gives_the_structure_under_the_id_in_course
     course = read(tmp_path, **RECORDED).course()
     assert (
         course.id,
-        course.objects.frame().set_index("object")["position"].count(),
-        len(course.students.frame().set_index("learner")),
+        course.objects["position"].count(),
+        len(course.students),
     ) == (
         "DATA",
         26,
@@ -176,11 +165,11 @@ def test_dublin(read, test_data):
     found = read(folder, year=2016, pass_mark=40)
     course = found.course()
     assert [tally.read for tally in found.batch.tallies] == [19_296, 113]
-    assert course.outcomes.frame().set_index("learner")["passed"].value_counts(dropna=False).to_dict() == {1: 76, 0: 37}
-    assert (course.events.frame()["action"] == "course_view").sum() == 7085
-    assert set(pd.to_datetime(course.events.frame()["time"], unit="s").dt.year) == {2016}
-    assert not course.shows(Shows.HAND_INS)
-    assert course.at(course.as_of - 1).marks.frame().empty
+    assert course.outcomes["passed"].value_counts(dropna=False).to_dict() == {1: 76, 0: 37}
+    assert (course.all_events["action"] == "course_view").sum() == 7085
+    assert set(pd.to_datetime(course.events["time"], unit="s").dt.year) == {2016}
+    assert not course.courses.shows(Shows.HAND_INS).item()
+    assert course.at(course.as_of - 1).marks.empty
 
 
 def test_lorraine(read, test_data):
@@ -190,23 +179,23 @@ def test_lorraine(read, test_data):
         (140, 0),
     ]
     assert len(found.store.frame("outcomes")) == 140
-    assert found.course().outcomes.frame().set_index("learner")["passed"].value_counts().to_dict() == {0: 90, 1: 40}
-    actions = found.course().events.frame()["action"].value_counts()
+    assert found.course().outcomes["passed"].value_counts().to_dict() == {0: 90, 1: 40}
+    actions = found.course().all_events["action"].value_counts()
     assert (actions["course_view"], actions["submit"]) == (4977, 789)
-    assert "196" not in found.course().students.frame().set_index("learner").index  # who downloaded the log
+    assert "196" not in found.course().students.index  # who downloaded the log
 
 
 def test_edify(read, test_data):
     found = read(test_data / "moodle-exports/edify")
     assert [tally.read for tally in found.batch.tallies] == [2311, 2092]
-    assert [len(found.course(course).students.frame().set_index("learner")) for course in ("113", "406")] == [10, 7]
-    assert {"3", "23", "1677"}.isdisjoint(found.course("406").students.frame().set_index("learner").index)
+    assert [len(found.course(course).students) for course in ("113", "406")] == [10, 7]
+    assert {"3", "23", "1677"}.isdisjoint(found.course("406").students.index)
     assert found.events("action").count(("course_view",)) == 1659
 
 
 def test_cantabria(read, test_data):
     found = read(test_data / "moodle-exports/cantabria")
     course = found.course("5010")
-    assert (found.batch.tallies[0].read, len(course.students.frame().set_index("learner"))) == (102, 11)
-    assert (course.events.frame()["action"] == "course_view").sum() == 27
+    assert (found.batch.tallies[0].read, len(course.students)) == (102, 11)
+    assert (course.all_events["action"] == "course_view").sum() == 27
     assert course.as_of == 1577119680  # 23/12/2019 16:48

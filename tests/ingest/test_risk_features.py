@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.features.risk.catalogue import RISK_FEATURES, History, risk_features
+from studylens.ingest.features.risk.calendar import Calendar
+from studylens.ingest.features.risk.catalogue import features_at
 from support.cohorts import cohort, end_of, on, site
-from support.courses import make_course
+from support.courses import OneCourse, make_course
 
 DATES = {"start": on(0, 0), "end": on(100, 0)}
 
@@ -12,11 +13,7 @@ DATES = {"start": on(0, 0), "end": on(100, 0)}
 def test_presence():
     events = [("a", on(day), "view", "page") for day in (-40, -2, 0, 0, 1, 9, 18)] + [("b", on(4), "course_view")]
     objects = [{"object": name, "module": "page"} for name in ("page", "unreleased")]
-    found = (
-        risk_features(make_course(students="abc", events=events, objects=objects, info=DATES, as_of=end_of(20)))
-        .frame()
-        .set_index("learner")
-    )
+    found = make_course(students="abc", events=events, objects=objects, info=DATES, as_of=end_of(20)).risk_features
     expected = {
         "active_days": [5, 1, 0],
         "active_weeks": [3, 1, 0],
@@ -38,10 +35,7 @@ def test_presence():
 def test_days_are_local():
     events = [("a", on(3, 22), "course_view"), ("a", on(3, 23), "course_view")]
     days = [
-        risk_features(make_course(events=events, info=DATES | {"timezone": zone}, as_of=on(9)))
-        .frame()
-        .set_index("learner")["active_days"]
-        .item()
+        make_course(events=events, info=DATES | {"timezone": zone}, as_of=on(9)).risk_features["active_days"].item()
         for zone in ("UTC", "Europe/Madrid")
     ]
     assert days == [1, 2]
@@ -49,13 +43,7 @@ def test_days_are_local():
 
 def test_a_late_joiner_is_absent_only_since_joining():
     enrolments = [{"learner": "a", "role": "student", "start": on(17)}]
-    assert (
-        risk_features(make_course(enrolments=enrolments, info=DATES, as_of=on(20)))
-        .frame()
-        .set_index("learner")["days_absent"]
-        .item()
-        == 3
-    )
+    assert make_course(enrolments=enrolments, info=DATES, as_of=on(20)).risk_features["days_absent"].item() == 3
 
 
 def test_work_and_marks():
@@ -80,7 +68,7 @@ def test_work_and_marks():
         {"object": "essay", "learner": "b", "time": on(25), "score": 1.0},
     ]
     tables = {"objects": objects, "submissions": submissions, "marks": marks}
-    found = risk_features(make_course(students="abc", info=DATES, as_of=on(20), **tables)).frame().set_index("learner")
+    found = make_course(students="abc", info=DATES, as_of=on(20), **tables).risk_features
     expected = {
         "work_missed": [0, 1, 1],
         "work_late": [0, 1, 0],
@@ -98,17 +86,18 @@ def test_work_and_marks():
 def test_one_pass_equals_going_back_in_time(tmp_path):
     tables = cohort("c", size=25)
     tables["enrolments"]["end"] = [on(15), on(30), *[np.nan] * 23]
-    course = site(tmp_path, tables).store().course("c", end_of(50))
+    course = OneCourse(site(tmp_path, tables).store(), "c", end_of(50))
     days = [0, 9, 20, 41]
-    for day, values in zip(days, History(course).features(days), strict=True):
-        at_once = pd.DataFrame(values, course.students.frame().set_index("learner").index, list(RISK_FEATURES))
-        pd.testing.assert_frame_equal(at_once, risk_features(course.at(end_of(day))).frame().set_index("learner"))
+    calendar = Calendar(course.courses)
+    snapshots = calendar.snapshots(pd.DataFrame({"course": 0, "day": days}))
+    for day, at_once in features_at(calendar, snapshots).groupby(snapshots["day"]):
+        pd.testing.assert_frame_equal(course.by_learner(at_once), course.at(end_of(day)).risk_features)
 
 
 @pytest.mark.parametrize("info", [{}, DATES, {"start": on(50)}, {"start": 0.0}, {"start": on(3), "end": on(1)}])
 @pytest.mark.parametrize("students", ["", "a"])
 def test_bare_courses_have_features(info, students):
-    found = risk_features(make_course(students=students, info=info, as_of=on(10))).frame().set_index("learner")
+    found = make_course(students=students, info=info, as_of=on(10)).risk_features
     assert found["active_days"].tolist() == [0] * len(students)
 
 
@@ -118,11 +107,7 @@ def test_a_lifted_deadline_is_neither_missed_nor_met_early():
         {"object": "essay", "learner": "b", "status": "none", "due": np.inf},
     ]
     objects = [{"object": "essay", "module": "assign", "due": on(5)}]
-    found = (
-        risk_features(make_course(students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work))
-        .frame()
-        .set_index("learner")
-    )
+    found = make_course(students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work).risk_features
     assert not found[["work_missed", "work_late", "work_ahead", "days_overdue"]].any(axis=None)
     assert found["work_lead_days"].isna().all()
 
@@ -134,7 +119,7 @@ def test_offline_work_is_not_missed_while_it_is_being_marked(day, missed):
         for learner, score in {"a": 0.9, "b": 0.5, "c": 0.7, "d": 0}.items()
     ]
     objects = [{"object": "exam", "module": "grade_item"}]
-    found = risk_features(make_course(students="abcde", info=DATES, as_of=on(day), objects=objects, marks=marks))
+    found = make_course(students="abcde", info=DATES, as_of=on(day), objects=objects, marks=marks).risk_features
     assert found["work_missed"].tolist() == missed
 
 
@@ -142,8 +127,9 @@ def test_last_years_students_count_only_from_their_return():
     events = [(learner, on(day), "course_view") for learner in "abd" for day in (-300, -290, -280)]
     events += [("c", on(-60), "course_view"), ("b", on(10), "course_view")]
     enrolments = [{"learner": learner, "start": on(-5) if learner == "d" else on(-310)} for learner in "abcd"]
-    history = History(make_course(enrolments=enrolments, events=events, info=DATES, as_of=on(20)))
-    assert [history.enrolled(day).tolist() for day in (9, 10)] == [
+    course = make_course(enrolments=enrolments, events=events, info=DATES, as_of=on(20))
+    snapshots = Calendar(course.courses).snapshots(pd.DataFrame({"course": 0, "day": [9, 10]}))
+    assert snapshots.groupby("day")["enrolled"].agg(list).tolist() == [
         [False, False, True, True],
         [False, True, True, True],
     ]

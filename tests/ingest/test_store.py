@@ -6,6 +6,7 @@ import pytest
 from studylens.ingest.batch import Batch
 from studylens.ingest.store import DamagedStoreError, Store
 from support.cli import files_in
+from support.courses import OneCourse
 
 COURSES = [{"course": course, "name": course, "shows": ["stays"]} for course in "xy"]
 
@@ -36,7 +37,7 @@ def test_the_same_rows_again_change_no_file(folder):
 
 def test_a_later_file_ends_a_stay_in_another_course(folder):
     commit(folder, events=[click(1, 10)])
-    assert commit(folder, events=[click(2, 55, "y")]).course("x", 99).events.frame()["stay"].tolist() == [45]
+    assert OneCourse(commit(folder, events=[click(2, 55, "y")]), "x", 99).all_events["gap"].tolist() == [45]
 
 
 def test_each_column_keeps_its_last_known_value(folder):
@@ -64,7 +65,7 @@ def test_after_an_erasure_in_one_course_a_learner_can_enrol_afresh(folder):
     enrolment = {"course": "x", "learner": "a", "role": "student", "start": 60}
     store = commit(folder, events=[click(1, 10), click(3, 70)], enrolments=[enrolment])
     assert sorted(store.frame("events")["id"]) == [2, 3]
-    assert store.course("x", 99).active.tolist() == ["a"]
+    assert OneCourse(store, "x", 99).active == ["a"]
 
 
 def test_a_file_cut_short_is_noticed(folder):
@@ -73,4 +74,4 @@ def test_a_file_cut_short_is_noticed(folder):
     largest.write_bytes(largest.read_bytes()[:100])
     assert store.damaged_courses() == ["x"]
     with pytest.raises(DamagedStoreError, match=largest.name):
-        store.course("x", 99)
+        OneCourse(store, "x", 99)

@@ -136,7 +136,7 @@ def test_moodles_statements(tmp_path, test_data):
     assert actions["quiz_submit"] == sum(
         "attempt_submitted" in one and one.endswith("completed") for one in distinct.values()
     )
-    assert list(reading.course("8").students.frame().set_index("learner").index) == ["4", "5", "6", "7", "8"]
+    assert list(reading.course("8").students.index) == ["4", "5", "6", "7", "8"]
     random.Random(0).shuffle(statements)
     assert read_statements(tmp_path, statements).features("8").equals(reading.features("8"))
 

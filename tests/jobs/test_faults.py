@@ -11,7 +11,7 @@ import time
 import pytest
 from sqlalchemy import text
 
-from studylens.ingest.store import course_from
+from studylens.ingest.course.courses import Courses
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.pipeline import workers
 from studylens.jobs.pipeline.run import run
@@ -239,7 +239,7 @@ def test_one_courses_failure_costs_the_others_nothing(night, monkeypatch):
     describe = workers.describe
 
     def stumble(*arguments):
-        if course_from(*arguments).id == unlucky:
+        if unlucky in Courses.from_bundles(*arguments).info["id"].tolist():
             raise ValueError("odd data")
         return describe(*arguments)
 

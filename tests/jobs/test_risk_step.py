@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studylens.ingest.features.risk.snapshots import describe_run
+from studylens.ingest.course.outcomes import fates
 from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
 from studylens.jobs.workspace.folder import Workspace
 from studylens.jobs.workspace.risk_archive import Archive
 from studylens.models.risk.metrics import auc
 from studylens.models.risk.predictor import RiskPredictor
 from support.cohorts import cohort, end_of, night, on, site
+from support.courses import OneCourse
 
 TODAY = 130
 PAST = [cohort(f"old{n}", seed=n) for n in range(3)]
@@ -154,7 +155,7 @@ def test_a_run_whose_end_is_put_off_stops_training(tmp_path):
 def test_a_reset_keeps_last_term_unless_it_was_cut_short(tmp_path, end, reset_day, kept):
     old = cohort("c", end=end)
     workspace = site(tmp_path, old)
-    keep_before_reset(workspace.store().course("c", on(reset_day) - 1), on(reset_day), workspace)
+    keep_before_reset(OneCourse(workspace.store(), "c", on(reset_day) - 1).courses, workspace)
     site(tmp_path, changed(old, courses=old["courses"].assign(reset=on(reset_day), end=np.nan)))
     assert f"has {kept}." in night(workspace, 70)["note"]
     assert "has 0." in night(workspace, 50, as_of=date(2024, 2, 20))["note"]
@@ -165,12 +166,11 @@ def test_who_counts_as_not_passing(tmp_path):
     tables["enrolments"]["end"] = [on(20), on(60), *[np.nan] * 8]
     tables["outcomes"] = tables["outcomes"].iloc[3:].assign(passed=1.0)
     few = changed(tables, outcomes=tables["outcomes"].iloc[:3])
-    fates = [
-        describe_run(site(tmp_path, course).store().course("c", on(70)))["risk_student"].frame()["failed"]
-        for course in (tables, few)
+    found = [
+        fates(OneCourse(site(tmp_path, course).store(), "c", on(70)).courses)["failed"] for course in (tables, few)
     ]
-    assert fates[0].tolist() == pytest.approx([1, np.nan, 1, *[0] * 7], nan_ok=True)
-    assert fates[1].isna().all()
+    assert found[0].tolist() == pytest.approx([1, np.nan, 1, *[0] * 7], nan_ok=True)
+    assert found[1].isna().all()
 
 
 def test_leaving_early_is_no_failure_with_the_whole_course_passed_or_before_it_began(tmp_path):
@@ -178,9 +178,9 @@ def test_leaving_early_is_no_failure_with_the_whole_course_passed_or_before_it_b
     tables["enrolments"]["end"] = [on(45), on(45), on(-9), *[np.nan] * 7]
     tables["outcomes"]["passed"] = 1.0
     tables["marks"] = tables["marks"].query("learner != 'c-001' or object == 'work0'")
-    fates = describe_run(site(tmp_path, tables).store().course("c", on(70)))["risk_student"].frame()[:3]
-    assert fates["failed"].tolist() == pytest.approx([0, 1, np.nan], nan_ok=True)
-    assert fates["left"].notna().tolist() == [False, True, False]
+    found = fates(OneCourse(site(tmp_path, tables).store(), "c", on(70)).courses)[:3]
+    assert found["failed"].tolist() == pytest.approx([0, 1, np.nan], nan_ok=True)
+    assert found["left"].notna().tolist() == [False, True, False]
 
 
 def test_one_early_visitor_gives_the_class_no_warnings(tmp_path):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from studylens.jobs.evaluate.risk.terms import finished_runs
+from studylens.jobs.evaluate.risk.terms import finished_terms
 from studylens.jobs.evaluate.scratch import ingested
 from studylens.jobs.pipeline.steps.risk.training import starter_weights
 from studylens.jobs.settings import Settings
@@ -14,7 +14,7 @@ def test_the_starter_is_no_worse_than_active_days_on_other_sites(test_data):
     gains = []
     for name, options in SITES.items():
         with ingested([test_data / "moodle-exports" / name], Settings(**options)) as store:
-            (run,) = finished_runs(store, store.last_event, range(120), None, lambda _: None)
+            (run,) = finished_terms(store, store.last_event, range(120), None, lambda _: None)
         rows = run.snapshots
         rows = rows.assign(starter=starter_scores(rows, starter_weights()), plain=starter_scores(rows, ACTIVE_DAYS))
         days = [int(share * rows["day"].max()) for share in (0.25, 0.5, 0.75, 1)]

@@ -38,7 +38,7 @@ def mark(name, score, day):
 
 
 def night(course, scores=None, source="rules", pass_share=0.5):
-    extracts = extracts_of(course)
+    extracts = extracts_of(course.courses)
     styles = [("c", "a", name, (scores or {}).get(name), source) for name in DIMENSIONS]
     style = pd.DataFrame(styles, columns=["course", "learner", "dimension", "score", "source"])
     run = SimpleNamespace(extracts=extracts, settings=SimpleNamespace(pass_share=pass_share), notes=[])
@@ -186,7 +186,7 @@ def test_a_session_is_what_was_opened_in_the_topic_before_the_attempt():
         ("a", 20 * DAY, "quiz_submit", "test1"),
     ]
     marks = [mark("test1", 0.3, 14), mark("test1", 0.9, 21), mark("test1", 0.95, 22), mark("test3", 1, 30)]
-    first, second = extracts_of(course_of(events=events, marks=marks)).frame("session").itertuples()
+    first, second = extracts_of(course_of(events=events, marks=marks).courses).frame("session").itertuples()
     assert first.input < 0.1 < 0.9 < second.input
     assert second.above_class - first.above_class == pytest.approx(0.65)
 

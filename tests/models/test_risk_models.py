@@ -20,7 +20,7 @@ from studylens.models.risk.starter import fit_starter
 
 
 def snapshot(**columns):
-    defaults = dict.fromkeys(FEATURES, 5.0) | {"run": "r", "day": 20, "progress": 0.3, "standing_elsewhere": np.nan}
+    defaults = dict.fromkeys(FEATURES, 5.0) | {"term": "r", "day": 20, "progress": 0.3, "standing_elsewhere": np.nan}
     return pd.DataFrame(defaults | columns)
 
 
@@ -63,12 +63,12 @@ def test_metrics():
     assert rates.loc["x", ["false_negative_rate", "false_positive_rate"]].tolist() == [0.5, 0]
 
 
-@pytest.mark.parametrize("runs", [1, 4])
-def test_folds_hold_out_courses_or_else_students(runs):
+@pytest.mark.parametrize("terms", [1, 4])
+def test_folds_hold_out_courses_or_else_students(terms):
     enrolments = np.repeat(np.arange(120), 3)
-    run = enrolments // (120 // runs)
-    held = run if runs > 1 else enrolments
-    splits = folds(run, enrolments, enrolments % 2, 0)
+    term = enrolments // (120 // terms)
+    held = term if terms > 1 else enrolments
+    splits = folds(term, enrolments, enrolments % 2, 0)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(360))
     assert not any(set(held[train]) & set(held[test]) for train, test in splits)
 
@@ -137,9 +137,9 @@ def test_family(one, other, same):
 
 
 def test_other_courses_count_only_from_when_they_were_known():
-    old = snapshot(run=1, learner=[1, 2], time=10, marks_earned=[90, 10], reported=True)
-    new = [snapshot(run=2, day=t, learner=[1, 2, 3], time=t, reported=True) for t in (5, 15, 25)]
-    endings = pd.DataFrame({"run": 1, "learner": [1, 2], "time": 20, "failed": [0, 1]})
+    old = snapshot(term=1, learner=[1, 2], time=10, marks_earned=[90, 10], reported=True)
+    new = [snapshot(term=2, day=t, learner=[1, 2, 3], time=t, reported=True) for t in (5, 15, 25)]
+    endings = pd.DataFrame({"term": 1, "learner": [1, 2], "time": 20, "failed": [0, 1]})
     rows = pd.concat([*new, old], ignore_index=True)
     found = standing_elsewhere(rows.assign(standing=standing(rows)), endings)
     expected = [*[np.nan] * 3, 0.25, -0.25, np.nan, 0.375, -0.5, np.nan, 0, 0]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.batch import Batch
+from studylens.ingest.course.courses import Courses
 from studylens.ingest.tables import DAY
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.steps.risk.step import Risk
@@ -80,7 +81,7 @@ def site(folder, *cohorts):
 def night(workspace, day, publish=False, **settings):
     """The step's frames at the end of a day, and its note under `note`."""
     store, as_of = workspace.store(), end_of(day)
-    extracts = extracts_of(*(store.course(course, as_of) for course in store.course_ids()))
+    extracts = extracts_of(Courses.from_store(store, store.course_ids(), as_of))
     run = Run(Settings(quick=True, **settings), workspace, store, as_of, on(day, 0), extracts)
     frames = results_of(Risk, run)
     if publish:

@@ -10,6 +10,7 @@ from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.files.repeats import refuse_repeats
 from studylens.ingest.sources.reading import read_paths
 from studylens.ingest.store import Store
+from support.courses import OneCourse
 
 HEADER = [
     *("Time", "User full name", "Affected user", "Event context", "Component"),
@@ -124,7 +125,7 @@ class Read:
 
     def course(self, course=None, as_of=None):
         [course] = [course] if course else self.store.course_ids()
-        return self.store.course(course, as_of or self.store.last_event)
+        return OneCourse(self.store, course, as_of or self.store.last_event)
 
     def events(self, *columns):
         rows = self.store.frame("events").sort_values(["time", "learner", "order"]).fillna({"object": ""})

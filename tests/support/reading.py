@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from studylens.ingest.batch import Batch, ReadOptions
-from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.files.repeats import refuse_repeats
 from studylens.ingest.sources.reading import read_paths
 from studylens.ingest.store import Store
+from support.courses import OneCourse
 
 
 @dataclass
@@ -42,10 +42,10 @@ class Reading:
         return [tuple(None if pd.isna(cell) else cell for cell in row) for row in rows.to_numpy()]
 
     def course(self, course=None):
-        return self.store.course(course or self.store.course_ids()[0], self.store.last_event)
+        return OneCourse(self.store, course or self.store.course_ids()[0], self.store.last_event)
 
     def features(self, course=None):
-        return behaviour_features(self.course(course)).frame().set_index("learner")
+        return self.course(course).features
 
 
 def write(folder, files):

@@ -2,26 +2,18 @@
 
 import pyarrow as pa
 
-from studylens.jobs.pipeline.extract import describe_course
+from studylens.jobs.pipeline.extract import describe_courses
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.plugin.results.publication import Publication
 
 
-def extracts_of(*courses):
-    return Extracts({course.id: describe_course(course) for course in courses})
+def extracts_of(courses):
+    return Extracts.of(describe_courses(courses))
 
 
 def extracts_from(**frames):
     """From frames with a `course` column."""
-    return Extracts(
-        {
-            course: {
-                name: pa.Table.from_pandas(rows[rows["course"] == course], preserve_index=False)
-                for name, rows in frames.items()
-            }
-            for course in frames["course"]["course"]
-        }
-    )
+    return Extracts.of({name: pa.Table.from_pandas(rows, preserve_index=False) for name, rows in frames.items()})
 
 
 def results_of(kind, run, **earlier):

@@ -1,18 +1,15 @@
 """The features behind the early warning. The reference page in the docs is made from this list."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import pandas as pd
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
-from studylens.ingest.features.risk.presence import EARLY_DAYS, Activity, Calendar
-from studylens.ingest.features.risk.work import Work
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.features.risk.calendar import Calendar
+from studylens.ingest.features.risk.material import material_features
+from studylens.ingest.features.risk.presence import presence_features
+from studylens.ingest.features.risk.work import work_features
+from studylens.ingest.frames import lookup, ratio
 from studylens.ingest.tables import DAY
 
-_DAYS_OF_A_RUN = 3
-"""Active days long before the start that are more than a look ahead."""
 RISK_FEATURES = {
     "active_days": "Days with any event, from 30 days before the start",
     "active_weeks": "Weeks since the start with any event, counted back from today",
@@ -67,60 +64,22 @@ RISK_FEATURES = {
 }
 
 
-class History:
-    """A course's risk features at the end of any day up to now. Day 0 is the course's first."""
-
-    def __init__(self, course: Course) -> None:
-        self.course, self._calendar = course, Calendar(course)
-        self.today = self._calendar.days - 1 - EARLY_DAYS
-        """For a finished run, the day of its end."""
-        self._counts_from = np.fmax(course.students["start"], _return_times(course, self._calendar))
-
-    def time(self, day: int) -> int:
-        return min(self._calendar.end_of(day + EARLY_DAYS), self.course.as_of)
-
-    def enrolled(self, day: int) -> np.ndarray:
-        """Which of `course.students` were active then."""
-        students, time = self.course.students, self.time(day)
-        return (students["active"] | (students["end"] > time)) & ~(self._counts_from > time)
-
-    def features(self, days: Sequence[int]) -> np.ndarray:
-        """Indexed by day, then by student, then by feature. NaN is unknown."""
-        course = self.course
-        values = np.empty((len(days), len(course.students), len(RISK_FEATURES)))
-        if not values.size:
-            return values
-        activity, work = Activity(course, self._calendar, max(days) + EARLY_DAYS + 1), Work(course)
-        enrolled_day = (course.students["start"] - self._calendar.midnights[EARLY_DAYS]) // DAY
-        for place, day in enumerate(days):
-            enrolled = self.enrolled(day)
-            columns = work.at(self.time(day), enrolled) | {"enrolled_day": enrolled_day}
-            columns |= activity.presence(day + EARLY_DAYS, enrolled)
-            columns |= activity.material(day + EARLY_DAYS, enrolled, columns["recent_mark_standing"])
-            values[place] = np.transpose([columns[name] for name in RISK_FEATURES])
-        # Students who did the same must tie, whatever order the sums were taken in.
-        return values.round(5)
+def features_at(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFrame:
+    """One row for each of `calendar.snapshots(...)`, and one column for each feature. NaN is unknown."""
+    if snapshots.empty:
+        return pd.DataFrame(columns=list(RISK_FEATURES), dtype=float)
+    students, work = calendar.courses.students, work_features(calendar.courses, snapshots)
+    material = material_features(calendar, snapshots, work["recent_mark_standing"])
+    rows = pd.concat([presence_features(calendar, snapshots), material, work], axis=1)
+    enrolled_day = (students["start"] - calendar.start_of(students["course"], 0)) // DAY
+    rows = rows.assign(
+        enrolled_day=lookup(enrolled_day, snapshots["student"]), revisits=ratio(rows["events"], rows["objects_opened"])
+    )
+    # Students who did the same must tie, whatever order the sums were taken in.
+    return pd.DataFrame(rows[list(RISK_FEATURES)].to_numpy(float).round(5), columns=list(RISK_FEATURES), copy=False)
 
 
-def _return_times(course: Course, calendar: Calendar) -> np.ndarray:
-    """Those who studied the course before this run, and were left enrolled, are no part of it until they come back."""
-    events, students = course.student_events, course.students
-    time, student = events["time"], events["student"]
-    before, start = time.searchsorted(calendar.midnights[[0, EARLY_DAYS]])
-    times = np.full(len(students), np.nan)
-    if before:
-        days = np.bincount(
-            pd.unique(time[:before] // DAY * len(times) + student[:before]) % len(times), None, len(times)
-        )
-        of_earlier_class = (days >= _DAYS_OF_A_RUN) & ~(students["start"] >= calendar.midnights[0])
-        times[of_earlier_class] = np.inf
-        since = of_earlier_class[student[start:]]
-        np.minimum.at(times, student[start:][since], time[start:][since])
-    return times
-
-
-def risk_features(course: Course) -> Rows:
-    """One row for each of `course.students`, as things stand now; for a finished run, as they stood at its end."""
-    history = History(course)
-    values = history.features([history.today])[0].T
-    return course.students.only("learner").assign(**dict(zip(RISK_FEATURES, values, strict=True)))
+def risk_features(courses: Courses) -> pd.DataFrame:
+    """One row for each of `courses.students`, as things stand now; for a finished term, as they stood at its end."""
+    calendar = Calendar(courses)
+    return features_at(calendar, calendar.snapshots(calendar.today.rename("day").rename_axis("course").reset_index()))

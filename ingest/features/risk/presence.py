@@ -1,16 +1,13 @@
-"""When students came, and what they opened. One pass over the log serves every day of the course."""
-
-from datetime import timedelta
+"""When students came. One pass over the log serves every day of a term."""
 
 import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse import csr_array
 
-from studylens.ingest.course.courses import Course
-from studylens.ingest.course.days import local_date, midnights
+from studylens.ingest.features.risk.calendar import EARLY_DAYS, Calendar, in_class
+from studylens.ingest.frames import cross_sum, lookup, ratio
 
-Columns = dict[str, np.ndarray]
-EARLY_DAYS = 30
-"""Activity counts from this long before the start. Anything older belongs to an earlier use of the course."""
-_YEAR = timedelta(365)
 _AREAS = {
     "quiz": {"quiz", "selfass"},
     "forum": {"forum"},
@@ -18,152 +15,99 @@ _AREAS = {
     "content": {"content"},
 }
 """By kind or by module."""
-_IN_USE = 0.1
-_NEVER = _MOST = np.iinfo(np.int16).max
+_ATTENDANCE_DAYS = 56
 
 
-def ratio(part: np.ndarray, whole: np.ndarray | float) -> np.ndarray:
-    """Unknown where the whole is nothing."""
-    return part / np.where(np.asarray(whole) > 0, whole, np.nan)
+class _Totals:
+    """Sums over any days of a table that has a row for each student and a column for each day."""
+
+    def __init__(self, daily: np.ndarray, snapshots: pd.DataFrame) -> None:
+        self._before = np.zeros((len(daily), daily.shape[1] + 1), np.int32)
+        np.cumsum(daily, axis=1, out=self._before[:, 1:], dtype=np.int32)
+        self._student, self._day = snapshots["student"].to_numpy(), snapshots["day"].to_numpy()
+        self.so_far = self.before(self._day + 1)
+
+    def before(self, day: np.ndarray | int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self._before[self._student[rows], np.maximum(day + EARLY_DAYS, 0)]
+
+    def in_last(self, days: int) -> np.ndarray:
+        return self.so_far - self.before(self._day + 1 - days)
 
 
-class Calendar:
-    """The course's local days up to now, of which day `EARLY_DAYS` is the start.
+def presence_features(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFrame:
+    courses, day, student = calendar.courses, snapshots["day"].to_numpy(), snapshots["student"].to_numpy()
+    shape = len(courses.students), EARLY_DAYS + int(day.max()) + 1
+    log = courses.events[["student", "object", "clicks"]].assign(column=calendar.event_days + EARLY_DAYS)
+    log = log[log["column"].between(0, shape[1] - 1)]
 
-    A course that has been open for over two years is taken to have started on its last anniversary but one.
-    """
+    def daily_clicks(rows: pd.DataFrame) -> np.ndarray:
+        return cross_sum(rows["student"], rows["column"], shape, rows["clicks"])
 
-    def __init__(self, course: Course) -> None:
-        span = course.span
-        now = min(course.as_of, span.end) if span.finished and span.end is not None else course.as_of
-        start = now if span.start is None else min(span.start, now)
-        first, last = (local_date(time, course.timezone) for time in (start, now))
-        first += _YEAR * max((last - first) // _YEAR - 1, 0)
-        self.midnights = midnights(first - timedelta(EARLY_DAYS), last, course.timezone)
-        self.days = len(self.midnights) - 1
-
-    def day(self, time: np.ndarray | float) -> np.ndarray:
-        return (self.midnights.searchsorted(time, side="right") - 1).clip(0, self.days - 1)
-
-    def end_of(self, day: int) -> int:
-        return int(self.midnights[day + 1]) - 1
-
-
-class Activity:
-    """Matrices with a row for each of the calendar's first `days` days and a column for each student."""
-
-    def __init__(self, course: Course, calendar: Calendar, days: int) -> None:
-        events, objects, size = course.student_events, course.objects, len(course.students)
-        bounds = events["time"].searchsorted(calendar.midnights[: days + 1])
-        rows = slice(bounds[0], bounds[-1])
-        day = np.repeat(np.arange(days, dtype=np.int16), np.diff(bounds))
-        student, clicks = events["student"][rows], events["clicks"][rows].astype(float)
-        item = events["object_row"][rows]
-        cell = day.astype(np.int64) * size + student
-
-        def daily(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-            counts = np.bincount(cells, weights, days * size).reshape(days, size)
-            return counts.clip(max=_MOST, out=counts).astype(np.int16)
-
-        self.events, self.clicks = daily(cell), daily(cell, clicks)
-        self.came = (self.events > 0).view(np.int8)
-        self.areas = {}
-        labels = [kinds | {module} for kinds, module in zip(objects["kinds"], objects["module"].tolist(), strict=True)]
-        for name, wanted in _AREAS.items():
-            chosen = np.flatnonzero(np.array([*(bool(wanted & held) for held in labels), False])[item])
-            self.areas[name] = daily(cell[chosen], clicks[chosen])
-
-        self.is_forum = np.array(["forum" in held for held in labels] + [False])
-
-        enrolled_on = calendar.day(np.nan_to_num(course.students["start"]))
-        self.joined = np.maximum(enrolled_on, EARLY_DAYS).astype(np.int16)
-        numbers = np.arange(days, dtype=np.int16)[:, None]
-        self.last_seen = np.maximum.accumulate(np.where(self.events > 0, numbers, np.int16(-1)))
-        self.longest_absence = np.maximum.accumulate(numbers - np.maximum(self.last_seen, self.joined))
-
-        first = np.full((len(objects) + 1, size), _NEVER, np.int16)  # the last row takes events with no object
-        np.minimum.at(first.reshape(-1), item * size + student, day)
-        item, student = np.nonzero(first[:-1] < _NEVER)
-        order = first[item, student].argsort(kind="stable")
-        self.openings = item[order], student[order], first[item, student][order]
-        """Each student's first opening of each object, in order of days."""
-
-    def presence(self, day: int, enrolled: np.ndarray) -> Columns:
-        """Every student's features at the end of a day. The class is those still `enrolled`."""
-        came, clicks, last_seen = self.came[: day + 1], self.clicks[: day + 1], self.last_seen[day]
-        days_in = np.maximum(day + 1 - self.joined, 0)
-        week_starts = np.arange(0, max(day + 1 - EARLY_DAYS, 0), 7)
-        weekly = np.add.reduceat(clicks[EARLY_DAYS:][::-1], week_starts, dtype=np.int32)
-        active_days, active_weeks, all_clicks = came.sum(0), (weekly > 0).sum(0), clicks.sum(0)
-        lately = came[-56:].astype(float)
-        turnout = (lately @ enrolled) * 0.5 ** (np.arange(len(lately))[::-1] / 10)
-        columns = {
-            "active_days": active_days,
-            "active_weeks": active_weeks,
-            "active_day_share": ratio(active_days - came[:EARLY_DAYS].sum(0), days_in).clip(max=1),
-            "active_week_share": ratio(active_weeks, np.ceil(days_in / 7)).clip(max=1),
-            "days_absent": np.maximum(day - np.where(last_seen < 0, self.joined, last_seen), 0),
-            "longest_absence": self.longest_absence[day].clip(min=0),
-            "early_days": came[:EARLY_DAYS].sum(0),
-            "first_seen": np.where(last_seen < 0, day + 1, came.argmax(0)) - EARLY_DAYS,
-            "week_days": came[-7:].sum(0),
-            "recent_days": came[-14:].sum(0),
-            "month_days": came[-28:].sum(0),
-            "activity_trend": came[-14:].sum(0) - came[-28:-14].sum(0),
-            "recent_attendance": ratio(turnout @ lately, turnout.sum()),
-            "irregularity": ratio(weekly.std(0), weekly.mean(0)) if len(weekly) else days_in * np.nan,
-            "total_clicks": all_clicks,
-            "week_clicks": clicks[-7:].sum(0),
-            "events_per_day": ratio(self.events[: day + 1].sum(0), active_days),
-        }
-        for name, daily in self.areas.items():
-            there = daily[: day + 1]
-            total = there.sum(0)
-            in_use = 1.0 if total.any() else np.nan
-            columns[f"{name}_days"] = np.count_nonzero(there, axis=0) * in_use
-            columns[f"{name}_share"] = ratio(total * in_use, all_clicks)
-            columns[f"{name}_recent_days"] = np.count_nonzero(there[-14:], axis=0) * in_use
-        return columns
-
-    def material(self, day: int, enrolled: np.ndarray, marks: np.ndarray) -> Columns:
-        """The class shows what is in use, since logs do not say when an object was released."""
-        older, count = self.openings[2].searchsorted([day - 14, day], side="right")
-        item, student, opened_on = (values[:count] for values in self.openings)
-        items = int(item.max(initial=0)) + 1
-
-        def summed(by_item: np.ndarray) -> np.ndarray:
-            return np.bincount(student, by_item[item], len(enrolled))
-
-        share_of_class = enrolled[student] / max(enrolled.sum(), 1)
-        popularity = np.bincount(item, share_of_class, items).round(9)
-        current = np.bincount(item[older:], share_of_class[older:], items) ** 2
-        opened, in_use = np.bincount(student, minlength=len(enrolled)), popularity >= _IN_USE
-        opened_in_use, weight = summed(in_use), popularity[item]
-        popularity_opened, forums = np.bincount(student, weight, len(enrolled)), summed(self.is_forum)
-        lead = _marks_beyond_effort(marks, opened, enrolled)
-        likeness = summed(np.bincount(item, lead[student], items)) - lead * opened
-        return {
-            "material_opened": ratio(100 * opened_in_use, in_use.sum()),
-            "current_material": ratio(summed(current), current.sum()),
-            "rare_material": (opened - opened_in_use) * (1.0 if count else np.nan),
-            "material_pace": ratio(
-                np.bincount(student, weight * (day + 1 - opened_on), len(enrolled)),
-                popularity_opened,
-            ),
-            "material_focus": ratio(popularity_opened, opened),
-            "revisits": ratio(self.events[: day + 1].sum(0), opened),
-            "forums_opened": forums * (1.0 if forums.any() else np.nan),
-            "material_likeness": ratio(likeness, int(np.count_nonzero(lead))),
-        }
+    events_by_day = cross_sum(log["student"], log["column"], shape)
+    came = events_by_day > 0
+    events, days, clicks = (_Totals(daily, snapshots) for daily in (events_by_day, came, daily_clicks(log)))
+    joined = calendar.day_of(courses.students["course"], courses.students["start"].fillna(0))
+    joined = joined.clip(0, courses.of_their_course(calendar.today))
+    days_in, never_came = np.maximum(day + 1 - joined[student], 0), days.so_far == 0
+    last_seen, longest_absence = (table[student, day + EARLY_DAYS] for table in _absences(came, joined))
+    active_weeks, irregularity = _weeks(clicks, day)
+    columns = {
+        "events": events.so_far,
+        "active_days": days.so_far,
+        "active_weeks": active_weeks,
+        "active_day_share": ratio(days.so_far - days.before(0), days_in).clip(max=1),
+        "active_week_share": ratio(active_weeks, np.ceil(days_in / 7)).clip(max=1),
+        "days_absent": np.maximum(day - np.where(never_came, joined[student], last_seen), 0),
+        "longest_absence": longest_absence.clip(min=0),
+        "early_days": days.before(0),
+        "first_seen": np.where(never_came, day + 1, came.argmax(axis=1)[student] - EARLY_DAYS),
+        "week_days": days.in_last(7),
+        "recent_days": days.in_last(14),
+        "month_days": days.in_last(28),
+        "activity_trend": 2 * days.in_last(14) - days.in_last(28),
+        "recent_attendance": _attendance(came, snapshots),
+        "irregularity": irregularity,
+        "total_clicks": clicks.so_far,
+        "week_clicks": clicks.in_last(7),
+        "events_per_day": ratio(events.so_far, days.so_far),
+    }
+    for area, labels in _AREAS.items():
+        inside = courses.of_kind(*labels) | courses.objects["module"].isin(labels)
+        daily = daily_clicks(log[lookup(inside, log["object"], False)])
+        days_there, clicks_there = _Totals(daily > 0, snapshots), _Totals(daily, snapshots)
+        in_use = np.where(in_class(clicks_there.so_far, snapshots) > 0, 1, np.nan)
+        columns[f"{area}_days"] = days_there.so_far * in_use
+        columns[f"{area}_share"] = ratio(clicks_there.so_far * in_use, clicks.so_far)
+        columns[f"{area}_recent_days"] = days_there.in_last(14) * in_use
+    return pd.DataFrame(columns, copy=False)
 
 
-def _marks_beyond_effort(marks: np.ndarray, opened: np.ndarray, enrolled: np.ndarray) -> np.ndarray:
-    """Each student's rank by marks, less what the amount they opened explains; 0 where there is no telling."""
-    known, lead = enrolled & ~np.isnan(marks), np.zeros(len(marks))
-    if known.sum() >= 10:
-        own = marks[known].round(6)
-        in_order = np.sort(own)
-        rank = (in_order.searchsorted(own) + in_order.searchsorted(own, "right") + 1) / 2 / len(own)  # ties share
-        rank, effort = rank - rank.mean(), opened[known] - opened[known].mean()
-        lead[known] = rank - effort * (rank @ effort) / max(effort @ effort, 1e-9)
-    return lead.round(9)
+def _absences(came: np.ndarray, joined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By student and day: the last day on which they had come, and their longest absence so far."""
+    days = np.arange(came.shape[1], dtype=np.int16) - EARLY_DAYS
+    last_seen = np.maximum.accumulate(np.where(came, days, days[0] - 1), axis=1)
+    away = days - np.maximum(last_seen, joined.astype(np.int16)[:, None])
+    return last_seen, np.maximum.accumulate(away, axis=1)
+
+
+def _weeks(clicks: _Totals, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of weeks with clicks, counted back from the day to the start, and how unevenly clicks fell in them."""
+    active, squares = np.zeros((2, len(day)))
+    for weeks_back in range(day.max() // 7 + 1):
+        rows = np.flatnonzero(day >= 7 * weeks_back)
+        end = day[rows] + 1 - 7 * weeks_back
+        in_week = (clicks.before(end, rows) - clicks.before(np.maximum(end - 7, 0), rows)).astype(float)
+        active[rows] += in_week > 0
+        squares[rows] += in_week**2
+    weeks, total = day // 7 + 1, (clicks.so_far - clicks.before(0)).astype(float)
+    return active, ratio(np.sqrt(squares * weeks - total**2), total)
+
+
+def _attendance(came: np.ndarray, snapshots: pd.DataFrame) -> np.ndarray:
+    """The share of days attended, each weighted by the class's turnout and by how recent it is."""
+    windows = sliding_window_view(np.pad(came, [(0, 0), (_ATTENDANCE_DAYS - 1, 0)]), _ATTENDANCE_DAYS, axis=1)
+    lately = windows[snapshots["student"], snapshots["day"] + EARLY_DAYS]  # a row for each snapshot, oldest day first
+    members = csr_array((snapshots["enrolled"].astype(np.int32), (snapshots["moment"], snapshots.index)))
+    weights = (members @ lately) * 0.5 ** (np.arange(_ATTENDANCE_DAYS)[::-1] / 10)
+    shares = ratio(weights, weights.sum(axis=1, keepdims=True))
+    return np.einsum("ij,ij->i", lately, shares[snapshots["moment"]])

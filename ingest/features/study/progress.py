@@ -1,11 +1,13 @@
-"""How far each active student of a course has come."""
+"""How far each active student of a running course has come."""
 
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.work import KEY, of_students, own_deadlines, standing_marks
+from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import Action, Shows
 
 GENERAL = -1
@@ -14,87 +16,70 @@ _ONLY_TO_LOOK_AT = ("content", "outline", "example", "intro", "knowledge_map")
 
 
 class Progress:
-    """In its rows, `student` is a row number in `learners`, and `item` one in `objects`."""
+    def __init__(self, courses: Courses) -> None:
+        self.courses, terms = courses, courses.terms
+        running = (terms["started"] | terms["start"].isna()) & ~terms["finished"]
+        self.is_studying = courses.students["active"] & courses.of_their_course(running)
 
-    def __init__(self, course: Course) -> None:
-        self.course = course
-        self.learners, self.objects = course.active, course.objects
-        self._among_active = np.append(course.students["learner"].places_in(self.learners), -1)
-        self.events = self._of_active(course.student_events, "time", "action")
-
-    @cached_property
-    def topic(self) -> np.ndarray:
-        """Each object's topic, counted from 0. A course with no numbered sections is one topic."""
-        section = self.objects["section"]
-        in_topic = section > 0
-        if not (in_topic & self.flag("available")).any():
-            return np.zeros(len(section), dtype=int)
-        return np.where(in_topic, np.searchsorted(np.unique(section[in_topic]), section), GENERAL)
+    def theirs(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows that are about one of these students and an object."""
+        return of_students(rows[lookup(self.is_studying, rows["student"], False)])
 
     @cached_property
-    def graded(self) -> np.ndarray:
-        return self.flag("graded", self.course.of_kind("quiz", "homework") | (self.objects["weight"] > 0))
+    def events(self) -> pd.DataFrame:
+        return self.theirs(self.courses.events[[*KEY, "time", "action"]])
 
     @cached_property
-    def required(self) -> np.ndarray:
-        return self.flag("required") | self.graded
+    def hand_ins(self) -> pd.DataFrame:
+        return self.events[among(self.events["action"], Action.SUBMIT, Action.QUIZ_SUBMIT)]
 
     @cached_property
-    def opened(self) -> np.ndarray:
-        return self.grid(self.events)
+    def standing_marks(self) -> pd.DataFrame:
+        return self.theirs(standing_marks(self.courses))
 
     @cached_property
-    def hand_ins(self) -> Rows:
-        return self.events_of(Action.SUBMIT, Action.QUIZ_SUBMIT)
+    def objects(self) -> pd.DataFrame:
+        """`courses.objects`, with `topic` (counted from 0), and with `graded`, `required` and `restricted` as flags."""
+        objects, of_kind = self.courses.objects, self.courses.of_kind
+        section = objects["section"].where(objects["section"] > 0)
+        # A course with no numbered sections is one topic.
+        has_topics = (section.notna() & objects["available"]).groupby(objects["course"]).transform("any")
+        topic = (section.groupby(objects["course"]).rank("dense") - 1).fillna(GENERAL).where(has_topics, 0)
+        graded = (objects["graded"] > 0) | (
+            objects["graded"].isna() & (of_kind("quiz", "homework") | (objects["weight"] > 0))
+        )
+        required = (objects["required"] > 0) | graded
+        attempted = of_kind("selfass") & lookup(self.courses.shows(Shows.QUIZ_ATTEMPTS), objects["course"])
+        return objects.assign(
+            topic=topic.astype(int),
+            graded=graded,
+            required=required,
+            restricted=objects["restricted"] > 0,
+            asks_more=graded | attempted | (required & ~of_kind(*_ONLY_TO_LOOK_AT)),
+        )
 
     @cached_property
-    def marks(self) -> Rows:
-        """Every mark given so far, by student, object and time. `score` is NaN where one was taken back."""
-        rows = self._known("marks", "score")
-        return rows.where(np.lexsort([rows["time"], rows["item"], rows["student"]]))
+    def grid(self) -> pd.DataFrame:
+        """A row for each student and object: whether they have `opened` and `finished` it, and their own deadline.
 
-    @cached_property
-    def standing_marks(self) -> Rows:
-        work = self.marks["student"] * len(self.objects) + self.marks["item"]
-        return self.marks.where((np.diff(work, append=-1) != 0) & ~np.isnan(self.marks["score"]))
+        Finished is completed, handed in or marked. Where there is nothing to do but look, opening is enough.
+        """
+        courses = self.courses
+        students = courses.students.loc[self.is_studying, ["course"]].reset_index(names="student")
+        rows = students.merge(self.objects[["course", "due", "asks_more"]].reset_index(names="object"), on="course")
+        # A student's rows are consecutive, and in the order of the objects.
+        offset = (
+            (rows.index - rows["object"]).groupby(rows["student"]).first().reindex(courses.students.index, fill_value=0)
+        )
 
-    @cached_property
-    def finished(self) -> np.ndarray:
-        """Completed, handed in or marked. Where there is nothing to do but look, opening is enough."""
-        submissions = self._known("submissions", "status")
-        handed_in = submissions.where(submissions["status"].among("submitted"))
-        done = self.grid(self.hand_ins, handed_in, self.standing_marks, self._known("completions"))
-        attempted = self.course.of_kind("selfass") & self.course.shows(Shows.QUIZ_ATTEMPTS)
-        asks_more = self.graded | attempted | (self.required & ~self.course.of_kind(*_ONLY_TO_LOOK_AT))
-        return done | (self.opened & ~asks_more)
+        def row_of(pairs: pd.DataFrame) -> np.ndarray:
+            return lookup(offset, pairs["student"]) + pairs["object"].to_numpy()
 
-    @cached_property
-    def due(self) -> np.ndarray:
-        """By student and object: their own deadline, NaN if they have none."""
-        due = np.broadcast_to(self.objects["due"], self.opened.shape)
-        own = self._of_active(self.course.recorded("submissions"), "due")
-        if not len(own := own.where(~np.isnan(own["due"]))):
-            return due
-        due = due.copy()
-        due[own["student"], own["item"]] = np.where(np.isinf(own["due"]), np.nan, own["due"])
-        return due
+        def has(*frames: pd.DataFrame) -> np.ndarray:
+            return np.bincount(np.concatenate([row_of(pairs) for pairs in frames]), minlength=len(rows)) > 0
 
-    def events_of(self, *actions: Action) -> Rows:
-        return self.events.where(self.events["action"].among(*actions))
-
-    def flag(self, name: str, default: np.ndarray | bool = False) -> np.ndarray:
-        flags = self.objects[name]
-        return np.where(np.isnan(flags), default, flags > 0)
-
-    def grid(self, *parts: Rows) -> np.ndarray:
-        grid = np.zeros((len(self.learners), len(self.objects)), dtype=bool)
-        for rows in parts:
-            grid[rows["student"], rows["item"]] = True
-        return grid
-
-    def _known(self, table: str, *columns: str) -> Rows:
-        return self._of_active(self.course.known(table), "time", *columns)
-
-    def _of_active(self, rows: Rows, *columns: str) -> Rows:
-        student, item = self._among_active[rows["student"]], rows["object_row"]
-        return rows.only(*columns).assign(student=student, item=item).where((student >= 0) & (item >= 0))
+        submitted = self.theirs(courses.known("submissions")).query("status == 'submitted'")
+        done = has(self.hand_ins, submitted, self.standing_marks, self.theirs(courses.known("completions")))
+        own, opened = self.theirs(own_deadlines(courses)), has(self.events)
+        rows.loc[row_of(own), "due"] = own["due"].replace(np.inf, np.nan).to_numpy()
+        return rows.assign(opened=opened, finished=done | (opened & ~rows.pop("asks_more")))

@@ -1,55 +1,51 @@
 """A session is the material that a learner opened in a topic before a marked attempt there. The mark is its result."""
 
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.columns import Rows
+from studylens.ingest.course.work import KEY
 from studylens.ingest.features.study.progress import Progress
-from studylens.ingest.tables import Action
-from studylens.models.names import DIMENSIONS
+from studylens.ingest.frames import among, lookup
+from studylens.ingest.tables import DIMENSIONS, Action
 
 TAUGHT = list(DIMENSIONS[:4])
 """The columns with the share of a session's material that is on each dimension's pole above zero."""
 _SMALLEST_CLASS = 5
 _USUAL_MARK = 0.65
 """What a mark is compared with when too few have one."""
-_TIMES = 2**34
 
 
-def sessions(progress: Progress, memberships: np.ndarray) -> Rows:
-    """Oldest first. A second attempt's session holds only what was opened since the first."""
-    attempts, events = _attempts(progress), progress.events_of(Action.VIEW, Action.VIDEO_PLAY, Action.DOWNLOAD)
-    events = events.where(~progress.graded[events["item"]])
+def sessions(progress: Progress, memberships: np.ndarray) -> pd.DataFrame:
+    """Oldest first. A second attempt's session holds only what was opened since the first.
 
-    def moments(rows: Rows, time: str) -> np.ndarray:
-        return _moments(rows["student"] * (progress.topic.max() + 2) + progress.topic[rows["item"]] + 1, rows[time])
+    `memberships` has a row for each object, and a pair of columns for each of `TAUGHT`.
+    """
+    attempts, events, objects = _attempts(progress), progress.events, progress.objects
+    is_study = among(events["action"], Action.VIEW, Action.VIDEO_PLAY, Action.DOWNLOAD)
+    opened = events.loc[is_study & ~lookup(objects["graded"], events["object"]), [*KEY, "time"]]
+    opened["topic"] = lookup(objects["topic"], opened["object"])
+    windows = attempts[["student", "since", "made"]].assign(topic=lookup(objects["topic"], attempts["object"]))
+    rows = opened.merge(windows.reset_index(names="attempt"), on=["student", "topic"])
+    rows = rows[(rows["time"] > rows["since"]) & (rows["time"] <= rows["made"])]
+    poles = pd.DataFrame(memberships[rows["object"]]).groupby(rows["attempt"].to_numpy()).sum()
+    below, above = poles.to_numpy()[:, ::2], poles.to_numpy()[:, 1::2]
+    shares = np.divide(above, below + above, out=np.full_like(above, 0.5), where=below + above > 1e-6)
+    return attempts.loc[poles.index, ["course", "student", "above_class"]].join(
+        pd.DataFrame(shares, poles.index, TAUGHT)
+    )
 
-    opened = moments(events, "time")
-    order = np.argsort(opened, kind="stable")
-    so_far = np.cumsum(np.vstack([0 * memberships[0], memberships[events["item"][order]]]), axis=0)
-    first, last = (opened[order].searchsorted(moments(attempts, time), side="right") for time in ("since", "made"))
-    poles, attempts = (so_far[last] - so_far[first])[last > first], attempts.where(last > first)
-    both = poles[:, ::2] + poles[:, 1::2]
-    shares = np.divide(poles[:, 1::2], both, out=np.full_like(both, 0.5), where=both > 1e-6)
-    columns = {"learner": progress.learners[attempts["student"]], "above_class": attempts["above_class"]}
-    return Rows(columns | dict(zip(TAUGHT, shares.T, strict=True)))
 
-
-def _attempts(progress: Progress) -> Rows:
+def _attempts(progress: Progress) -> pd.DataFrame:
     """Each marked attempt, with when it was `made` and when the one before it was (`since`)."""
-    marks, hand_ins, objects = progress.marks, progress.hand_ins, len(progress.objects)
-    work = marks["student"] * objects + marks["item"]
+    marks = progress.theirs(progress.courses.known("marks")).sort_values("time", kind="stable")
+    hand_ins = progress.hand_ins[KEY].assign(made=progress.hand_ins["time"].astype(float)).sort_values("made")
     # Work is marked days after it is handed in, and what was read in between did not help it.
-    handed = np.sort(np.append(_moments(hand_ins["student"] * objects + hand_ins["item"], hand_ins["time"]), -1))
-    its_work, its_time = np.divmod(handed[handed.searchsorted(_moments(work, marks["time"]), "right") - 1], _TIMES)
-    made = np.where(its_work == work, its_time, marks["time"][work.searchsorted(work)])
-    is_final = np.diff(_moments(work, made), append=-1) != 0  # a mark that was changed is still one attempt
-    rows = marks.assign(work=work, made=made).where(is_final & ~np.isnan(marks["score"]))
-    since = np.where(np.diff(rows["work"], prepend=-1) == 0, np.roll(rows["made"], 1), 0)
-    count, total = (np.bincount(rows["item"], weights)[rows["item"]] for weights in (None, rows["score"]))
-    above_class = rows["score"] - np.where(count >= _SMALLEST_CLASS, total / count, _USUAL_MARK)
-    return rows.assign(since=since, above_class=above_class).where(np.argsort(rows["made"], kind="stable"))
-
-
-def _moments(strand: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Numbers that sort by `strand`, then by time."""
-    return strand * _TIMES + np.clip(time, 0, _TIMES - 1).astype(np.int64)
+    rows = pd.merge_asof(marks, hand_ins, left_on="time", right_on="made", by=KEY)
+    rows["made"] = rows["made"].fillna(rows.groupby(KEY)["time"].transform("first"))
+    rows = rows.drop_duplicates([*KEY, "made"], keep="last").dropna(
+        subset="score"
+    )  # a changed mark is still one attempt
+    scores = rows.groupby("object")["score"]
+    usual = scores.transform("mean").where(scores.transform("size") >= _SMALLEST_CLASS, _USUAL_MARK)
+    rows = rows.assign(since=rows.groupby(KEY)["made"].shift(fill_value=0), above_class=rows["score"] - usual)
+    return rows.sort_values(["made", *KEY], ignore_index=True)

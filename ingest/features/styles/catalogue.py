@@ -3,47 +3,59 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import proxy
 
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
-from studylens.ingest.features.styles import navigation, social
-from studylens.ingest.features.styles.usage import Activity, Values
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.features.styles.navigation import Routes
+from studylens.ingest.features.styles.social import Forums, Messages, can_talk, pages_edited
+from studylens.ingest.features.styles.usage import Usage
 from studylens.ingest.features.styles.work import QUESTION_TOPICS, HandIns, Questions
 from studylens.ingest.tables import Action, Shows
 
 
-class _Evidence(Activity):
-    """Its parts hold it only weakly, so a course's arrays are freed at once, not when the collector comes by."""
+class _Evidence:
+    """What the features are measured from. Each part is worked out only if some course needs it."""
+
+    def __init__(self, courses: Courses) -> None:
+        self.courses, self.usage = courses, Usage(courses)
+
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self.usage)
+
+    @cached_property
+    def forums(self) -> Forums:
+        return Forums(self.courses)
 
     @cached_property
     def hand_ins(self) -> HandIns:
-        return HandIns(proxy(self))
+        return HandIns(self.courses)
 
     @cached_property
     def questions(self) -> Questions:
-        return Questions(proxy(self))
+        return Questions(self.courses)
 
     @cached_property
-    def messages(self) -> social.Messages:
-        return social.Messages(proxy(self))
+    def messages(self) -> Messages:
+        return Messages(self.courses)
 
-    @cached_property
-    def route(self) -> navigation.Route | None:
-        return navigation.route(self)
+    def logs_playback(self) -> np.ndarray:
+        return self.courses.of_their_course(self.courses.shows(Shows.PLAYBACK))
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
     meaning: str
-    measure: Callable[[_Evidence], Values | None]
+    measure: Callable[[_Evidence], pd.Series]
     kinds: tuple[str, ...] = ()
     """It is empty unless the course has an object of one of these kinds..."""
     needs: tuple[Shows, ...] = ()
-    """...and the source shows all of these."""
+    """...the source shows all of these..."""
+    applies: Callable[[Courses], pd.Series] | None = None
+    """...and this holds for the course."""
 
 
 _NOUNS = {
@@ -64,29 +76,31 @@ _FORUM, _WIKI, _HOMEWORK, _QUIZZES = ("forum",), ("wiki",), ("homework",), ("qui
 
 def _visits(kind: str, name: str | None = None) -> Feature:
     return Feature(
-        name or f"{kind}_visit", f"Openings of {_NOUNS[kind]}", lambda e: e.count(e.opened & e.on(kind)), (kind,)
+        name or f"{kind}_visit",
+        f"Openings of {_NOUNS[kind]}",
+        lambda e: e.usage.clicks(Action.VIEW, kind=kind),
+        (kind,),
     )
 
 
 def _stay(kind: str) -> Feature:
     return Feature(
-        f"{kind}_stay", f"Seconds in {_NOUNS[kind]}", lambda e: e.time_spent(e.on(kind)), (kind,), (Shows.STAYS,)
+        f"{kind}_stay", f"Seconds in {_NOUNS[kind]}", lambda e: e.usage.seconds(kind=kind), (kind,), (Shows.STAYS,)
     )
 
 
 def _clicks(name: str, meaning: str, action: Action, needs: Shows, kinds: tuple[str, ...] = ()) -> Feature:
-    return Feature(name, meaning, lambda e: e.count(e.did(action)), kinds, (needs,))
+    return Feature(name, meaning, lambda e: e.usage.clicks(action), kinds, (needs,))
 
 
-def _video_plays(e: _Evidence) -> Values:
-    return e.count(e.did(Action.VIDEO_PLAY) if e.course.shows(Shows.PLAYBACK) else e.opened & e.on("video"))
+def _video_plays(e: _Evidence) -> pd.Series:
+    return e.usage.clicks(Action.VIEW, kind="video").mask(e.logs_playback(), e.usage.clicks(Action.VIDEO_PLAY))
 
 
-def _video_stay(e: _Evidence) -> Values:
-    if not e.course.shows(Shows.PLAYBACK):
-        return e.time_spent(e.on("video"))
-    plays = e.events.where(e.each(e.did(Action.VIDEO_PLAY)))
-    return e.total(plays["student"], np.where(np.isnan(plays["seconds"]), np.fmax(plays["stay"], 0), plays["seconds"]))
+def _video_stay(e: _Evidence) -> pd.Series:
+    plays = e.usage.events(Action.VIDEO_PLAY, "seconds", "stay")
+    played = e.courses.per_student(plays, plays["seconds"].astype(float).fillna(plays["stay"]).fillna(0))
+    return e.usage.seconds(kind="video").mask(e.logs_playback(), played)
 
 
 def _questions(topic: str) -> list[Feature]:
@@ -115,7 +129,7 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "navigation_overview_stay",
         "Seconds on the course page",
-        lambda e: e.time_spent(e.did(Action.COURSE_VIEW)),
+        lambda e: e.usage.seconds(Action.COURSE_VIEW),
         needs=(Shows.OVERVIEW, Shows.STAYS),
     ),
     _clicks(
@@ -124,19 +138,19 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "next_previous_clicks",
         "Openings of the object beside the last one opened; the buttons, where they are logged",
-        lambda e: navigation.neighbour_moves(e, e.route),
+        lambda e: e.routes.neighbour_moves(),
     ),
-    Feature("navigation_skip", "Moves forward past an object not yet opened", lambda e: navigation.skips(e, e.route)),
+    Feature("navigation_skip", "Moves forward past an object not yet opened", lambda e: e.routes.skips()),
     Feature(
-        "forum_threads_started", "Threads started", lambda e: social.posts(e, opening=True), _FORUM, (Shows.POSTING,)
+        "forum_threads_started", "Threads started", lambda e: e.forums.posts(opening=True), _FORUM, (Shows.POSTING,)
     ),
     Feature(
-        "forum_replies_written", "Replies written", lambda e: social.posts(e, opening=False), _FORUM, (Shows.POSTING,)
+        "forum_replies_written", "Replies written", lambda e: e.forums.posts(opening=False), _FORUM, (Shows.POSTING,)
     ),
     Feature(
         "forum_post",
         "Threads plus replies; deleted ones count in none of the three",
-        social.posts,
+        lambda e: e.forums.posts(),
         _FORUM,
         (Shows.POSTING,),
     ),
@@ -144,19 +158,21 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "forum_replies_received",
         "Others' direct replies to their posts",
-        social.replies_received,
+        lambda e: e.forums.replies_received(),
         _FORUM,
         (Shows.POSTS,),
     ),
     Feature(
         "forum_reads_received",
         "Others' openings of threads that they started",
-        social.reads_received,
+        lambda e: e.forums.reads_received(),
         _FORUM,
         (Shows.THREAD_READS, Shows.THREAD_IDS),
     ),
     _clicks("wiki_edits", "Saves of a wiki page", Action.WIKI_EDIT, Shows.WIKI_EDITS, _WIKI),
-    Feature("wiki_pages_edited", "Distinct wiki pages saved", social.pages_edited, _WIKI, (Shows.WIKI_EDITS,)),
+    Feature(
+        "wiki_pages_edited", "Distinct wiki pages saved", lambda e: pages_edited(e.usage), _WIKI, (Shows.WIKI_EDITS,)
+    ),
     Feature("homework_submitted", "Assignments handed in", lambda e: e.hand_ins.count(), _HOMEWORK, (Shows.HAND_INS,)),
     Feature(
         "homework_lead_seconds",
@@ -176,7 +192,7 @@ FEATURES: tuple[Feature, ...] = (
     Feature(
         "quiz_stay_results",
         "Seconds on reviews of attempts, including the one shown on submitting",
-        lambda e: e.time_spent(e.did(Action.QUIZ_SUBMIT, Action.QUIZ_REVIEW)),
+        lambda e: e.usage.seconds(Action.QUIZ_SUBMIT, Action.QUIZ_REVIEW),
         _QUIZZES,
         (Shows.QUIZ_REVIEWS, Shows.STAYS),
     ),
@@ -189,22 +205,40 @@ FEATURES: tuple[Feature, ...] = (
     ),
     *(feature for topic in QUESTION_TOPICS for feature in _questions(topic)),
     Feature(
-        "messages_sent", "Messages written in the course's group conversations and chats", lambda e: e.messages.sent()
+        "messages_sent",
+        "Messages written in the course's group conversations and chats",
+        lambda e: e.messages.sent(),
+        applies=can_talk,
     ),
-    Feature("messages_received", "Others' messages that reached them there", lambda e: e.messages.received()),
-    Feature("messages_answered", "Their messages that directly follow someone else's", lambda e: e.messages.answered()),
+    Feature(
+        "messages_received",
+        "Others' messages that reached them there",
+        lambda e: e.messages.received(),
+        applies=can_talk,
+    ),
+    Feature(
+        "messages_answered",
+        "Their messages that directly follow someone else's",
+        lambda e: e.messages.answered(),
+        applies=can_talk,
+    ),
 )
 FEATURE_NAMES = tuple(feature.name for feature in FEATURES)
 
 
-def behaviour_features(course: Course) -> Rows:
-    """One row for each of `course.students`: `learner`, and one column per feature. NaN is unknown."""
-    evidence = _Evidence(course)
-    values = np.full((len(FEATURES), evidence.size), np.nan)
+def behaviour_features(courses: Courses) -> pd.DataFrame:
+    """One row for each of `courses.students`, and one column for each feature. NaN is unknown."""
+    evidence, columns = _Evidence(courses), {}
     # A finished course in which nobody ever clicked is one whose log has been pruned, or was never kept.
-    has_log = len(course.events) or not course.span.finished
-    for number, feature in enumerate(FEATURES if has_log else ()):
-        shown = all(map(course.shows, feature.needs)) and (not feature.kinds or evidence.has(*feature.kinds))
-        if shown and (measured := feature.measure(evidence)) is not None:
-            values[number] = measured
-    return course.students.only("learner").assign(**dict(zip(FEATURE_NAMES, values, strict=True)))
+    has_log = ((courses.event_counts["known"] > 0) | ~courses.terms["finished"]).to_numpy()
+    for feature in FEATURES:
+        shown = (
+            has_log
+            & courses.shows(*feature.needs).to_numpy()
+            & (not feature.kinds or evidence.usage.has(*feature.kinds))
+        )
+        if feature.applies:
+            shown &= feature.applies(courses).to_numpy()
+        measured = feature.measure(evidence) if shown.any() else np.nan
+        columns[feature.name] = np.where(courses.of_their_course(shown), measured, np.nan)
+    return pd.DataFrame(columns)

@@ -1,58 +1,47 @@
 """How learners move through the course's order."""
 
-from dataclasses import dataclass
-
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.features.styles.usage import Activity, Values
+from studylens.ingest.features.styles.usage import Usage
+from studylens.ingest.frames import lookup
 from studylens.ingest.tables import Action, Shows
 
 
-@dataclass(frozen=True)
-class Route:
-    """Every opening of an object that has a place in the order, by student and then by time."""
+class Routes:
+    """Every opening of an object that has a place in its course's order, by student and then by time."""
 
-    student: np.ndarray
-    place: np.ndarray
-    places: int
+    def __init__(self, usage: Usage) -> None:
+        self._usage, self._courses = usage, usage.courses
+        objects = self._courses.objects
+        listed = objects["position"].notna() & usage.offered
+        # Where only the day is known, so is not the order within it.
+        has_order = (self._courses.per_course(objects[listed]) >= 2) & self._courses.shows(Shows.STAYS)
+        self._measured = self._courses.of_their_course(has_order)
+        listed &= lookup(has_order, objects["course"])
+        place = (listed.groupby(objects["course"]).cumsum() - 1).where(listed, -1)
+        events = self._courses.events
+        is_step = (events["action"] == Action.VIEW) & lookup(listed, events["object"], False)
+        rows = events.loc[is_step, ["student", "object"]].sort_values("student", kind="stable", ignore_index=True)
+        rows["place"] = lookup(place, rows["object"])
+        goes_on = rows["student"] == rows["student"].shift(-1, fill_value=-1)
+        self._openings = rows.assign(step=(rows["place"].shift(-1, fill_value=0) - rows["place"]) * goes_on)
 
-    @property
-    def moves(self) -> np.ndarray:
-        """The openings that have another by the same student after them."""
-        return np.flatnonzero(self.student[1:] == self.student[:-1])
+    def neighbour_moves(self) -> pd.Series:
+        moves = self._courses.per_student(self._openings, self._openings["step"].abs() == 1).where(self._measured)
+        has_buttons = self._courses.of_their_course(self._courses.shows(Shows.BUTTONS))
+        return moves.mask(has_buttons, self._usage.clicks(Action.NEXT, Action.PREVIOUS))
 
-
-def route(activity: Activity) -> Route | None:
-    listed = ~np.isnan(activity.course.objects["position"]) & activity.offered
-    # Where only the day is known, so is not the order within it.
-    if listed.sum() < 2 or not activity.course.shows(Shows.STAYS):
-        return None
-    openings = activity.events.only("student", "object_row").where(activity.each(activity.opened))
-    place = np.r_[np.where(listed, np.cumsum(listed) - 1, -1), -1][openings["object_row"]]
-    student, place = openings["student"][place >= 0], place[place >= 0]
-    order = student.astype(np.min_scalar_type(activity.size)).argsort(kind="stable")  # small types sort by radix
-    return Route(student[order], place[order], int(listed.sum()))
-
-
-def neighbour_moves(activity: Activity, route: Route | None) -> Values | None:
-    if activity.course.shows(Shows.BUTTONS):
-        return activity.count(activity.did(Action.NEXT, Action.PREVIOUS))
-    if route is None:
-        return None
-    moves = route.moves
-    return activity.total(route.student[moves][abs(route.place[moves + 1] - route.place[moves]) == 1])
-
-
-def skips(activity: Activity, route: Route | None) -> Values | None:
-    if route is None:
-        return None
-    moves = route.moves
-    jumps = moves[route.place[moves + 1] - route.place[moves] > 1]
-    if not len(jumps):
-        return np.zeros(activity.size)
-    cell = route.student * route.places + route.place
-    first_opened = np.full(activity.size * route.places, len(cell), dtype=np.int32)
-    np.minimum.at(first_opened, cell, np.arange(len(cell), dtype=np.int32))
-    passed_over = np.column_stack([cell[jumps] + 1, cell[jumps + 1]]).ravel()
-    last_to_be_opened = np.maximum.reduceat(first_opened, passed_over)[::2]
-    return activity.total(route.student[jumps][last_to_be_opened > jumps])
+    def skips(self) -> pd.Series:
+        rows = self._openings
+        jumps = rows[rows["step"] > 1]
+        if len(jumps):
+            # A table of when each student first opened each place, with its rows end to end.
+            places = rows["place"].max() + 1
+            cell = rows["student"].to_numpy(np.int64) * places + rows["place"].to_numpy()
+            first_opened = np.full(len(self._courses.students) * places, len(rows))
+            np.minimum.at(first_opened, cell, rows.index.to_numpy())
+            passed_over = np.column_stack([cell[jumps.index] + 1, cell[jumps.index + 1]])
+            last_to_be_opened = np.maximum.reduceat(first_opened, passed_over.ravel())[::2]  # the maximum of each slice
+            jumps = jumps[last_to_be_opened > jumps.index]
+        return self._courses.per_student(jumps).where(self._measured)

@@ -1,82 +1,59 @@
-"""A course's events as the per-student sums that features are made of."""
+"""Students' events as the sums that most features are made of."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.course.courses import Course
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.frames import cross_sum, lookup
 from studylens.ingest.tables import Action
 
-Values = np.ndarray
-"""One number per row of `Course.students`."""
 
+class Usage:
+    """Clicks and stays, with a row for each student and a column for each action and set of kinds."""
 
-class Activity:
-    """Events of one action on objects of the same kinds are of one *sort*. Most features are sums over sorts."""
+    def __init__(self, courses: Courses) -> None:
+        self.courses, events = courses, courses.events
+        actions = events["action"].cat
+        # The empty set comes last, for events with no object.
+        kinds_of_object, kinds = pd.factorize(pd.Series([*courses.objects["kinds"], frozenset()]))
+        self._columns = [(action, own) for action in actions.categories for own in kinds]
+        column = actions.codes.to_numpy(np.int32) * len(kinds) + lookup(kinds_of_object, events["object"])
+        shape = len(courses.students), len(self._columns)
+        self._clicks = cross_sum(events["student"], column, shape, events["clicks"])
+        self._stays = cross_sum(events["student"], column, shape, events["stay"].fillna(0))
 
-    def __init__(self, course: Course) -> None:
-        self.course = course
-        self.events = events = course.student_events
-        self.size = len(course.students)
-        # The empty set is for events with no object, whose row number of -1 picks the last.
-        kinds: list[frozenset[str]] = [*course.objects["kinds"], frozenset()]
-        numbers = {own: number for number, own in enumerate(dict.fromkeys(kinds))}
-        actions = [*events["action"].values.to_pylist(), None]
-        self._sorts = [(action, own) for action in actions for own in numbers]
-        of_object = np.array([numbers[own] for own in kinds]).take(events["object_row"])
-        self._sort = (np.arange(len(actions)) * len(numbers)).take(events["action"].codes) + of_object
+    def clicks(self, *actions: Action, kind: str | None = None) -> pd.Series:
+        """Each student's clicks of these actions, or of any, on objects of this kind, or on any."""
+        return pd.Series(self._clicks @ self._chosen(actions, kind), dtype=float)
 
-    def did(self, *actions: Action) -> np.ndarray:
-        """Which sorts are of any of these actions."""
-        return np.array([action in actions for action, _ in self._sorts])
+    def seconds(self, *actions: Action, kind: str | None = None) -> pd.Series:
+        return pd.Series(self._stays @ self._chosen(actions, kind), dtype=float)
 
-    @cached_property
-    def opened(self) -> np.ndarray:
-        return self.did(Action.VIEW)
-
-    def on(self, kind: str) -> np.ndarray:
-        """Which sorts are on an object of this kind."""
-        return np.array([kind in own for _, own in self._sorts])
-
-    def each(self, sorts: np.ndarray) -> np.ndarray:
-        """The row numbers of the events of these sorts."""
-        return np.flatnonzero(sorts.take(self._sort))
-
-    def count(self, sorts: np.ndarray) -> Values:
-        return self._clicks[sorts].sum(axis=0, dtype=float)
-
-    def time_spent(self, sorts: np.ndarray) -> Values:
-        return self._stays[sorts].sum(axis=0, dtype=float)
+    def events(self, action: Action, *columns: str) -> pd.DataFrame:
+        events = self.courses.events
+        return events.loc[events["action"] == action, ["student", *columns]]
 
     @cached_property
-    def offered(self) -> np.ndarray:
+    def offered(self) -> pd.Series:
         """Which objects students can open, or once could."""
-        available = self.course.objects["available"]
-        return available | (np.bincount(self.events["object_row"] + 1, minlength=len(available) + 1)[1:] > 0)
+        objects = self.courses.objects
+        return objects["available"] | objects.index.isin(self.courses.events["object"].unique())
 
-    def has(self, *kinds: str) -> bool:
-        return not self._kinds_offered.isdisjoint(kinds)
-
-    def total(self, students: np.ndarray, amounts: np.ndarray | None = None) -> Values:
-        return np.bincount(students + 1, amounts, minlength=self.size + 1)[1:].astype(float)
-
-    def mean(self, students: np.ndarray, amounts: np.ndarray) -> Values:
-        known = np.isfinite(amounts)
-        counts = self.total(students[known])
-        return self.total(students[known], amounts[known]) / np.where(counts > 0, counts, np.nan)
+    def has(self, *kinds: str) -> np.ndarray:
+        """For each course: whether it offers an object of any of these kinds."""
+        return np.array([not own.isdisjoint(kinds) for own in self._kinds_offered], bool)
 
     @cached_property
-    def _kinds_offered(self) -> frozenset[str]:
-        return frozenset().union(*self.course.objects["kinds"][self.offered])
+    def _kinds_offered(self) -> list[set[str]]:
+        offered: list[set[str]] = [set() for _ in self.courses.info.index]
+        for course, kinds in self.courses.objects.loc[self.offered, ["course", "kinds"]].drop_duplicates().to_numpy():
+            offered[course] |= kinds
+        return offered
 
-    @cached_property
-    def _clicks(self) -> np.ndarray:
-        return self._by_sort(self.events["clicks"])
-
-    @cached_property
-    def _stays(self) -> np.ndarray:
-        return self._by_sort(np.fmax(self.events["stay"], 0))
-
-    def _by_sort(self, amounts: np.ndarray) -> np.ndarray:
-        shape = len(self._sorts), self.size
-        return np.bincount(self._sort * self.size + self.events["student"], amounts, np.prod(shape)).reshape(shape)
+    def _chosen(self, actions: Collection[Action], kind: str | None) -> np.ndarray:
+        return np.array(
+            [(not actions or action in actions) and (not kind or kind in own) for action, own in self._columns], float
+        )

@@ -1,62 +1,67 @@
 """Assignments and quiz questions."""
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from studylens.ingest.columns import Coded
-from studylens.ingest.features.styles.usage import Activity, Values
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.work import KEY, submissions
+from studylens.ingest.frames import lookup, ratio
+from studylens.ingest.tables import Action
 
 QUESTION_TOPICS = ("detail", "overview", "facts", "concepts", "graphics", "text", "interpret", "develop")
 
 
 class HandIns:
-    def __init__(self, activity: Activity) -> None:
-        self._activity = activity
-        rows = activity.course.submissions
-        self._rows = rows.where(rows["handed_in"] & activity.course.of_kind("homework")[rows["object_row"]])
+    def __init__(self, courses: Courses) -> None:
+        self._courses, self._is_homework = courses, courses.of_kind("homework")
+        rows = submissions(courses)
+        self._rows = rows[rows["handed_in"] & lookup(self._is_homework, rows["object"])]
 
-    def count(self) -> Values:
-        return self._activity.total(self._rows["student"])
+    def count(self) -> pd.Series:
+        return self._courses.per_student(self._rows)
 
-    def mean_lead(self) -> Values:
-        return self._activity.mean(self._rows["student"], self._rows["due"] - self._rows["time"])
+    def mean_lead(self) -> pd.Series:
+        return _mean(self._courses, self._rows, self._rows["due"] - self._rows["time"])
 
-    def reopenings(self) -> Values:
-        activity = self._activity
-        handed_in = np.full((activity.size, len(activity.offered)), np.inf)
-        handed_in[self._rows["student"], self._rows["object_row"]] = self._rows["time"]
-        events = activity.events.only("student", "object_row", "time", "clicks")
-        events = events.where(activity.each(activity.opened & activity.on("homework")))
-        events = events.where(events["time"] > handed_in[events["student"], events["object_row"]])
-        return activity.total(events["student"], events["clicks"])
+    def reopenings(self) -> pd.Series:
+        events = self._courses.events
+        is_opening = (events["action"] == Action.VIEW) & lookup(self._is_homework, events["object"], False)
+        rows = events.loc[is_opening, [*KEY, "time", "clicks"]].merge(self._rows, on=KEY, suffixes=("", "_handed_in"))
+        return self._courses.per_student(rows, rows["clicks"] * (rows["time"] > rows["time_handed_in"]))
 
 
 class Questions:
-    def __init__(self, activity: Activity) -> None:
-        self._activity = activity
-        self._rows = rows = activity.course.known("responses")
-        self._student, self._score = rows["student"], rows["score"]
-        self._seconds = np.where(rows["seconds"] <= activity.course.visit_gap, rows["seconds"], np.nan)
-        tags = rows["tags"].arrow
-        names, row_of_name = Coded.of(pc.list_flatten(tags)), pc.list_parent_indices(tags).to_numpy()
-        self._about = {}
-        for topic in QUESTION_TOPICS:
-            tagged = names.among(topic.removesuffix("s"), topic.removesuffix("s") + "s")
-            self._about[topic] = np.bincount(row_of_name[tagged], minlength=len(rows)) > 0
-        unsaid = ~self._about["graphics"] & ~self._about["text"]
-        has_image = rows["has_image"] == 1
-        self._about["graphics"] |= unsaid & has_image
-        self._about["text"] |= unsaid & ~has_image
+    def __init__(self, courses: Courses) -> None:
+        self._courses, self._rows = courses, courses.known("responses")
+        rows = self._rows[["course", "student", "score"]]
+        rows = rows.assign(seconds=self._rows["seconds"].where(self._rows["seconds"] <= courses.visit_gap))
+        tags = self._rows["tags"].list.flatten()  # a row for each tag, with the number of the row that has it
+        topics = tags.astype("category").map({word: topic for topic in QUESTION_TOPICS for word in _spellings(topic)})
+        about = {topic: rows.index.isin(tags.index[topics == topic]) for topic in QUESTION_TOPICS}
+        unsaid, has_image = ~about["graphics"] & ~about["text"], self._rows["has_image"].to_numpy() == 1
+        about["graphics"] |= unsaid & has_image
+        about["text"] |= unsaid & ~has_image
+        self._about = {topic: rows[chosen] for topic, chosen in about.items()}
 
-    def time_on(self, topic: str) -> Values | None:
-        timed = self._about[topic] & ~np.isnan(self._seconds)
-        return self._activity.total(self._student[timed], self._seconds[timed]) if timed.any() else None
+    def time_on(self, topic: str) -> pd.Series:
+        courses, rows = self._courses, self._about[topic]
+        is_timed = courses.per_course(rows, rows["seconds"].notna()) > 0
+        return courses.per_student(rows, rows["seconds"].fillna(0)).where(courses.of_their_course(is_timed))
 
-    def share_right(self, topic: str) -> Values:
-        return self._activity.mean(self._student[self._about[topic]], self._score[self._about[topic]])
+    def share_right(self, topic: str) -> pd.Series:
+        return _mean(self._courses, self._about[topic], self._about[topic]["score"])
 
-    def twice_wrong_in_practice(self) -> Values:
-        activity, questions = self._activity, self._rows["question"]
-        wrong = np.append(activity.course.of_kind("selfass"), False)[self._rows["object_row"]] & (self._score <= 0)
-        pairs, times = np.unique(self._student[wrong] << 32 | questions.codes[wrong], return_counts=True)
-        return np.minimum(activity.total(pairs[times > 1] >> 32), 1)
+    def twice_wrong_in_practice(self) -> pd.Series:
+        rows = self._rows
+        in_practice = lookup(self._courses.of_kind("selfass"), rows["object"], False)
+        wrong = rows.loc[in_practice & (rows["score"] <= 0), ["student", "question"]]
+        return self._courses.per_student(wrong[wrong.duplicated()]).clip(upper=1)
+
+
+def _spellings(topic: str) -> tuple[str, str]:
+    return topic.removesuffix("s"), topic.removesuffix("s") + "s"
+
+
+def _mean(courses: Courses, rows: pd.DataFrame, values: pd.Series) -> pd.Series:
+    known = np.isfinite(values)
+    return ratio(courses.per_student(rows, values.where(known, 0)), courses.per_student(rows, known))

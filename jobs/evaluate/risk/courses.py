@@ -35,7 +35,7 @@ def evaluate_courses(
 ) -> None:
     if not test:
         raise InputError("--train matches every finished course, which leaves none to test on")
-    rows = pd.concat([run.snapshots for run in test], ignore_index=True)
+    rows = pd.concat([term.snapshots for term in test], ignore_index=True)
     if rows["failed"].isna().all():
         raise InputError(f"no test course has students on day {', '.join(map(str, days))}; choose another --day")
     findings.say(f"Trained on {_listed(train)}. Tested on {_listed(test)}: the students still enrolled on each day.")
@@ -60,12 +60,12 @@ def evaluate_courses(
             _add_fairness(target, part, demographics, findings)
     for target, part in by_day.items():
         progress(f"Running the paper's experiment: {target}")
-        earlier = [run.snapshots[run.snapshots["day"] == part["day"].iloc[0]] for run in train]
+        earlier = [term.snapshots[term.snapshots["day"] == part["day"].iloc[0]] for term in train]
         _add_paper(target, earlier, part, settings.seed, findings)
 
 
-def _listed(runs: Sequence[Finished]) -> str:
-    names = sorted(run.name for run in runs)
+def _listed(terms: Sequence[Finished]) -> str:
+    names = sorted(term.name for term in terms)
     return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "") or "no course"
 
 
@@ -112,7 +112,7 @@ def _add_warnings(target: str, rows: pd.DataFrame, findings: Findings) -> None:
 
 
 def _add_fairness(target: str, rows: pd.DataFrame, demographics: pd.DataFrame, findings: Findings) -> None:
-    rows = rows.merge(demographics, left_on=["run", "learner"], right_on=["course", "learner"])
+    rows = rows.merge(demographics, left_on=["term", "learner"], right_on=["course", "learner"])
     tables = []
     for attribute in demographics.columns.drop(["course", "learner"]) if len(rows) else ():
         groups = (attribute + " " + rows[attribute].fillna("unknown")).to_numpy()

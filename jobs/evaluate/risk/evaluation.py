@@ -14,7 +14,7 @@ from studylens.ingest.store import Store
 from studylens.jobs.evaluate.risk.courses import evaluate_courses
 from studylens.jobs.evaluate.risk.findings import Findings
 from studylens.jobs.evaluate.risk.tables import evaluate_table, plain_tables
-from studylens.jobs.evaluate.risk.terms import Finished, divide, finished_runs, training_rows
+from studylens.jobs.evaluate.risk.terms import Finished, divide, finished_terms, training_rows
 from studylens.jobs.evaluate.scratch import ingested
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import FILES, Workspace
@@ -50,17 +50,17 @@ def evaluate(request: Request, settings: Settings, progress: Callable[[str], Non
     if request.ignore:
         raise InputError("--ignore names columns of a plain table, and none was given")
     days = sorted(set(request.days or USUAL_DAYS))
-    runs, demographics = _read(request.paths, days, settings, progress)
-    if not runs:
+    terms, demographics = _read(request.paths, days, settings, progress)
+    if not terms:
         lack = "no finished course has results for most of its students, so there is nothing to evaluate"
         if request.paths:
             raise InputError(f"{request.paths[0]}: {lack}")
         findings.say(f"Too little data: {lack}.")
         return findings
-    train, test = divide(runs, request.train, request.test)
+    train, test = divide(terms, request.train, request.test)
     if request.refit_starter:
         _refit_starter(
-            train if request.train or request.test else runs, request.refit_starter, demographics is not None
+            train if request.train or request.test else terms, request.refit_starter, demographics is not None
         )
         findings.say(f"The starter ranking's weights are in {request.refit_starter}")
     else:
@@ -76,12 +76,12 @@ def _read(
         with workspace.locked():
             store = workspace.store()
             now = _end_of_files(store) if workspace.site == FILES else int(time.time())
-            return finished_runs(store, now, days, Archive(workspace.training_dir), progress), None
+            return finished_terms(store, now, days, Archive(workspace.training_dir), progress), None
     progress("Reading")
     with ingested(paths, settings) as store:
-        runs = finished_runs(store, _end_of_files(store), days, None, progress)
+        terms = finished_terms(store, _end_of_files(store), days, None, progress)
         is_oulad = store.frame("courses")["source"].eq("oulad").any()
-    return runs, read_demographics(paths) if is_oulad else None
+    return terms, read_demographics(paths) if is_oulad else None
 
 
 def _end_of_files(store: Store) -> int:
@@ -90,13 +90,13 @@ def _end_of_files(store: Store) -> int:
     return int(max([store.last_event or 0, *ends]))
 
 
-def _refit_starter(runs: Sequence[Finished], path: Path, from_oulad: bool) -> None:
-    if not runs:
+def _refit_starter(terms: Sequence[Finished], path: Path, from_oulad: bool) -> None:
+    if not terms:
         raise InputError("--test matches every finished course, which leaves none to fit on")
     content = {
         **({"credit": _OULAD_CREDIT} if from_oulad else {}),
-        "courses": sorted(run.entry.course for run in runs),
-        "weights": fit_starter(training_rows(runs)),
+        "courses": sorted(term.entry.course for term in terms),
+        "weights": fit_starter(training_rows(terms)),
     }
     try:
         path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

@@ -1,20 +1,22 @@
-"""Finished runs to evaluate on, and their division into training and test."""
+"""Finished terms to evaluate on, and their division into training and test."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.outcomes import closed, outcomes
 from studylens.ingest.errors import InputError
-from studylens.ingest.features.risk.snapshots import closed, describe_run
+from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.store import Store
-from studylens.jobs.pipeline.extract import head
-from studylens.jobs.pipeline.extracts import Extracts, as_tables
-from studylens.jobs.pipeline.steps.risk.joining import Snapshots
-from studylens.jobs.workspace.risk_archive import Archive, Entry, as_training, training_runs
+from studylens.jobs.pipeline.extract import heads
+from studylens.jobs.pipeline.extracts import Described, Extracts, as_tables
+from studylens.jobs.pipeline.steps.risk.joining import Snapshots, training_terms
+from studylens.jobs.pipeline.workers import parts_of
+from studylens.jobs.workspace.risk_archive import Archive, Entry, as_training
 
 
 @dataclass(frozen=True)
@@ -31,53 +33,57 @@ class Finished:
         return any(fnmatchcase(name, glob.casefold()) for name in names for glob in globs)
 
 
-def finished_runs(
+def finished_terms(
     store: Store, now: int, days: Sequence[int], archive: Archive | None, progress: Callable[[str], None]
 ) -> list[Finished]:
-    """The store's runs that have results, and the archive's that are no longer in the store."""
-    described, names = {}, {}
-    for course_id in store.course_ids():
-        progress(f"Working out features: {course_id}")
-        course = store.course(course_id, now)
-        if not course.span.finished and not np.isnan(course.outcomes["passed"]).all():
-            course = closed(course) or course  # a log that stops when teaching does, with its grade sheet
-        names[course_id] = course.info["name"] or course_id
-        described[course_id] = as_tables(course_id, describe_run(course, days) | {"course": head(course)})
+    """The store's terms that have results, and the archive's that are no longer in the store."""
+    described = []
+    for part in parts_of(store, store.course_ids()):
+        progress(f"Working out features: {part[0]}")
+        courses = Courses.from_store(store, part, now)
+        # A log that stops when teaching does, with its grade sheet.
+        courses = closed(courses, courses.per_course(courses.students, outcomes(courses)["passed"].notna()) > 0)
+        described.append(
+            Described(part, as_tables(courses, describe_terms(courses, days) | {"course": heads(courses)}))
+        )
     if not described:
         return []
-    extracts = Extracts(described)
+    extracts = Extracts(store.course_ids(), described)
+    names = extracts.frame("course").set_index("course")["name"].to_dict()
     snapshots = Snapshots(extracts)
     asked = snapshots.where(extracts, pc.field("day").isin(days))
-    runs = [
-        Finished(entry, names[entry.course], training, asked[asked["run"] == entry.course])
-        for entry, training in training_runs(snapshots, extracts)
+    terms = [
+        Finished(entry, names[entry.course], training, asked[asked["term"] == entry.course])
+        for entry, training in training_terms(snapshots, extracts)
     ]
     if archive is None:
-        return runs
+        return terms
     for held in [entry for entry in archive.entries if entry.course in names]:
-        same = [run for run in runs if held in archive.overlapping(run.entry.course, run.entry.start, run.entry.end)]
-        if all(held.knows_more_than(run.entry) for run in same):
+        same = [
+            term for term in terms if held in archive.overlapping(term.entry.course, term.entry.start, term.entry.end)
+        ]
+        if all(held.knows_more_than(term.entry) for term in same):
             kept = archive.read([held])
-            runs = [run for run in runs if not any(run is other for other in same)]
-            runs.append(Finished(held, names[held.course], kept, kept[kept["day"].isin(days)]))
-    return runs
+            terms = [term for term in terms if not any(term is other for other in same)]
+            terms.append(Finished(held, names[held.course], kept, kept[kept["day"].isin(days)]))
+    return terms
 
 
-def divide(runs: list[Finished], train: Sequence[str], test: Sequence[str]) -> tuple[list[Finished], list[Finished]]:
+def divide(terms: list[Finished], train: Sequence[str], test: Sequence[str]) -> tuple[list[Finished], list[Finished]]:
     """Whichever side is not named is the rest. If neither is, the third that began last is the test."""
     for option, globs in (("--train", train), ("--test", test)):
-        if unmatched := [glob for glob in globs if not any(run.matches([glob]) for run in runs)]:
-            known = ", ".join(run.entry.course for run in runs[:20])
+        if unmatched := [glob for glob in globs if not any(term.matches([glob]) for term in terms)]:
+            known = ", ".join(term.entry.course for term in terms[:20])
             raise InputError(f"{option} {unmatched[0]}: matches no finished course with results; there are {known}")
     if not train and not test:
-        cut = sorted(run.entry.start for run in runs)[len(runs) * 2 // 3]
-        return [run for run in runs if run.entry.start < cut], [run for run in runs if run.entry.start >= cut]
-    if both := [run for run in runs if run.matches(train) and run.matches(test)]:
+        cut = sorted(term.entry.start for term in terms)[len(terms) * 2 // 3]
+        return [term for term in terms if term.entry.start < cut], [term for term in terms if term.entry.start >= cut]
+    if both := [term for term in terms if term.matches(train) and term.matches(test)]:
         raise InputError(f"{both[0].entry.course} matches both --train and --test")
-    learnt = [run for run in runs if (run.matches(train) if train else not run.matches(test))]
-    tested = [run for run in runs if (run.matches(test) if test else not run.matches(train))]
+    learnt = [term for term in terms if (term.matches(train) if train else not term.matches(test))]
+    tested = [term for term in terms if (term.matches(test) if test else not term.matches(train))]
     return learnt, tested
 
 
-def training_rows(runs: Sequence[Finished]) -> pd.DataFrame:
-    return as_training([(run.entry, run.training) for run in runs])
+def training_rows(terms: Sequence[Finished]) -> pd.DataFrame:
+    return as_training([(term.entry, term.training) for term in terms])

@@ -1,4 +1,4 @@
-"""The early warning's step: learn from finished runs, and score the students of running ones."""
+"""The early warning's step: learn from finished terms, and score the students of running ones."""
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ def _scores(rows: pd.DataFrame, model: RiskPredictor | None) -> np.ndarray:
 
 
 def _warnings(rows: pd.DataFrame, model: RiskPredictor | None) -> pd.DataFrame:
-    risk = pd.DataFrame({"course": rows["run"], "learner": rows["learner"], "score": _scores(rows, model)})
+    risk = pd.DataFrame({"course": rows["term"], "learner": rows["learner"], "score": _scores(rows, model)})
     if model is None:
         return risk.assign(probability=np.nan, band=None, reasons=plain_facts(rows), model=STARTER)
     X, chance = model.inputs(rows), risk["score"].to_numpy()
@@ -57,6 +57,6 @@ def _with_trend(risk: pd.DataFrame, last_week: pd.DataFrame, model: RiskPredicto
     """Last week is scored again by today's model, so that retraining never looks like a change in the student."""
     if last_week.empty:
         return risk.assign(trend=np.nan)
-    before = pd.Series(_scores(last_week, model), pd.MultiIndex.from_frame(last_week[["run", "learner"]]))
+    before = pd.Series(_scores(last_week, model), pd.MultiIndex.from_frame(last_week[["term", "learner"]]))
     before = before.reindex(pd.MultiIndex.from_frame(risk[["course", "learner"]]))
     return risk.assign(trend=(risk["score"] - before.to_numpy()).round(4))

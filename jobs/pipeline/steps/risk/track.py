@@ -12,7 +12,7 @@ from studylens.plugin.results.database import Results
 
 def track_rows(run: Run) -> pd.DataFrame:
     results = Results.workspace(run.workspace.results_path)
-    table, finished = results.tables["riskday"], run.extracts.frame("risk_run").dropna(subset=["start", "end"])
+    table, finished = results.tables["riskday"], run.extracts.frame("risk_term").dropna(subset=["start", "end"])
     names = ["course", "learner", "day", "score", "band", "model"]
     students = run.extracts.frame("risk_student")
     places, records = students.groupby("course").indices, []

@@ -12,8 +12,8 @@ import pandas as pd
 from studylens.ingest.tables import DAY
 from studylens.jobs.evaluate.output import COLUMNS
 from studylens.jobs.pipeline.context import Run
-from studylens.jobs.pipeline.steps.risk.joining import Snapshots
-from studylens.jobs.workspace.risk_archive import Archive, Entry, training_runs
+from studylens.jobs.pipeline.steps.risk.joining import Snapshots, training_terms
+from studylens.jobs.workspace.risk_archive import Archive, Entry
 from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.risk.inputs import INPUTS
 from studylens.models.risk.names import MODELS, STARTER
@@ -78,9 +78,9 @@ class SiteModel:
         own, starter = (model.scores_[name]["auc_within_class"] for name in (model.best_, STARTER))
         if pd.isna(own):
             return f"Risk: no finished course has both students who passed and students who did not. {_MEANWHILE}"
-        runs = f"{model.courses_:,} finished course{'s' * (model.courses_ != 1)}"
+        courses = f"{model.courses_:,} finished course{'s' * (model.courses_ != 1)}"
         tried = (
-            f"{model.best_}, trained on {model.enrolments_:,} enrolments in {runs}; AUC within classes "
+            f"{model.best_}, trained on {model.enrolments_:,} enrolments in {courses}; AUC within classes "
             f"on unseen {model.held_out_} {own:.2f}, against {starter:.2f} for the order of engagement"
         )
         if self.used:
@@ -126,7 +126,7 @@ def site_model(run: Run, snapshots: Snapshots) -> SiteModel:
         ModelFiles(run.workspace.models_dir),
         run.settings,
     )
-    entries = _usable_runs(run, snapshots, archive)
+    entries = _usable_terms(run, snapshots, archive)
     saved = model_files.load(_NAME, INPUTS)
     if not settings.train:
         return SiteModel(saved if saved and saved.details["through"] <= run.as_of else None)
@@ -146,19 +146,19 @@ def site_model(run: Run, snapshots: Snapshots) -> SiteModel:
     return SiteModel(saved)
 
 
-def _usable_runs(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entry]:
+def _usable_terms(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entry]:
     """Bring the archive up to date, and list what had finished by now."""
     existing, in_scope = set(run.store.existing_courses()), set(run.store.course_ids())
     archive.remove([entry for entry in archive.entries if entry.course not in existing])
-    for entry, part in training_runs(snapshots, run.extracts):
+    for entry, part in training_terms(snapshots, run.extracts):
         archive.keep(entry, part)
     over, resumed = [], []
-    for present in run.extracts.frame("risk_run").itertuples():
+    for present in run.extracts.frame("risk_term").itertuples():
         held = archive.overlapping(present.course, present.start)
         if pd.notna(present.end):
             over += [entry for entry in held if entry.end <= run.as_of]
         else:
-            # Its end was put off, or its class came back. But a run whose log is gone only seems to be running.
+            # Its end was put off, or its class came back. But a term whose log is gone only seems to be running.
             resumed += [entry for entry in held if present.first_event <= entry.first_event + DAY]
     usable = [e for e in archive.entries if (e.finished <= run.as_of or e in over) and e not in resumed]
     if run.settings.as_of is None:

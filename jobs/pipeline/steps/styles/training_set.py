@@ -1,4 +1,4 @@
-"""A run's features and questionnaires, and the rows kept from earlier runs, as examples to learn from."""
+"""A run's features and questionnaires, and the rows archived from earlier terms, as examples to learn from."""
 
 import hashlib
 import zlib
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.jobs.pipeline.context import Run
-from studylens.jobs.workspace.style_archive import RUN_KEY, carry_over, replaced
+from studylens.jobs.workspace.style_archive import TERM_KEY, carry_over, replaced
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.examples import Examples, poles
@@ -42,10 +42,10 @@ def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
     about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
     rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
 
-    kept = carry_over(run, rows[rows["tag"].notna()].drop(columns="learner"), totals, keep=keep)
-    rows = pd.concat([rows[~replaced(rows, kept)], kept], ignore_index=True)
-    # A kept row may be that of anyone with its tag, so all of them count as one learner and share a fold.
-    shared = rows["tag"].isin(kept["tag"])
+    archived = carry_over(run, rows[rows["tag"].notna()].drop(columns="learner"), totals, keep=keep)
+    rows = pd.concat([rows[~replaced(rows, archived)], archived], ignore_index=True)
+    # A archived row may be that of anyone with its tag, so all of them count as one learner and share a fold.
+    shared = rows["tag"].isin(archived["tag"])
     learners = pd.factorize(("learner " + rows["learner"].astype("str")).where(~shared, rows["tag"]))[0]
     X, Y = rows[list(FEATURES)].to_numpy(dtype=float), rows[list(DIMENSIONS)].to_numpy(dtype=float)
 
@@ -54,7 +54,7 @@ def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
     return TrainingSet(
         Examples(X, Y, learners, DIMENSIONS, rule_probabilities(X)),
         labelled["tag"].value_counts().to_dict(),
-        float(labelled.drop_duplicates(RUN_KEY)["course_events"].sum()),
+        float(labelled.drop_duplicates(TERM_KEY)["course_events"].sum()),
         hashlib.sha256(np.sort(hashes.to_numpy()).tobytes()).hexdigest(),
     )
 

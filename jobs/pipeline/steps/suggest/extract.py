@@ -1,17 +1,27 @@
-"""What suggestions need to know of one course."""
+"""What suggestions need to know of some courses."""
 
-from studylens.ingest.columns import Rows
-from studylens.ingest.course.courses import Course
+import pandas as pd
+
+from studylens.ingest.course.courses import Courses
 from studylens.ingest.features.study.candidates import candidates
 from studylens.ingest.features.study.progress import Progress
 from studylens.ingest.features.study.sessions import sessions
 from studylens.jobs.pipeline.steps.suggest.objects import object_fits
+from studylens.models.names import MATERIAL_POLES
 
 
-def describe_study(course: Course) -> dict[str, Rows]:
-    fits, memberships = object_fits(course)
-    running = (course.span.started or course.span.start is None) and not course.span.finished
-    if not (running and len(course.active) and len(fits)):
+def describe_study(courses: Courses) -> dict[str, pd.DataFrame]:
+    fits, progress = object_fits(courses), Progress(courses)
+    if not progress.is_studying.any() or progress.grid.empty:
         return {"object_fit": fits}
-    progress = Progress(course)
-    return {"object_fit": fits, "session": sessions(progress, memberships), "candidate": candidates(progress)}
+    learners, ids = courses.students["learner"].array, courses.objects["id"].array
+    played, offered = sessions(progress, fits[list(MATERIAL_POLES)].to_numpy()), candidates(progress)
+    return {
+        "object_fit": fits,
+        "session": played.assign(learner=learners.take(played.pop("student"))),
+        "candidate": offered.assign(
+            learner=learners.take(offered.pop("student")),
+            object=ids.take(offered["object"]),
+            after=ids.take(offered["after"].fillna(-1).to_numpy(int), allow_fill=True),
+        ),
+    }

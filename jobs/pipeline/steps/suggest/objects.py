@@ -5,37 +5,45 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from studylens.ingest.columns import Rows, texts
-from studylens.ingest.course.courses import Course
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.frames import lookup, records
 from studylens.models.materials.derive import derive_record, with_stated
 from studylens.models.materials.fit import memberships
 from studylens.models.materials.names import DERIVED, LOM, TEACHER
-from studylens.models.materials.record import ELEMENTS, Record
+from studylens.models.materials.record import Record
 from studylens.models.names import MATERIAL_POLES
 
 
-def object_fits(course: Course) -> tuple[Rows, np.ndarray]:
-    """A row for each of `course.objects` with `fitsource`, `lom` (as JSON) and memberships; and those as an array."""
-    objects = course.objects
-    stated = {row["object"]: record for row in course.lom.records("object", *ELEMENTS) if any(record := Record.of(row))}
-    described = objects.records("module", "kinds", "kind_source", "mime", "media", "tags", "title", "chosen_poles")
-    records, chosen, sources = [], [], []
-    for name, row in zip(objects["object"].tolist(), described, strict=True):
+def object_fits(courses: Courses) -> pd.DataFrame:
+    """A row for each of `courses.objects`, with `fitsource`, `lom` (as JSON) and its memberships."""
+    objects = courses.objects
+    stated = {
+        (row["course"], row["object"]): record
+        for row in records(courses.stored["lom"])
+        if any(record := Record.of(row))
+    }
+    described = objects[["course", "id", "module", "kind_source", "mime", "media", "tags", "title", "chosen_poles"]]
+    described = described.assign(source=lookup(courses.info["source"], objects["course"]))
+    found, chosen, sources = [], [], []
+    for row, kinds in zip(records(described), objects["kinds"], strict=True):
         # A record that describes no activity is all that is known of its object.
-        record = Record() if course.info["source"] == LOM else _derived(row)
-        records.append(with_stated(record, stated[name]) if name in stated else record)
+        record, own = Record() if row["source"] == LOM else _derived(row, kinds), stated.get((row["course"], row["id"]))
+        found.append(record if own is None else with_stated(record, own))
         chosen.append(row["chosen_poles"])
-        sources.append(TEACHER if chosen[-1] is not None else LOM if name in stated else DERIVED)
-    fits = memberships(records, chosen)
-    columns = {"object": objects["object"], "fitsource": texts(*sources), "lom": texts(*map(_as_json, records))}
-    return Rows(columns | dict(zip(MATERIAL_POLES, fits.T, strict=True))), fits
+        sources.append(TEACHER if chosen[-1] is not None else DERIVED if own is None else LOM)
+    fits = np.empty((len(objects), len(MATERIAL_POLES)))
+    for rows in objects.groupby("course").indices.values():  # a course's objects are clustered among themselves
+        fits[rows] = memberships([found[row] for row in rows], [chosen[row] for row in rows])
+    words = pd.DataFrame({"object": objects["id"], "fitsource": sources, "lom": map(_as_json, found)}, dtype="str")
+    return pd.concat([objects["course"], words, pd.DataFrame(fits, columns=list(MATERIAL_POLES))], axis=1)
 
 
-def _derived(row: dict[str, Any]) -> Record:
+def _derived(row: dict[str, Any], kinds: frozenset[str]) -> Record:
     return derive_record(
         row["module"],
-        kinds=() if row["kind_source"] == LOM else row["kinds"],  # kinds read from a record add nothing to it
+        kinds=() if row["kind_source"] == LOM else kinds,  # kinds read from a record add nothing to it
         mime=row["mime"],
         media=row["media"] or (),
         tags=row["tags"] or (),

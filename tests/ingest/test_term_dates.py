@@ -1,10 +1,16 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.course.dates import WEEK, course_span
+from studylens.ingest.course.dates import WEEK, terms_of
 from support.cohorts import on
 
 TERM = [40] * 10
+
+
+def term(start, end, events, as_of, ongoing=False, reset=None):
+    info = pd.DataFrame([{"start": start, "end": end, "as_of": as_of, "ongoing": ongoing, "reset": reset}], dtype=float)
+    return terms_of(info, events.astype(int).assign(course=0)).iloc[0].astype(object).replace({np.nan: None})
 
 
 def span(weekly, after_weeks=None, start=None, end=None, **options):
@@ -12,7 +18,7 @@ def span(weekly, after_weeks=None, start=None, end=None, **options):
     rows = [(on(7 * week + 2), student) for week, count in enumerate(weekly) for student in range(count)]
     as_of = on(0, 0) + (after_weeks or len(weekly)) * WEEK
     events = pd.DataFrame(rows, columns=["time", "student"]).query(f"time <= {as_of}")
-    return course_span(start, end, events, as_of, **options)
+    return term(start, end, events, as_of, **options)
 
 
 def test_given_dates_stand():
@@ -23,7 +29,7 @@ def test_given_dates_stand():
 
 
 @pytest.mark.parametrize("tail", [[0] * 6, [5, 3, 6, 2] * 20, [2] * 12 + [18, 3]], ids=["silence", "trickle", "resits"])
-def test_a_run_ends_with_its_teaching(tail):
+def test_a_term_ends_with_its_teaching(tail):
     found = span(TERM + tail)
     assert (found.end, found.finished) == (on(7 * 9 + 2), True)
 
@@ -33,13 +39,13 @@ def test_a_holiday_is_no_end():
     assert not any(span(weekly, weeks).finished for weeks in range(1, len(weekly) + 1))
 
 
-def test_a_class_that_comes_back_reopens_the_run():
+def test_a_class_that_comes_back_reopens_the_term():
     weekly = TERM + [0] * 8 + TERM
     assert span(weekly, 17).finished
     assert span(weekly, 19).end is None
 
 
-def test_early_visitors_do_not_start_the_run():
+def test_early_visitors_do_not_start_the_term():
     assert span([1, 0, 2, 1] * 8 + TERM).start == on(7 * 32 + 2)
 
 
@@ -64,7 +70,7 @@ def test_a_crowded_opening_does_not_make_the_other_weeks_a_lull(opening):
     assert span(opening + [3] * 8).finished
 
 
-def test_a_new_class_in_an_undated_course_begins_a_new_run():
+def test_a_new_class_in_an_undated_course_begins_a_new_term():
     rows = [(on(365 * year + 7 * week), 40 * year + n) for year in (0, 1) for week in range(10) for n in range(40)]
-    found = course_span(on(0, 0), None, pd.DataFrame(rows, columns=["time", "student"]), on(365 + 64))
+    found = term(on(0, 0), None, pd.DataFrame(rows, columns=["time", "student"]), on(365 + 64))
     assert (found.start, found.finished) == (on(365), False)

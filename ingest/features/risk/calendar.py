@@ -1,0 +1,69 @@
+"""A term's days, and who was in its class on each."""
+
+import numpy as np
+import pandas as pd
+
+from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.days import day_starts, local_days
+from studylens.ingest.frames import lookup
+
+EARLY_DAYS = 30
+"""Activity counts from this long before the start. Anything older belongs to an earlier use of the course."""
+_YEAR = 365
+_DAYS_OF_A_TERM = 3
+"""Active days long before the start that are more than a look ahead."""
+
+
+class Calendar:
+    """Day 0 is a term's first, in its course's own zone.
+
+    A course that has been open for over two years is taken to have started on its last anniversary but one.
+    """
+
+    def __init__(self, courses: Courses) -> None:
+        self.courses, info, terms = courses, courses.info, courses.terms
+        now = info["as_of"].mask(terms["finished"], terms["end"])
+        first, last = (local_days(info["timezone"], info.index, time) for time in (np.fmin(terms["start"], now), now))
+        self._first = first + _YEAR * np.maximum((last - first) // _YEAR - 1, 0)
+        self.today = pd.Series(last - self._first)
+        """For each course. For a finished term, it is the day of its end."""
+        self.event_days = courses.events["day"].to_numpy() - lookup(self._first, courses.events["course"])
+
+    def day_of(self, course: pd.Series, time: pd.Series) -> np.ndarray:
+        return local_days(self.courses.info["timezone"], course, time) - lookup(self._first, course)
+
+    def start_of(self, course: pd.Series, day: pd.Series | int) -> np.ndarray:
+        return day_starts(self.courses.info["timezone"], course, lookup(self._first, course) + day)
+
+    def snapshots(self, days: pd.DataFrame) -> pd.DataFrame:
+        """A row for each student on each of these days (`course` and `day`), as things stood at its end.
+
+        `moment` is the row number in `days`, and the class at that moment is the students who are `enrolled`.
+        """
+        time = np.minimum(
+            self.start_of(days["course"], days["day"] + 1) - 1, lookup(self.courses.info["as_of"], days["course"])
+        )
+        moments = days[["course", "day"]].assign(moment=np.arange(len(days)), time=time)
+        students = self.courses.students[["course", "active", "end"]].assign(counts_from=self._counts_from())
+        rows = moments.merge(students.reset_index(names="student"), on="course")
+        enrolled = (rows["active"] | (rows["end"] > rows["time"])) & ~(rows["counts_from"] > rows["time"])
+        return rows[["moment", "course", "day", "time", "student"]].assign(enrolled=enrolled)
+
+    def _counts_from(self) -> pd.Series:
+        """Those who studied the course before this term, and stayed enrolled, are no part of it until they return."""
+        students, events = self.courses.students, self.courses.events[["student", "time", "day"]]
+        days_before = self.courses.per_student(
+            events[self.event_days < -EARLY_DAYS].drop_duplicates(["student", "day"])
+        )
+        enrolled_anew = students["start"] >= self.start_of(students["course"], -EARLY_DAYS)
+        of_earlier_class = (days_before >= _DAYS_OF_A_TERM) & ~enrolled_anew
+        if not of_earlier_class.any():
+            return students["start"]
+        since = events[(self.event_days >= 0) & lookup(of_earlier_class, events["student"])]
+        returned = since.groupby("student")["time"].min().reindex(students.index).fillna(np.inf)
+        return np.fmax(students["start"], returned.where(of_earlier_class))
+
+
+def in_class(values: pd.Series | np.ndarray, snapshots: pd.DataFrame) -> np.ndarray:
+    """For each snapshot, the sum of the values at its moment."""
+    return lookup(np.bincount(snapshots["moment"], values), snapshots["moment"])
