@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def carry_over(run: Run, live: pd.DataFrame, totals: pd.DataFrame, *, keep: bool) -> pd.DataFrame:
-    """The archived rows of terms that the store no longer shows in full. With `keep`, tonight's `live` rows join the file.
+    """The archived rows of terms that the store no longer shows in full. With `keep`, the `live` rows join the file.
 
     `totals` has a row per course: reset, running and course_events. Running courses are archived too, since a reset can
     come on any day. Until then a term's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
