@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import mkstemp
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -32,7 +31,7 @@ class Partitions:
         if not len(places):
             return
         rows = pa.table({name: self._numbered(name, rows[name]) for name in rows.column_names})
-        partition = codes(rows[self._key]).astype(np.uint8)[places]  # its last byte
+        partition = (codes(rows[self._key])[places] % _PARTITIONS).astype(np.uint8)  # small numbers sort quickest
         (batch,) = rows.take(places[np.argsort(partition, kind="stable")]).combine_chunks().to_batches()
         sizes = np.bincount(partition, minlength=_PARTITIONS)
         slices = zip(sizes.cumsum().tolist(), sizes.tolist(), strict=True)
@@ -89,6 +88,13 @@ def codes(column: pa.ChunkedArray) -> np.ndarray:
     return (numbers.fill_null(-1) if numbers.null_count else numbers).to_numpy()
 
 
+def among(column: pa.ChunkedArray, *texts: str) -> np.ndarray:
+    """Which rows hold one of `texts`. Each distinct text is compared only once."""
+    column = column.combine_chunks().dictionary_encode()
+    found = pc.is_in(column.dictionary, pa.array(texts, pa.string())).take(column.indices)
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
 def in_time_order(events: pa.Table, by: str | None = None) -> pa.Table:
     places = time_order(events, by)
     return events if (np.diff(places) > 0).all() else events.take(places)
@@ -96,24 +102,9 @@ def in_time_order(events: pa.Table, by: str | None = None) -> pa.Table:
 
 def time_order(events: pa.Table, by: str | None = None) -> np.ndarray:
     """Row numbers grouped by a column, if one is named, and then by `time`, `order` and `id`."""
-    if len(events) < 2:
-        return np.arange(len(events))
-    time, ids = events["time"].to_numpy(), events["id"].to_numpy()
-    order = pc.coalesce(events["order"], events["id"]).to_numpy() if "order" in events.column_names else ids
-    places = _sorted_as_one_number(time, order)
-    if places is None:
-        places = np.lexsort((ids, order, time))
-    if by:
-        group, groups = pd.factorize(codes(events[by]))
-        places = places[group.astype(np.min_scalar_type(len(groups)))[places].argsort(kind="stable")]  # by radix
-    return places
-
-
-def _sorted_as_one_number(time: np.ndarray, order: np.ndarray) -> np.ndarray | None:
-    """Ten times quicker than sorting by each, where the two fit in one number and leave no ties."""
-    times, orders = (int(values.max()) - int(values.min()) + 1 for values in (time, order))
-    if times * orders >= 2**63:
-        return None
-    both = (time - time.min()).astype(np.int64) * orders + (order - order.min())
-    places = both.argsort()
-    return places if np.diff(both[places]).all() else None
+    keys = {by: codes(events[by])} if by else {}
+    keys["time"] = events["time"]
+    if "order" in events.column_names:
+        keys["order"] = pc.coalesce(events["order"], events["id"])
+    keys["id"] = events["id"]
+    return pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy().astype(np.intp)

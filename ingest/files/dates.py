@@ -72,8 +72,8 @@ def split_time(text: str) -> tuple[str, int, bool]:
         return "", 0, False
     seconds = hour * 3600 + minute * 60 + second
     if after and (offset := _OFFSET.match(after)):
-        ahead = int(offset[2] or 0) * 3600 + int(offset[3] or 0) * 60
-        return day, seconds + (ahead if offset[1] == "-" else -ahead), True
+        east = int(offset[2] or 0) * 3600 + int(offset[3] or 0) * 60
+        return day, seconds + (east if offset[1] == "-" else -east), True
     return f"{day} {after}", seconds, False
 
 
@@ -213,7 +213,7 @@ def _with_years(month_day: np.ndarray, calendar: Calendar) -> np.ndarray:
         )
     place = month_day[:, 0] * 31 + month_day[:, 1]
     years = _years_passed(place)
-    month, day = month_day[np.argmin(years * 1000 + place)]
+    month, day = month_day[np.lexsort((place, years))[0]]
     year = calendar.year
     if year is None and calendar.start:
         year = calendar.start.year + round((calendar.start.month - month + (calendar.start.day - day) / 31) / 12)

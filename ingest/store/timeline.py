@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from studylens.ingest.columns import Coded
-from studylens.ingest.partitions import ROWS_IN_HAND, Partitions, codes, in_time_order
+from studylens.ingest.partitions import ROWS_IN_HAND, Partitions, among, codes, in_time_order
 from studylens.ingest.sql import duck
 from studylens.ingest.tables import TABLES, coded_events
 
@@ -77,7 +76,7 @@ def with_gaps(parts: Iterable[pa.Table], scratch: Path, but: str | None = None) 
         gap = np.diff(events["time"].to_numpy(), append=0)
         unknown = (np.diff(codes(events["learner"]), append=-2) != 0) | (gap > LONGEST_GAP)
         events = events.append_column("gap", pa.array(gap.astype(np.int32), mask=unknown))
-        partitions.add(events, only=None if but is None else ~Coded.of(events["course"].combine_chunks()).among(but))
+        partitions.add(events, only=None if but is None else ~among(events["course"], but))
     return _courses(partitions)
 
 
@@ -92,7 +91,7 @@ def without_gaps(course: str, stored: pa.Table, new: Sequence[Path]) -> pa.Table
     """The events of a course whose times are too coarse to measure anything between them."""
     parts = []
     for rows in map(read_events, new):
-        own = Coded.of(rows["course"].combine_chunks()).among(course)
+        own = among(rows["course"], course)
         parts.append(rows if own.all() else rows.filter(own))
     rows = end_to_end(stored, *parts)
     if not np.diff(np.sort(ids := rows["id"].to_numpy())).all():

@@ -102,8 +102,8 @@ def _weighted(y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> dict[str, np
     tp, fp, fn, tn = (weights @ cells).T / total
     chance = (tp + fp) * (tp + fn) + (tn + fn) * (tn + fp)
     order = np.argsort(p)
-    ties = np.unique(p[order], return_index=True)[1]
-    positives, negatives = (np.add.reduceat((weights * side)[:, order], ties, axis=1) for side in (true, ~true))
+    starts = np.unique(p[order], return_index=True)[1]
+    positives, negatives = (np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (true, ~true))
     pairs_in_order = (positives * (negatives.cumsum(axis=1) - negatives / 2)).sum(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         return {

@@ -19,13 +19,13 @@ Drop = Callable[[Click, str], None]
 
 
 def fold(clicks: list[Click], drop: Drop) -> list[Click]:
-    kept = []
+    folded = []
     for click, reason in measure_plays(_chosen(list(_once(clicks, drop)), drop)):
         if reason:
             drop(click, reason)
         else:
-            kept.append(click)
-    return kept
+            folded.append(click)
+    return folded
 
 
 def _once(clicks: list[Click], drop: Drop) -> Iterator[Click]:

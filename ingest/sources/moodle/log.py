@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studylens.ingest.batch import Batch, Tally
-from studylens.ingest.columns import Coded
-from studylens.ingest.partitions import Partitions
+from studylens.ingest.partitions import Partitions, among
 from studylens.ingest.sources.moodle.events import Meaning, meaning
 from studylens.ingest.sources.moodle.redirects import without_redirects
 from studylens.ingest.tables import SITE, coded_events
@@ -58,8 +57,9 @@ class MoodleLog:
         if not self._tallies or self._tallies[-1] is not tally:
             self._tallies.append(tally)
         tally_number = len(self._tallies) - 1
-        names = Coded.of(rows["event"].combine_chunks())
-        meanings = [meaning(name) for name in [*names.values.to_pylist(), ""]]
+        names = rows["event"].combine_chunks().dictionary_encode()
+        meanings = [meaning(name) for name in [*names.dictionary.to_pylist(), ""]]
+        codes = names.indices.fill_null(len(meanings) - 1).to_numpy()
         numbered = pa.types.is_integer(rows["learner"].type)
         rows = rows.append_column(
             "nobody", pc.less(rows["learner"].fill_null(0), 1) if numbered else rows["learner"].is_null()
@@ -70,7 +70,6 @@ class MoodleLog:
             dropped = keep & rows[flag].cast(pa.bool_()).fill_null(False).to_numpy()
             tally.drop(_NOT_THEIRS[flag], int(np.count_nonzero(dropped)))
             keep &= ~dropped
-        codes = np.where(names.known, names.codes, len(meanings) - 1)
         by_reason: Counter[str | None] = Counter()
         for found, count in zip(meanings, np.bincount(codes[keep], minlength=len(meanings)), strict=True):
             by_reason[found.left_out] += int(count)
@@ -88,17 +87,17 @@ class MoodleLog:
 
     def events(self) -> Iterator[pa.Table]:
         """Parts that each hold all the events of their learners, by learner and in time order."""
-        kept, outside = np.zeros((2, len(self._tallies)), dtype=int)
+        chosen, outside = np.zeros((2, len(self._tallies)), dtype=int)
         for rows in self._rows:
             events = without_redirects(rows, list(self._meanings))
-            kept += np.bincount(events["tally"], minlength=len(kept))
-            is_outside = Coded.of(events["course"].combine_chunks()).among(SITE)
-            outside += np.bincount(events["tally"].to_numpy()[is_outside], minlength=len(kept))
+            chosen += np.bincount(events["tally"], minlength=len(chosen))
+            is_outside = among(events["course"], SITE)
+            outside += np.bincount(events["tally"].to_numpy()[is_outside], minlength=len(chosen))
             yield events.drop_columns("tally")
         for number, tally in enumerate(self._tallies):
-            tally.kept += int(kept[number] - outside[number])
+            tally.kept += int(chosen[number] - outside[number])
             tally.drop("outside the courses; used only to end a stay", outside[number])
-            tally.drop("a redirect or repeat of one click", self._staged[number] - kept[number])
+            tally.drop("a redirect or repeat of one click", self._staged[number] - chosen[number])
 
     def finish(self) -> None:
         for events in self.events():

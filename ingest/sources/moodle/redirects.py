@@ -9,9 +9,8 @@ from studylens.ingest.partitions import codes, time_order
 from studylens.ingest.sources.moodle.events import Meaning
 from studylens.ingest.tables import Action
 
-LOOKS_BACK = 1800
-"""No row is judged by one that is more than this many seconds earlier."""
-LOOKS_AHEAD = 10
+SECONDS_BEFORE, SECONDS_AFTER = 1800, 10
+"""No row is judged by one that is further from it than this."""
 
 _SAVES = (Action.DRAFT, Action.SUBMIT)
 _WRITES = (
@@ -30,20 +29,20 @@ def without_redirects(rows: pa.Table, meanings: Sequence[Meaning]) -> pa.Table:
         return np.array([own.role == role for own in meanings])[meaning]
 
     def seconds_until(step: int) -> np.ndarray:
-        return np.where(_ahead(learner, step) == learner, _ahead(time, step) - time, np.inf)
+        return np.where(_rows_later(learner, step) == learner, _rows_later(time, step) - time, np.inf)
 
     # The first row's neighbour is the last, which is infinitely far away.
     until, until_third = seconds_until(1), seconds_until(3)
     until[-1:] = until_third[-3:] = np.inf
-    since = _ahead(until, -1)
-    until_here = np.where(_ahead(place, 1) == place, until, np.inf)
-    since_here = _ahead(until_here, -1)
+    since = _rows_later(until, -1)
+    until_here = np.where(_rows_later(place, 1) == place, until, np.inf)
+    since_here = _rows_later(until_here, -1)
 
     def did(*actions: Action, step: int = 0) -> np.ndarray:
-        return _ahead(np.array([own.action in actions for own in meanings])[meaning], step)
+        return _rows_later(np.array([own.action in actions for own in meanings])[meaning], step)
 
     request, lesson = plays("request"), plays("lesson")
-    asks_for_form = request & _ahead(plays("form"), 1)
+    asks_for_form = request & _rows_later(plays("form"), 1)
     page_after_saving = (
         did(Action.VIEW, Action.PAGE_VIEW, Action.THREAD_READ, Action.QUIZ_REVIEW)
         & did(*_WRITES, step=-1)
@@ -59,12 +58,12 @@ def without_redirects(rows: pa.Table, meanings: Sequence[Meaning]) -> pa.Table:
     dropped = marker | page_after_saving | page_after_login | first_page | carries_form | saved_again
 
     turns_page = asks_for_form & (until_here <= 2)
-    turns_page |= lesson & did(Action.PAGE_VIEW, step=-1) & (since_here <= LOOKS_BACK)
-    kept, actions = np.flatnonzero(~dropped), [str(own.action) for own in meanings]
+    turns_page |= lesson & did(Action.PAGE_VIEW, step=-1) & (since_here <= SECONDS_BEFORE)
+    chosen, actions = np.flatnonzero(~dropped), [str(own.action) for own in meanings]
     named = pa.array([*actions, Action.PAGE_VIEW.value]).dictionary_encode()
-    action = named.take(np.where(turns_page, len(actions), meaning)[kept])
-    return rows.drop_columns("meaning").take(order[kept]).append_column("action", action)
+    action = named.take(np.where(turns_page, len(actions), meaning)[chosen])
+    return rows.drop_columns("meaning").take(order[chosen]).append_column("action", action)
 
 
-def _ahead(values: np.ndarray, rows: int) -> np.ndarray:
+def _rows_later(values: np.ndarray, rows: int) -> np.ndarray:
     return np.roll(values, -rows) if rows else values

@@ -178,9 +178,10 @@ def _by_course(block: pa.RecordBatch, usable: np.ndarray) -> Iterator[tuple[str,
     columns = block["code_module"], block["code_presentation"]
     modules, terms = ([*column.dictionary.to_pylist(), ""] for column in columns)
     module, term = (column.indices.fill_null(len(column.dictionary)).to_numpy() for column in columns)
-    pairs = np.where(usable, module.astype(np.int64) * len(terms) + term, -1)
-    for pair in pd.unique(pairs[usable]):
-        yield f"{modules[pair // len(terms)].strip()}-{terms[pair % len(terms)].strip()}".upper(), pairs == pair
+    for one_module in pd.unique(module[usable]):
+        of_module = usable & (module == one_module)
+        for one_term in pd.unique(term[of_module]):
+            yield f"{modules[one_module].strip()}-{terms[one_term].strip()}".upper(), of_module & (term == one_term)
 
 
 def _events(course: _Presentation, students: pd.Series, sites: pd.DataFrame, tally: Tally) -> pa.Table:
@@ -197,12 +198,11 @@ def _events(course: _Presentation, students: pd.Series, sites: pd.DataFrame, tal
     tally.kept += int(known.sum())
     if not known.any():
         return pa.table({})
-    keys = (((day + _MAX_DAYS) * len(learners) + student) * len(site_ids) + site)[known]
-    order = keys.argsort()
-    keys = keys[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    rest, site = np.divmod(keys[firsts], len(site_ids))
-    day, student = np.divmod(rest, len(learners))
+    # Each day, student and site is a cell of a grid. Grouping by three columns would take four times as long.
+    grid = 2 * _MAX_DAYS + 1, len(learners), len(site_ids)
+    cell_of_row = np.ravel_multi_index((day[known] + _MAX_DAYS, student[known], site[known]), grid)
+    cells, event_of_row = np.unique(cell_of_row, return_inverse=True)
+    day, student, site = np.unravel_index(cells, grid)
 
     learner_names, site_names = _ids(learners), _ids(site_ids)
     types = sites.set_index("id_site")["activity_type"].str.lower().reindex(site_ids.astype(float))
@@ -217,7 +217,7 @@ def _events(course: _Presentation, students: pd.Series, sites: pd.DataFrame, tal
         "time": course.times(np.arange(-_MAX_DAYS, _MAX_DAYS + 1)).astype(np.int64)[day],
         "action": pa.array(actions).dictionary_encode().take(site),
         "object": objects.dictionary_encode().take(site),
-        "clicks": np.add.reduceat(clicks[known][order], firsts).clip(max=2**31 - 1),
+        "clicks": np.bincount(event_of_row, clicks[known]).clip(max=2**31 - 1).astype(np.int32),
     }
     return pa.table(rows)
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sqlalchemy import Select, case, func, select
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.columns import Coded
+from studylens.ingest.partitions import among
 from studylens.ingest.sources.moodle.database.database import (
     COURSE_LEVEL,
     IDS_PER_QUERY,
@@ -21,7 +21,7 @@ from studylens.ingest.sources.moodle.database.database import (
 from studylens.ingest.sources.moodle.database.scan import ranges_of_ids, scan
 from studylens.ingest.sources.moodle.database.schema import LOG
 from studylens.ingest.sources.moodle.log import SCRIPT_ORIGINS, MoodleLog
-from studylens.ingest.sources.moodle.redirects import LOOKS_AHEAD, LOOKS_BACK
+from studylens.ingest.sources.moodle.redirects import SECONDS_AFTER, SECONDS_BEFORE
 from studylens.ingest.store.timeline import LONGEST_GAP
 from studylens.ingest.tables import DAY, SITE
 
@@ -30,8 +30,8 @@ LATE_COMMIT = DAY
 ROLE_ASSIGNED = r"\core\event\role_assigned"
 _ROLE_UNASSIGNED = r"\core\event\role_unassigned"
 _COURSE_RESET = r"\core\event\course_reset_ended"
-_FLAGS = {"scripted": 1 << 8, "impersonated": 1 << 9, "anonymous": 1 << 10}
-"""These travel as bits above the context's level, since each column of ten million rows takes a second."""
+_SCRIPTED, _IMPERSONATED, _ANONYMOUS = 1, 2, 3
+"""Why a row is not its user's own. One column says which, since each column of ten million rows takes a second."""
 
 
 @dataclass
@@ -57,8 +57,8 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
     earliest = None
     if facts.settled_id:
         earliest = db.value(select(func.min(log.timecreated + 0)).where(log.id > facts.settled_id, log.id <= last_id))
-    facts.events_from = 0 if earliest is None else max(earliest - LOOKS_AHEAD - LONGEST_GAP, 0)
-    read_from = max(facts.events_from - LOOKS_BACK, 0)
+    facts.events_from = 0 if earliest is None else max(earliest - SECONDS_AFTER - LONGEST_GAP, 0)
+    read_from = max(facts.events_from - SECONDS_BEFORE, 0)
     if read_from:
         # The sums keep the planner on the index that bounds the rows, not the one that would save it a sort.
         first_id = db.value(select(func.min(log.id + 0)).where(log.timecreated >= read_from))
@@ -83,14 +83,19 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
 
 def _rows(db: Database) -> Select:
     log = db[LOG].c
-    flags = case(
-        (log.origin.in_(SCRIPT_ORIGINS), _FLAGS["scripted"]),
-        (log.realuserid > 0, _FLAGS["impersonated"]),
-        (log.anonymous != 0, _FLAGS["anonymous"]),
+    in_module = log.contextlevel == MODULE_LEVEL
+    not_theirs = case(
+        (log.origin.in_(SCRIPT_ORIGINS), _SCRIPTED),
+        (log.realuserid > 0, _IMPERSONATED),
+        (log.anonymous != 0, _ANONYMOUS),
         else_=0,
     )
-    columns = log["id", "eventname", "objectid", "contextinstanceid", "userid", "courseid", "timecreated"]
-    return select(*columns, (log.contextlevel + flags).label("level_and_flags"))
+    return select(
+        *log["id", "eventname", "userid", "courseid", "timecreated"],
+        case((in_module, log.contextinstanceid)).label("object"),
+        case((in_module, log.objectid)).label("item"),
+        not_theirs.label("not_theirs"),
+    )
 
 
 def _with_names_coded(rows: pa.Table) -> pa.Table:
@@ -99,9 +104,6 @@ def _with_names_coded(rows: pa.Table) -> pa.Table:
 
 def _as_log_rows(rows: pa.Table, wanted: Collection[int], guest: int) -> pa.Table:
     """Rows of courses that do not take part keep only their time, which ends a stay elsewhere."""
-    bits = rows["level_and_flags"].to_numpy()
-    level = bits & (min(_FLAGS.values()) - 1)
-    in_module, nothing = pa.array(level == MODULE_LEVEL), pa.scalar(None, pa.int64())
     course = rows["courseid"].fill_null(0).combine_chunks().dictionary_encode()
     names = [str(number) if number in wanted else SITE for number in course.dictionary.to_pylist()]
     return pa.table(
@@ -111,28 +113,28 @@ def _as_log_rows(rows: pa.Table, wanted: Collection[int], guest: int) -> pa.Tabl
             "course": pa.array(names).dictionary_encode().take(course.indices),
             "learner": rows["userid"],
             "event": rows["eventname"],
-            "object": pc.if_else(in_module, rows["contextinstanceid"], nothing),
-            "item": pc.if_else(in_module, rows["objectid"], nothing),
+            "object": rows["object"],
+            "item": rows["item"],
             "guest": pc.equal(rows["userid"], guest),
-            **{flag: bits & bit > 0 for flag, bit in _FLAGS.items()},
+            "scripted": pc.equal(rows["not_theirs"], _SCRIPTED),
+            "impersonated": pc.equal(rows["not_theirs"], _IMPERSONATED),
+            "anonymous": pc.equal(rows["not_theirs"], _ANONYMOUS),
         }
     )
 
 
 def _note_facts(db: Database, rows: pa.Table, facts: LogFacts) -> None:
-    course, event = (Coded.of(rows[name].combine_chunks()) for name in ("course", "event"))
-    facts.touched.update(int(name) for name in course.values.to_pylist() if name != SITE)
-    in_course = ~course.among(SITE)
-    by_module = event.among(*(name for name in event.values.to_pylist() if name.startswith("\\mod_")))
+    course, event = rows["course"], rows["event"]
+    facts.touched.update(int(name) for name in course.unique().to_pylist() if name != SITE)
+    in_course = ~among(course, SITE)
+    by_module = among(event, *(name for name in event.unique().to_pylist() if name.startswith("\\mod_")))
     module = rows["object"].fill_null(0).to_numpy()
     in_module = np.flatnonzero(in_course & by_module & (module > 0))
-    seen = in_module[~pd.Index(module[in_module]).duplicated()]
-    for its_course, number, name in zip(
-        course[seen].tolist(), module[seen].tolist(), event[seen].tolist(), strict=True
-    ):
+    first_rows = rows.select(["course", "object", "event"]).take(in_module[~pd.Index(module[in_module]).duplicated()])
+    for its_course, number, name in first_rows.to_pandas().itertuples(index=False):
         facts.modules.setdefault(its_course, {})[str(number)] = name.split("\\")[1].removeprefix("mod_")
     # These are rare, and need columns that no other row does.
-    notable, log = rows["id"].to_numpy()[in_course & event.among(_COURSE_RESET, _ROLE_UNASSIGNED)], db[LOG]
+    notable, log = rows["id"].to_numpy()[in_course & among(event, _COURSE_RESET, _ROLE_UNASSIGNED)], db[LOG]
     for some in in_groups(notable.tolist(), IDS_PER_QUERY):
         for row in db.rows(select(log).where(log.c.id.in_(some)).order_by(log.c.id)):
             if row.eventname == _COURSE_RESET:

@@ -23,12 +23,11 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _combinations(rows: pd.DataFrame, names: str) -> tuple[np.ndarray, Iterator[tuple[Any, ...]]]:
-    """As groupby would, but in a time that does not grow with the categories that `rows` do not use."""
+    """Each row's group, and each group's values. Grouping by the codes spares pandas the categories not in use."""
     columns = [rows[name].array for name in names.split()]
     columns = [column if isinstance(column, pd.Categorical) else pd.Categorical(column) for column in columns]
-    groups = np.zeros(len(rows), np.int64)
-    for column in columns:
-        groups = pd.factorize(groups * len(column.categories) + column.codes)[0]
+    codes = pd.DataFrame(dict(enumerate(column.codes for column in columns)))
+    groups = codes.groupby(list(codes), sort=False).ngroup().to_numpy()
     first = np.unique(groups, return_index=True)[1]
     return groups, zip(*(column.categories.take(column.codes[first]).tolist() for column in columns), strict=True)
 
