@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import cache, lru_cache
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -242,14 +241,12 @@ def _years_passed(place: np.ndarray) -> np.ndarray:
 
 
 def _from_local(times: np.ndarray, timezone: str) -> np.ndarray:
-    zone = ZoneInfo(timezone)
-    quarters, which = np.unique(times // 900 * 900, return_inverse=True)
-    moments = [datetime.fromtimestamp(quarter, UTC).replace(tzinfo=zone) for quarter in quarters.tolist()]
-    first, second = (
-        times
-        + (np.array([int(moment.replace(fold=fold).timestamp()) for moment in moments], np.int64) - quarters)[which]
-        for fold in (0, 1)
-    )
+    clock, an_hour = pd.to_datetime(times, unit="s"), pd.Timedelta(hours=1)
+    readings = [
+        clock.tz_localize(timezone, ambiguous=np.full(len(clock), is_summer), nonexistent=an_hour).as_unit("s").asi8
+        for is_summer in (True, False)
+    ]
+    first, second = np.minimum(*readings), np.maximum(*readings)
     # When clocks go back an hour comes twice, and only a step back between rows shows where the second begins.
     twice = np.flatnonzero(second > first)
     if len(twice) and times[0] > times[-1]:

@@ -15,15 +15,15 @@ import pyarrow.parquet as pq
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
+from studylens.ingest.files.clock_shifts import HOUR, ZONE_SHIFTS, KnownClicks, distinct_clicks, with_summer_time
 from studylens.ingest.store import Store
 from studylens.ingest.store.rows import merge
-from studylens.ingest.tables import Shows
+from studylens.ingest.tables import DAY, Shows
 
 _COLUMNS = ["id", "learner", "time", "action"]
-_HOUR, _DAY = 60, 1440  # times are compared in minutes, which every download has
-_YEARS = [sign * (365 * years + leap) * _DAY for sign in (1, -1) for years in range(1, 11) for leap in range(4)]
-_SHIFTS = np.array([*sorted(range(-20 * _HOUR, 20 * _HOUR + 1, 15), key=abs), *_YEARS])
-_NEAR_MISSES = (-11, -7, -4, 4, 7, 11)
+_YEARS = [sign * (365 * years + leap) * DAY for sign in (1, -1) for years in range(1, 11) for leap in range(4)]
+_SHIFTS = np.array([*sorted(ZONE_SHIFTS, key=abs), *_YEARS])
+_NEAR_MISSES = np.array([-11, -7, -4, 4, 7, 11]) * 60
 """Shifts that no zone makes. They show how many clicks meet by chance."""
 _FEWEST_MATCHES, _LEAST_SHARE, _SAMPLE = 5, 0.8, 2000
 _ANEW = "run all of the course's files together into a new --workspace"
@@ -102,8 +102,8 @@ def _clash(new: _Log, old: _Log) -> str | None:
     both = pd.concat([fresh, stale])
     person = both["learner"].map(old.names | new.names).fillna(both["learner"])
     deeds = both.groupby([person.to_numpy(), both["action"].to_numpy()]).ngroup().to_numpy()
-    keys = deeds * 2**32 + both["time"].to_numpy() // 60
-    shift = _shift(np.unique(keys[: len(fresh)]), np.unique(keys[len(fresh) :]))
+    clicks = pd.DataFrame({"deed": deeds, "time": both["time"].to_numpy() // 60 * 60})  # some downloads lack seconds
+    shift = _shift(distinct_clicks(clicks[: len(fresh)]), KnownClicks(clicks[len(fresh) :]))
     if shift is None:
         return None
     form, remedy = _difference(shift, new.course, old.course, {bool((r["time"] % 60).any()) for r in (fresh, stale)})
@@ -111,10 +111,10 @@ def _clash(new: _Log, old: _Log) -> str | None:
 
 
 def _difference(shift: int, course: str, stored_course: str, with_seconds: set[bool]) -> tuple[str, str]:
-    if abs(shift) > _DAY:
+    if abs(shift) > DAY:
         return "in another year", "give the --year of the earlier run, or "
     if shift:
-        hours = f"{abs(shift) / _HOUR:g} h {'later' if shift > 0 else 'earlier'}"
+        hours = f"{abs(shift) / HOUR:g} h {'later' if shift > 0 else 'earlier'}"
         return f"in another time zone ({hours})", "give the --timezone of whoever downloaded this log, or "
     if course != stored_course:
         return f"under the course id {stored_course!r}", "put that id in course.toml, or "
@@ -129,23 +129,19 @@ def _twins(with_ids: _Log, by_name: _Log) -> set[str]:
     return names.intersection(by_name.events["learner"].unique()).difference(with_ids.events["learner"].unique())
 
 
-def _shift(ours: np.ndarray, theirs: np.ndarray) -> int | None:
-    """The minutes to add to our clicks to meet theirs; None unless nearly all meet where the logs then overlap."""
-
-    def met(keys: np.ndarray) -> np.ndarray:
-        return theirs[theirs.searchsorted(keys).clip(max=len(theirs) - 1)] == keys
-
-    our_times, their_times = ours % 2**32, theirs % 2**32
-    by_time = ours[our_times.argsort(kind="stable")]
+def _shift(ours: pd.DataFrame, theirs: KnownClicks) -> int | None:
+    """The seconds to add to our clicks to meet theirs; None unless nearly all meet where the logs then overlap."""
+    by_time = ours.sort_values("time", kind="stable")
     # Downloads overlap at their ends, perhaps by very little.
-    sample = np.unique(np.r_[by_time[:_SAMPLE], by_time[:: len(ours) // _SAMPLE + 1], by_time[-_SAMPLE:]])
-    best = int(_SHIFTS[np.argmax([met(sample + shift).sum() for shift in _SHIFTS])])
-    matched = met(ours + best)
-    by_chance = np.mean([met(ours + best + miss).sum() for miss in _NEAR_MISSES])
+    sample = pd.concat([by_time[:_SAMPLE], by_time[:: len(ours) // _SAMPLE + 1], by_time[-_SAMPLE:]])
+    best = int(theirs.count_matches(sample.drop_duplicates(), _SHIFTS).idxmax())
+    matched = theirs.match(ours, best)
+    by_chance = np.mean([theirs.match(ours, best + miss).sum() for miss in _NEAR_MISSES])
     if matched.sum() < max(_FEWEST_MATCHES, 2 * by_chance):
         return None
-    if best:  # the two zones may change their clocks on different days
-        matched |= met(ours + best + _HOUR) | met(ours + best - _HOUR)
-    first, last = max(our_times.min() + best, their_times.min()), min(our_times.max() + best, their_times.max())
-    overlapping = min(((first <= times) & (times <= last)).sum() for times in (our_times + best, their_times))
+    if best:
+        matched = np.any([theirs.match(ours, shift) for shift in with_summer_time(best)], axis=0)
+    our_times = ours["time"] + best
+    first, last = max(our_times.min(), theirs.first), min(our_times.max(), theirs.last)
+    overlapping = min(times.between(first, last).sum() for times in (our_times, theirs.clicks["time"]))
     return best if matched.sum() >= _LEAST_SHARE * overlapping else None

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.batch import Batch
+from studylens.ingest.files.clock_shifts import HOUR, ZONE_SHIFTS, KnownClicks, distinct_clicks, with_summer_time
 from studylens.ingest.files.ids import EventIds
 from studylens.ingest.sources.moodle.download.frames import derived
 from studylens.ingest.sources.moodle.download.rows import Download
 from studylens.ingest.sources.moodle.events import meaning
 
-_SHIFTS = np.arange(-80, 81) * 900
-"""By which the clocks of two downloaders can differ."""
-_FEWEST_MATCHES = 20
+_FEWEST_MATCHES, _SAMPLE = 20, 5000
 
 
 def mark_repeats(rows: pd.DataFrame, downloads: list[Download], batch: Batch) -> pd.DataFrame:
@@ -22,25 +21,28 @@ def mark_repeats(rows: pd.DataFrame, downloads: list[Download], batch: Batch) ->
     )
     deeds, times = deed.codes.astype(np.int64), rows["time"].to_numpy().copy()
     ids, repeat = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
+
+    def clicks(places: np.ndarray, unit: int = 1) -> pd.DataFrame:
+        return pd.DataFrame({"deed": deeds[places], "time": times[places] // unit * unit})
+
     earlier: list[tuple[Download, np.ndarray, set[str]]] = []
     for place, own in sorted(rows.groupby("download").indices.items()):
         download, courses = downloads[place], set(rows["course"].iloc[own].unique())
         related = [(other, theirs) for other, theirs, held in earlier if held & courses]
         unit = 1 if download.has_seconds else 60
         for other, theirs in related:
-            shift = _shift(deeds[own], times[own], deeds[theirs], times[theirs] // unit * unit)
+            shift = _shift(clicks(own), KnownClicks(clicks(theirs, unit)))
             if shift is None:
                 continue
             if shift.any():
                 times[own] += shift
                 batch.notes.append(
                     f"{download.tally.source}: has the rows of {other.tally.source} in another time zone;"
-                    f" its times were moved by {np.median(shift) / 3600:+g} h to match"
+                    f" its times were moved by {np.median(shift) / HOUR:+g} h to match"
                 )
             break
         for _, theirs in related:
-            known = _numbered(deeds[theirs], times[theirs] // unit * unit)
-            repeat[own] |= _numbered(deeds[own], times[own]).isin(known)
+            repeat[own] |= _among(clicks(own), clicks(theirs, unit))
         contents = zip(deed.take(own), times[own].tolist(), strict=True)
         ids[own] = EventIds().take(f"{what}\t{time}" for what, time in contents)
         earlier.append((download, own, courses))
@@ -58,33 +60,29 @@ def _order(rows: pd.DataFrame) -> np.ndarray:
     return order.to_numpy()
 
 
-def _keys(deeds: np.ndarray, times: np.ndarray) -> np.ndarray:
-    return deeds * 2**34 + times
+def _among(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
+    """Which of our clicks they have too. Of three like clicks in one minute, they may have only two."""
+    if ours["time"].min() > theirs["time"].max() or theirs["time"].min() > ours["time"].max():
+        return np.zeros(len(ours), bool)
+    ours, theirs = (
+        pd.MultiIndex.from_frame(clicks.assign(nth=clicks.groupby(["deed", "time"], sort=False).cumcount()))
+        for clicks in (ours, theirs)
+    )
+    return ours.isin(theirs)
 
 
-def _numbered(deeds: np.ndarray, times: np.ndarray) -> pd.MultiIndex:
-    keys = pd.Series(_keys(deeds, times))
-    return pd.MultiIndex.from_arrays([keys, keys.groupby(keys).cumcount()])
-
-
-def _shift(deeds: np.ndarray, times: np.ndarray, their_deeds: np.ndarray, their_times: np.ndarray) -> np.ndarray | None:
+def _shift(ours: pd.DataFrame, theirs: KnownClicks) -> np.ndarray | None:
     """What to add to each time to meet the same rows in another download; None if few rows are the same."""
-    ours, theirs = _keys(deeds, times), np.unique(_keys(their_deeds, their_times))
-
-    def among_theirs(keys: np.ndarray) -> np.ndarray:
-        return theirs[theirs.searchsorted(keys).clip(max=len(theirs) - 1)] == keys
-
-    distinct = np.unique(ours)
-    step = len(distinct) // 5000 + 1
-    matches = np.array([among_theirs(distinct[::step] + shift).sum() * step for shift in _SHIFTS])
-    unshifted, best = matches[_SHIFTS == 0][0], _SHIFTS[matches.argmax()]
-    if unshifted * 10 >= matches.max():
-        return np.zeros(len(times), np.int64) if unshifted >= _FEWEST_MATCHES else None
-    # The two zones may change their clocks on different days.
-    shifts = pd.Series(np.nan, range(len(times)))
-    for shift in (best + 3600, best - 3600, best):
-        if matches[shift == _SHIFTS].sum() * 50 >= matches.max():
-            shifts[among_theirs(ours + shift)] = shift
-    if len(np.unique(ours[shifts.notna()])) < max(_FEWEST_MATCHES, min(len(distinct), len(theirs)) / 2):
+    distinct = distinct_clicks(ours)
+    step = len(distinct) // _SAMPLE + 1
+    matches = theirs.count_matches(distinct[::step], ZONE_SHIFTS) * step
+    if matches[0] * 10 >= matches.max():
+        return np.zeros(len(ours), np.int64) if matches[0] >= _FEWEST_MATCHES else None
+    shifts = pd.Series(np.nan, ours.index)
+    for shift in with_summer_time(matches.idxmax()):
+        if matches.get(shift, 0) * 50 >= matches.max():
+            shifts[theirs.match(ours, shift)] = shift
+    matched = len(ours[shifts.notna()].drop_duplicates())
+    if matched < max(_FEWEST_MATCHES, min(len(distinct), len(theirs.clicks)) / 2):
         return None
     return shifts.rolling(9, center=True, min_periods=1).quantile(0.5, "nearest").ffill().bfill().to_numpy(np.int64)
