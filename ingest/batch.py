@@ -15,6 +15,13 @@ import pyarrow.parquet as pq
 from studylens.ingest.partitions import Partitions
 from studylens.ingest.tables import REPETITIVE, TABLES, coded_events, conform
 
+# Reasons for leaving a row out that several sources give.
+NO_TIME = "no readable time"
+NOT_STUDY = "administration, not study"
+PART_OF_A_CLICK = "written along with another row"
+REDIRECT = "a redirect or repeat of one click"
+OUTSIDE_COURSES = "outside the courses; used only to end a stay"
+
 
 @dataclass
 class Tally:

@@ -11,7 +11,6 @@ import pandas as pd
 from babel import Locale
 
 from studylens.ingest.files.sheets import plain
-from studylens.ingest.sources.moodle.terms import LANGUAGES
 from studylens.ingest.tables import DAY
 
 UNREADABLE = -1
@@ -22,23 +21,10 @@ _HALF = re.compile(r"(?<![a-z])(?:(a)|p)\.?\s?m(?![a-z])\.?|(上午|午前)|下�
 _OFFSET = re.compile(r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?$")
 _SPREADSHEET_EPOCH = 25_569
 _MONTH_LANGUAGES = (
-    *LANGUAGES,
-    "pl",
-    "sv",
-    "da",
-    "nb",
-    "fi",
-    "cs",
-    "ro",
-    "hu",
-    "el",
-    "uk",
-    "gl",
-    "eu",
-    "he",
-    "ms",
-    "th",
+    *("en", "es", "fr", "pt", "de", "it", "id", "zh", "ca", "nl", "ru", "tr", "ja", "ar"),
+    *("pl", "sv", "da", "nb", "fi", "cs", "ro", "hu", "el", "uk", "gl", "eu", "he", "ms", "th"),
 )
+"""Tried in this order for the name of a month, after the log's own language."""
 
 
 class UnclearDatesError(ValueError):

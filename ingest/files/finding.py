@@ -12,8 +12,6 @@ from studylens.ingest.files import archives, limits
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder, Reader
 
-_COMPANIONS = ("course.toml", "mapping.toml", "lom.toml")
-"""Settings that speak for the files beside them, even when only those files are named."""
 _DOWNLOADS = (".csv", ".xlsx", ".ods", ".mbz", ".zip")
 _NAMES_LISTED = 8
 _PICTURES_AND_SUCH = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"RIFF", b"OggS", b"\x1aE\xdf\xa3", b"SQLite f")
@@ -51,10 +49,14 @@ class Finder:
             if path.is_file():
                 beside[path.absolute().parent.resolve()].append(path)
         for named in beside.values():
-            companions = [path for name in _COMPANIONS if (path := named[0].with_name(name)).is_file()]
+            companions = [path for name in self._settings_files if (path := named[0].with_name(name)).is_file()]
             files = {path.name: self._file(path, named=path in named) for path in named if self._is_new(path)}
             files |= {path.name: self._file(path) for path in companions if files and path.name not in files}
             self._offer(Folder(str(named[0].parent), below=dict(sorted(files.items()))))
+
+    @property
+    def _settings_files(self) -> list[str]:
+        return [reader.settings_file for reader in self.readers if reader.settings_file]
 
     def _is_new(self, path: Path) -> bool:
         is_new = path.resolve() not in self._visited
@@ -77,7 +79,7 @@ class Finder:
                 if not _is_litter(name) and not self._is_workspace(Path(here, name)) and self._is_new(Path(here, name))
             ]
             for path in (Path(here, name) for name in sorted(names)):
-                if path.is_file() and (self._is_new(path) or path.name in _COMPANIONS):
+                if path.is_file() and (self._is_new(path) or path.name in self._settings_files):
                     files[path.relative_to(top).as_posix()] = self._file(path)
         return files
 

@@ -19,7 +19,6 @@ ALREADY_READ = "already read from another file"
 class Stage(IntEnum):
     """Every folder's files of one stage are read before any of the next."""
 
-    SETTINGS = auto()
     LOGS = auto()
     SHEETS = auto()
     QUESTIONNAIRES = auto()
@@ -80,6 +79,8 @@ class Reader:
     """Read one folder's claimed files. Make a `run.batch.tally(file.name, ...)` for each file or unit."""
     finish: Callable[[Run], None] = lambda _: None
     """Called after the stage, if the reader read anything. Then a tally that has kept nothing is an error."""
+    settings_file: str | None = None
+    """The name of a file that speaks for those beside it, and so is read even when only they are named."""
 
 
 def each(recognises: Callable[[File], bool]) -> Callable[[Folder], list[File]]:

@@ -1,4 +1,4 @@
-"""What the logs of platforms other than Moodle have in common.
+"""What logs with a line for each click have in common.
 
 A reader turns each line into a `Click`. `ClickLog` puts each person's clicks in order across all files, drops repeats,
 measures video plays and fills the canonical tables.

@@ -7,7 +7,6 @@ from enum import StrEnum
 import pyarrow as pa
 
 NOBODY = "by nobody who was signed in"
-NO_TIME = "no readable time"
 NO_COURSE = "outside every course"
 NOT_JSON = "not valid JSON"
 _EARLIEST, NEVER = 631_152_000, 4_102_444_800  # 1990 and 2100
@@ -59,8 +58,9 @@ class Click:
     """A second trace of a click, which counts only where the first is missing."""
     redirects: bool = False
     """The page that follows at once was not chosen."""
-    moodle_event: str | None = None
-    tie: int = 0
+    native_event: str | None = None
+    """The platform's own name for it, where that platform has `NativeRules` for which rows are clicks."""
+    sequence: int = 0
     """Order among a learner's clicks with one time, where the file's order cannot be trusted."""
     id: int = 0
     part: int = 0

@@ -4,14 +4,13 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from studylens.ingest.batch import PART_OF_A_CLICK, REDIRECT
 from studylens.ingest.files.clicks.click import Click, Fact
 from studylens.ingest.files.clicks.playback import measure_plays
 from studylens.ingest.files.reader import ALREADY_READ
-from studylens.ingest.sources.moodle.events import PART_OF_A_CLICK
 from studylens.ingest.tables import Action
 
 REPEATED = "a copy of an earlier row"
-REDIRECT = "a redirect or repeat of one click"
 FACTS = frozenset(Fact)
 _AT_ONCE = 5
 _PAGES = frozenset({Action.VIEW, Action.PAGE_VIEW, Action.THREAD_READ, Action.QUIZ_REVIEW, Action.COURSE_VIEW})

@@ -3,25 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-import pyarrow as pa
 
-from studylens.ingest.batch import Tally
+from studylens.ingest.batch import OUTSIDE_COURSES, Tally
 from studylens.ingest.files.clicks.click import Click, Fact
 from studylens.ingest.files.clicks.folding import fold
-from studylens.ingest.files.clicks.rows import Rows, event_row
 from studylens.ingest.files.clicks.spool import Spool
+from studylens.ingest.files.clicks.writer import TableWriter, event_row
 from studylens.ingest.files.course_file import course_file, settings_of
 from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.file import File
 from studylens.ingest.files.ids import digest, event_ids
 from studylens.ingest.files.reader import Folder, Run
-from studylens.ingest.sources.moodle.log import MoodleLog
 from studylens.ingest.tables import SITE, Shows
-
-_CHUNK = 100_000
 
 
 @dataclass
@@ -38,6 +34,14 @@ class Source:
     course: str
     folders: list[Folder]
     actions: set[str]
+
+
+class NativeRules(Protocol):
+    """Turns the clicks that have a `native_event` into events, and counts each in its file's tally."""
+
+    def add(self, row: dict[str, Any], tally: Tally) -> None: ...
+
+    def finish(self) -> None: ...
 
 
 @dataclass
@@ -86,19 +90,19 @@ class ClickLog:
         """Give columns of an object's row; those that are None stay as they were."""
         self.objects[course, object].update((name, value) for name, value in columns.items() if value is not None)
 
-    def finish(self, shows: Callable[[Source], Iterable[Shows]]) -> None:
+    def finish(self, shows: Callable[[Source], Iterable[Shows]], native: NativeRules | None = None) -> None:
         ids = self._course_ids()
-        rows = Rows(self.run.batch)
-        self._fold_all(rows, ids)
-        rows.finish()
+        writer = TableWriter(self.run.batch)
+        self._fold_all(writer, ids, native)
+        writer.finish()
         folders: dict[tuple[str, str], list[Folder]] = defaultdict(list)
         for (course, folder), id in ids.items():
-            if id in rows.done:
+            if id in writer.done:
                 folders[course, id].append(folder)
         for (course, id), own in folders.items():
-            self._add_course(course, id, own, set(shows(Source(course, own, rows.done[id]))) - rows.hidden[id])
+            self._add_course(course, id, own, set(shows(Source(course, own, writer.done[id]))) - writer.hidden[id])
         logged_as = {id: course for course, id in folders}
-        self._add_people(rows.enrolments, logged_as)
+        self._add_people(writer.enrolments, logged_as)
         self._add_objects(logged_as)
         # A server starts a new log every hour or day, and one in which nobody studied is no fault.
         if folders:
@@ -112,8 +116,7 @@ class ClickLog:
         renamed = {file: file.renamed(courses - {SITE}) for file, courses in below.items()}
         return {(course, folder): renamed[course_file(folder)].get(course, course) for course, folder in self._met}
 
-    def _fold_all(self, rows: Rows, ids: dict[tuple[str, Folder], str]) -> None:
-        moodle = _MoodleRows(self.run)
+    def _fold_all(self, writer: TableWriter, ids: dict[tuple[str, Folder], str], native: NativeRules | None) -> None:
         for clicks in self._spool.by_learner(self.aliases):
             for click in clicks:
                 click.course = ids[click.course, self._parts[click.part].folder]
@@ -127,14 +130,15 @@ class ClickLog:
                     # Nothing in the log tells a final grade from that of a student who has only begun.
                     tally.drop("a grade so far; it counts once course.toml gives the course's end")
                     continue
-                rows.take(click, order)
-                if click.moodle_event:
-                    moodle.add(event_row(click, order) | {"event": click.moodle_event}, click.part, tally)
+                writer.take(click, order)
+                if native and click.native_event:
+                    native.add(event_row(click, order) | {"event": click.native_event}, tally)
                 elif click.course == SITE:
-                    tally.drop("outside the courses; used only to end a stay")
+                    tally.drop(OUTSIDE_COURSES)
                 else:
                     tally.kept += 1
-        moodle.finish()
+        if native:
+            native.finish()
 
     def _drop(self, click: Click, reason: str) -> None:
         self._parts[click.part].tally.drop(reason)
@@ -166,27 +170,3 @@ class ClickLog:
 
 class _Logs(dict[str, ClickLog]):
     """By source."""
-
-
-class _MoodleRows:
-    """Clicks that carry the name of a Moodle event are folded by Moodle's rules, so they agree with its other logs."""
-
-    def __init__(self, run: Run) -> None:
-        self._log = MoodleLog(run.batch, Tally("", ""))
-        self._waiting: dict[int, tuple[Tally, list[dict[str, Any]]]] = {}
-        self._count = 0
-
-    def add(self, row: dict[str, Any], part: int, tally: Tally) -> None:
-        self._waiting.setdefault(part, (tally, []))[1].append(row)
-        self._count += 1
-        if self._count % _CHUNK == 0:
-            self._flush()
-
-    def _flush(self) -> None:
-        for tally, rows in self._waiting.values():
-            self._log.add(pa.Table.from_pylist(rows), tally)
-        self._waiting.clear()
-
-    def finish(self) -> None:
-        self._flush()
-        self._log.finish()

@@ -73,5 +73,6 @@ _ALIASES = pa.schema({"alias": pa.string(), "known_as": pa.string()})
 _IN_ORDER = """
 SELECT clicks.* EXCLUDE (line) REPLACE (coalesce(known_as, learner) AS learner)
 FROM clicks LEFT JOIN aliases ON learner = alias
-ORDER BY coalesce(known_as, learner), time, tie, part, if(list_contains($newest_first::BIGINT[], part), -line, line)
+ORDER BY coalesce(known_as, learner), time, sequence, part,
+    if(list_contains($newest_first::BIGINT[], part), -line, line)
 """

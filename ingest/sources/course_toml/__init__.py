@@ -115,4 +115,4 @@ def _finish(run: Run) -> None:
             run.batch.notes.append(f"{file.name}: not exactly one person in the course is {names}; give their user id")
 
 
-READER = Reader("a course.toml", Stage.SHEETS, each(lambda file: file.basename == NAME), _read, _finish)
+READER = Reader("a course.toml", Stage.SHEETS, each(lambda file: file.basename == NAME), _read, _finish, NAME)

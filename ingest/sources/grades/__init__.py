@@ -12,11 +12,11 @@ from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.directory import Directory, objects_of, rows_so_far
 from studylens.ingest.files.file import File
-from studylens.ingest.files.matching import Keys, match_rows
 from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each
 from studylens.ingest.files.sheets import Table, has_header, plain, tables
 from studylens.ingest.sources.grades.enrol import Matched, enrol, note_newcomers, settle_absentees
 from studylens.ingest.sources.grades.marks import activity_of, add_marks
+from studylens.ingest.sources.grades.matching import Keys, match_rows
 from studylens.ingest.sources.grades.outcomes import Final, add_outcomes, called, final_columns
 from studylens.ingest.sources.grades.sheet import Sheet, finality_of
 from studylens.ingest.tables import DAY

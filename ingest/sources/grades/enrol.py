@@ -6,9 +6,9 @@ from typing import Any
 
 from studylens.ingest.batch import Tally
 from studylens.ingest.files.directory import Directory, People, name_parts, rows_so_far
-from studylens.ingest.files.matching import MISSPELT, NAMESAKES, NOBODY, Match, listed, match_rows
 from studylens.ingest.files.reader import Run
 from studylens.ingest.files.sheets import plain
+from studylens.ingest.sources.grades.matching import MISSPELT, NAMESAKES, NOBODY, Match, listed, match_rows
 from studylens.ingest.sources.grades.sheet import Sheet
 from studylens.ingest.sources.moodle.terms import words
 from studylens.ingest.tables import Status

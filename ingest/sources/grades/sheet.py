@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import islice
 
 from studylens.ingest.files.file import File
-from studylens.ingest.files.matching import Keys
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import Row, Table, plain
+from studylens.ingest.sources.grades.matching import Keys
 from studylens.ingest.sources.moodle.terms import module_named, words
 
 MOST_ROWS = 500_000

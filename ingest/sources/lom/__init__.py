@@ -129,4 +129,4 @@ def _set_apart(untied: dict[str, Loose], run: Run) -> None:
     run.batch.add("lom", rows)
 
 
-READER = Reader("a LOM record or package", Stage.METADATA, _claim, _read, _tie)
+READER = Reader("a LOM record or package", Stage.METADATA, _claim, _read, _tie, _TIES)

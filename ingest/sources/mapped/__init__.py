@@ -109,4 +109,4 @@ def _finish(run: Run) -> None:
     ClickLog.of(run, SOURCE).finish(shows)
 
 
-READER = Reader(f"a log that a {NAME} describes", Stage.LOGS, _claim, _read, _finish)
+READER = Reader(f"a log that a {NAME} describes", Stage.LOGS, _claim, _read, _finish, NAME)

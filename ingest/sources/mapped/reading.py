@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.batch import NO_TIME
 from studylens.ingest.course.kinds import kind_named
 from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
-from studylens.ingest.files.clicks.click import NO_COURSE, NO_TIME, NOBODY, plausible, share, unix_time
+from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, plausible, share, unix_time
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.dates import UnclearDatesError, split_time, unix_times
 from studylens.ingest.files.json_stream import number

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
+from studylens.ingest.batch import NOT_STUDY, PART_OF_A_CLICK
 from studylens.ingest.tables import Action
-
-PART_OF_A_CLICK = "written along with another row"
-NOT_STUDY = "administration, not study"
 
 
 @dataclass(frozen=True)

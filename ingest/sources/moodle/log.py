@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studylens.ingest.batch import Batch, Tally
+from studylens.ingest.batch import OUTSIDE_COURSES, REDIRECT, Batch, Tally
 from studylens.ingest.partitions import Partitions, among
 from studylens.ingest.sources.moodle.events import Meaning, meaning
 from studylens.ingest.sources.moodle.redirects import without_redirects
@@ -96,8 +96,8 @@ class MoodleLog:
             yield events.drop_columns("tally")
         for number, tally in enumerate(self._tallies):
             tally.kept += int(chosen[number] - outside[number])
-            tally.drop("outside the courses; used only to end a stay", outside[number])
-            tally.drop("a redirect or repeat of one click", self._staged[number] - chosen[number])
+            tally.drop(OUTSIDE_COURSES, outside[number])
+            tally.drop(REDIRECT, self._staged[number] - chosen[number])
 
     def finish(self) -> None:
         for events in self.events():

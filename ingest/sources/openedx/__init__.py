@@ -1,7 +1,8 @@
 """Open edX tracking logs."""
 
+from studylens.ingest.batch import NO_TIME
 from studylens.ingest.files.clicks import Click, ClickLog
-from studylens.ingest.files.clicks.click import NO_COURSE, NO_TIME, NOBODY, NOT_JSON, unix_time
+from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, NOT_JSON, unix_time
 from studylens.ingest.files.file import File
 from studylens.ingest.files.json_stream import first_objects, objects, word
 from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each

@@ -1,9 +1,9 @@
 """Lines that name an event."""
 
+from studylens.ingest.batch import PART_OF_A_CLICK
 from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import by_name, share
 from studylens.ingest.files.json_stream import number, part, word
-from studylens.ingest.sources.moodle.events import PART_OF_A_CLICK
 from studylens.ingest.sources.openedx.line import Line, video_id
 from studylens.ingest.sources.openedx.requests import FORUM, on, textbook
 from studylens.ingest.tables import SITE, Action

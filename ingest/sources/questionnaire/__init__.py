@@ -10,9 +10,9 @@ from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import Directory, People
 from studylens.ingest.files.file import File
-from studylens.ingest.files.matching import NOBODY, Keys, Match, listed, match_rows
 from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each
 from studylens.ingest.files.sheets import has_header, plain, tables
+from studylens.ingest.sources.grades.matching import NOBODY, Keys, Match, listed, match_rows
 from studylens.ingest.sources.grades.sheet import Sheet
 from studylens.ingest.sources.moodle.terms import words
 from studylens.ingest.tables import DIMENSIONS

@@ -3,8 +3,9 @@
 import re
 from zoneinfo import ZoneInfo
 
+from studylens.ingest.batch import NO_TIME
 from studylens.ingest.files.clicks import Click, ClickLog, Source
-from studylens.ingest.files.clicks.click import NO_TIME, NOT_JSON, unix_time
+from studylens.ingest.files.clicks.click import NOT_JSON, unix_time
 from studylens.ingest.files.clicks.shows import shown_by
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.file import File
@@ -74,7 +75,7 @@ def _finish(run: Run) -> None:
         seen = shown_by(source.actions)
         return (seen - {Shows.POSTS}) | moodle.SHOWS if source.course in run.state(_FromMoodle) else seen
 
-    ClickLog.of(run, SOURCE).finish(shows)
+    ClickLog.of(run, SOURCE).finish(shows, moodle.MoodleRules(run.batch))
 
 
 READER = Reader("a file of xAPI statements", Stage.LOGS, each(_recognises), _read, _finish)

@@ -1,11 +1,16 @@
 """Statements from Moodle's logstore_xapi, which name the Moodle event behind them and use Moodle's addresses."""
 
 import re
+from typing import Any
 
+import pyarrow as pa
+
+from studylens.ingest.batch import NOT_STUDY, Batch, Tally
 from studylens.ingest.files.clicks import Click, ClickLog, Fact
 from studylens.ingest.files.json_stream import Json, part, word
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED
-from studylens.ingest.sources.moodle.events import NOT_STUDY, meaning
+from studylens.ingest.sources.moodle.events import meaning
+from studylens.ingest.sources.moodle.log import MoodleLog
 from studylens.ingest.sources.xapi import statement as parts
 from studylens.ingest.sources.xapi.statement import Activity
 from studylens.ingest.tables import SITE, Action, Shows
@@ -19,7 +24,32 @@ _ATTEMPT = re.compile(r"[?&]attempt=(\d+)")
 _TEACHING = re.compile(r"\\core\\event\\course_((module_)?(created|updated|deleted)|section_(created|updated))")
 _FACTS = {"user_enrolment_created": Fact.ENROL, "user_enrolment_deleted": Fact.UNENROL}
 # A batch of statements loses the order of one second, in which a page follows what was saved.
-_TIES: dict[str | None, int] = {Action.VIEW: 1, Action.THREAD_READ: 2, Action.QUIZ_REVIEW: 2, Action.PAGE_VIEW: 3}
+_SEQUENCE: dict[str | None, int] = {Action.VIEW: 1, Action.THREAD_READ: 2, Action.QUIZ_REVIEW: 2, Action.PAGE_VIEW: 3}
+_CHUNK = 100_000
+
+
+class MoodleRules:
+    """Clicks that carry the name of a Moodle event are folded by Moodle's rules, so they agree with its other logs."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._log = MoodleLog(batch, Tally("", ""))
+        self._waiting: dict[int, tuple[Tally, list[dict[str, Any]]]] = {}
+        self._count = 0
+
+    def add(self, row: dict[str, Any], tally: Tally) -> None:
+        self._waiting.setdefault(id(tally), (tally, []))[1].append(row)
+        self._count += 1
+        if self._count % _CHUNK == 0:
+            self._flush()
+
+    def _flush(self) -> None:
+        for tally, rows in self._waiting.values():
+            self._log.add(pa.Table.from_pylist(rows), tally)
+        self._waiting.clear()
+
+    def finish(self) -> None:
+        self._flush()
+        self._log.finish()
 
 
 def event_name(statement: Json) -> str:
@@ -48,7 +78,7 @@ def read_moodle(statement: Json, click: Click, log: ClickLog) -> str | None:
     found = meaning(event)
     if found.action is None:
         return found.left_out
-    click.action, click.moodle_event, click.tie = found.action, event, _TIES.get(found.action, 0)
+    click.action, click.native_event, click.sequence = found.action, event, _SEQUENCE.get(found.action, 0)
     click.score = parts.score(statement) if found.action == Action.QUIZ_SUBMIT else None
     return None
 

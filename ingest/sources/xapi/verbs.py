@@ -1,9 +1,9 @@
 """What any producer's statement means, going by its verb and the type of its object."""
 
+from studylens.ingest.batch import NOT_STUDY, PART_OF_A_CLICK
 from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import by_name
 from studylens.ingest.files.json_stream import Json, number, part, word
-from studylens.ingest.sources.moodle.events import NOT_STUDY, PART_OF_A_CLICK
 from studylens.ingest.sources.xapi import statement as parts
 from studylens.ingest.sources.xapi.statement import Activity
 from studylens.ingest.tables import SITE, Action

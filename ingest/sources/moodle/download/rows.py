@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from studylens.ingest.batch import Tally
+from studylens.ingest.batch import NO_TIME, Tally
 from studylens.ingest.errors import InputError
 from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
@@ -66,7 +66,7 @@ def read_download(log: Log, folder: Folder, run: Run) -> None:
         raise InputError(f"{log.name}: {error}") from None
     if not rows["clock"].any() and (rows["time"] != dates.UNREADABLE).sum() > 1:
         raise InputError(f"{log.name}: its Time column has days but no times of day; download the log again")
-    rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, "no readable time", tally, run)
+    rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, NO_TIME, tally, run)
     rows = _leave_out(rows, rows["event"] == "", "an event name that StudyLens does not know", tally, run)
     if len(rows):
         rows = _without_blanked_ids(_oldest_first(rows))

@@ -29,7 +29,9 @@ def event_row(click: Click, order: int) -> Row:
     }
 
 
-class Rows:
+class TableWriter:
+    """Call `take` with each learner's clicks in time order, and then `finish`."""
+
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._waiting: dict[str, list[Row]] = defaultdict(list)
@@ -49,7 +51,7 @@ class Rows:
             self._posting.append(click)
         elif click.action == Action.THREAD_READ and not click.item:
             self.hidden[click.course].add(Shows.THREAD_IDS)
-        if click.action not in FACTS and not click.moodle_event:
+        if click.action not in FACTS and not click.native_event:
             self._add("events", event_row(click, order) | {"action": click.action, "seconds": click.seconds})
         if click.action == Action.MESSAGE and (click.recipient or click.parent):
             self._message(click)
