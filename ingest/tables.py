@@ -96,8 +96,8 @@ TABLES: dict[str, Table] = {
         source=_TEXT,  # the reader's name
         start=_TIME,
         end=_TIME,
-        ongoing=_FLAG,  # the source says that the run is not over, whatever its dates
-        reset=_TIME,  # the last reset: earlier events belong to an earlier run
+        ongoing=_FLAG,  # the source says that the term is not over, whatever its dates
+        reset=_TIME,  # the last reset: earlier events belong to an earlier term
         timezone=_TEXT,  # where the course's days begin and end; UTC when unknown
         shows=_WORDS,  # of Shows
     ),
@@ -221,7 +221,7 @@ TABLES: dict[str, Table] = {
         learner=_TEXT,
         grade=_NUMBER,  # on the course's own scale
         grade_max=_NUMBER,
-        passed=_NUMBER,  # 1, 0 or unknown; it counts only once the run has finished
+        passed=_NUMBER,  # 1, 0 or unknown; it counts only once the term has finished
     ),
     "answers": _table(
         "learner source",

@@ -43,7 +43,7 @@ class _Section(BaseModel):
         return values
 
 
-class Activity(_Section):
+class ActivitySettings(_Section):
     id: str | None = None
     title: str | None = None
     module: str | None = None
@@ -63,7 +63,7 @@ class Activity(_Section):
         return list(map(kind_named, words))
 
     @model_validator(mode="after")
-    def _is_named(self) -> "Activity":
+    def _is_named(self) -> "ActivitySettings":
         if not (self.id or self.title):
             raise ValueError("needs an id or a title")
         return self
@@ -82,7 +82,7 @@ class CourseSettings(_Section):
     grade_column: str | None = None
     staff: Words = []
     students: Words = []
-    activity: list[Activity] = []
+    activity: list[ActivitySettings] = []
 
     @field_validator("timezone")
     @classmethod
@@ -153,6 +153,6 @@ def _parse(file: File) -> CourseSettings:
         place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"][:3])
         cause = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
-            known = (Activity if len(problem["loc"]) > 1 else CourseSettings).model_fields
+            known = (ActivitySettings if len(problem["loc"]) > 1 else CourseSettings).model_fields
             cause = f"there is no such key; the keys here are {', '.join(known)}"
         raise file.error(f"{place}: {cause}" if place else cause) from None

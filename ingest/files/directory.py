@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.files.course_file import Activity, CourseSettings
+from studylens.ingest.files.course_file import ActivitySettings, CourseSettings
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.store.rows import merge
@@ -101,7 +101,7 @@ class Directory:
     marked: dict[str, dict[tuple[str, str], int]] = field(default_factory=dict)
     """By course, then by object and learner: when the log shows the work marked."""
     settings: dict[str, CourseSettings] = field(default_factory=lambda: defaultdict(CourseSettings))
-    described: dict[tuple[str, str], Activity] = field(default_factory=dict)
+    described: dict[tuple[str, str], ActivitySettings] = field(default_factory=dict)
     """By course and object: what course.toml says of it."""
     backups: dict[str, Backup] = field(default_factory=dict)
     _folders: list[Folder] = field(default_factory=list)

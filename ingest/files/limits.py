@@ -5,7 +5,7 @@ from studylens.ingest.errors import InputError
 UNPACKED_BYTES = 32 * 2**30
 """Of one archive or compressed file, with all the archives inside it."""
 PACKING_RATIO = 500
-"""Logs shrink 10 to 100 times; a run of one byte shrinks 1,000 times."""
+"""Logs shrink 10 to 100 times; one byte repeated shrinks 1,000 times."""
 RATIO_FROM_BYTES = 256 * 2**20
 """Smaller contents may be packed as tightly as they like."""
 ARCHIVE_FILES = 500_000

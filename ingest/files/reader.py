@@ -56,7 +56,9 @@ class Folder(_Shared):
 
 
 @dataclass(eq=False)
-class Run(_Shared):
+class Ingestion(_Shared):
+    """The reading of all the files that one run was given."""
+
     batch: Batch
     options: ReadOptions
     scratch: Path
@@ -75,9 +77,9 @@ class Reader:
     stage: Stage
     claim: Callable[[Folder], list[File]]
     """Which of `folder.files` are this source's. A unit of many files may also claim from `folder.below`."""
-    read: Callable[[list[File], Folder, Run], None]
-    """Read one folder's claimed files. Make a `run.batch.tally(file.name, ...)` for each file or unit."""
-    finish: Callable[[Run], None] = lambda _: None
+    read: Callable[[list[File], Folder, Ingestion], None]
+    """Read one folder's claimed files. Make a `batch.tally(file.name, ...)` for each file or unit."""
+    finish: Callable[[Ingestion], None] = lambda _: None
     """Called after the stage, if the reader read anything. Then a tally that has kept nothing is an error."""
     settings_file: str | None = None
     """The name of a file that speaks for those beside it, and so is read even when only they are named."""

@@ -12,7 +12,7 @@ from studylens.ingest.batch import Batch, ReadOptions, Tally
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.file import File
 from studylens.ingest.files.finding import Claim, Finder, listed
-from studylens.ingest.files.reader import ALREADY_READ, Reader, Run, Stage
+from studylens.ingest.files.reader import ALREADY_READ, Ingestion, Reader, Stage
 
 _SOURCES = (
     "moodle.backup",
@@ -44,22 +44,22 @@ def read_paths(
         except PermissionError as error:
             raise InputError(f"{error.filename}: you have no permission to read it") from None
         _report_unknown(finder.unknown, readers, batch)
-        run = Run(batch, options, Path(scratch), stored_objects)
+        ingestion = Ingestion(batch, options, Path(scratch), stored_objects)
         first_tally = len(batch.tallies)
         for stage in Stage:
-            _read_stage([claim for claim in finder.claims if claim.reader.stage == stage], run)
-            pardoned = set(map(id, run.pardoned))
+            _read_stage([claim for claim in finder.claims if claim.reader.stage == stage], ingestion)
+            pardoned = set(map(id, ingestion.pardoned))
             _require_rows(tally for tally in batch.tallies[first_tally:] if id(tally) not in pardoned)
         if not any(tally.kept for tally in batch.tallies[first_tally:]):
-            _require_rows(run.pardoned)
+            _require_rows(ingestion.pardoned)
 
 
-def _read_stage(claims: list[Claim], run: Run) -> None:
+def _read_stage(claims: list[Claim], ingestion: Ingestion) -> None:
     for claim in claims:
-        run.batch.progress(f"Reading {claim.files[0].name if len(claim.files) == 1 else claim.folder.name}")
-        claim.reader.read(claim.files, claim.folder, run)
+        ingestion.batch.progress(f"Reading {claim.files[0].name if len(claim.files) == 1 else claim.folder.name}")
+        claim.reader.read(claim.files, claim.folder, ingestion)
     for reader in dict.fromkeys(claim.reader for claim in claims):
-        reader.finish(run)
+        reader.finish(ingestion)
 
 
 def _require_rows(tallies: Iterable[Tally]) -> None:

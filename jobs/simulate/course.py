@@ -10,7 +10,7 @@ from studylens.jobs.simulate.events import EVENT, EVENTS
 from studylens.jobs.simulate.plans import Cohort, Planner
 from studylens.jobs.simulate.scripts import SCRIPT
 from studylens.jobs.simulate.syllabus import TOPIC_DAYS, TOPICS, Syllabus
-from studylens.jobs.simulate.timing import CLICKS, into_visits, runs, time_clicks
+from studylens.jobs.simulate.timing import CLICKS, into_visits, segments, time_clicks
 
 _ROWS_OF_CLICK = np.array([len(click.events.split()) for click in CLICKS])
 _EVENT_OF_ROW = np.array([EVENT[key] for click in CLICKS for key in click.events.split()])
@@ -105,7 +105,7 @@ def _with_ids(
 def _log(tasks: pd.DataFrame, clicks: pd.DataFrame, syllabus: Syllabus) -> pd.DataFrame:
     clicks = clicks.sort_values("time", kind="stable")
     click = clicks["click"].to_numpy()
-    of_row, row = runs(_ROWS_OF_CLICK[click])
+    of_row, row = segments(_ROWS_OF_CLICK[click])
     event = _EVENT_OF_ROW[(np.cumsum(_ROWS_OF_CLICK) - _ROWS_OF_CLICK)[click[of_row]] + row]
     step = clicks["step"].to_numpy()[of_row]
     task = tasks[["user", "related", "object", "item", "thread"]].loc[clicks["task"].to_numpy()[of_row]]

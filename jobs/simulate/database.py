@@ -15,7 +15,7 @@ from studylens.ingest.sources.moodle.database.connect import engine_for, parse_u
 from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
 from studylens.jobs.simulate.bulk import load
 from studylens.jobs.simulate.log_table import log_rows, log_table, narrow_log
-from studylens.jobs.simulate.moodle_rows import Rows, course_rows, site_rows
+from studylens.jobs.simulate.moodle_rows import TableParts, course_rows, site_rows
 from studylens.jobs.simulate.site import Site
 from studylens.plugin.results.tables import input_tables, result_tables
 
@@ -93,7 +93,7 @@ class _Writer:
         self._held: dict[str, list[pa.Table]] = defaultdict(list)
         self._written: Counter[str] = Counter()
 
-    def add(self, parts: Rows) -> None:
+    def add(self, parts: TableParts) -> None:
         for name, given in parts:
             count = next(len(values) for values in given.values() if np.ndim(values))
             given = {"id": self._written[name] + 1 + np.arange(count)} | given

@@ -13,7 +13,7 @@ from studylens.jobs.simulate.plans import ANSWERS, question_tags
 from studylens.jobs.simulate.site import Site
 from studylens.jobs.simulate.syllabus import PASS_MARK, TOPICS
 
-Rows = Iterator[tuple[str, dict[str, Any]]]
+TableParts = Iterator[tuple[str, dict[str, Any]]]
 """A table's name and some of its columns, each an array or one value. A missing `id` is numbered for it."""
 _MODULE_IDS = {name: number + 1 for number, name in enumerate(MODULE_LABELS)}
 _TAGS = [*QUESTION_TAGS, *(material.tag for material in MATERIALS.values() if material.tag)]
@@ -27,7 +27,7 @@ def context_id(level: Any, instance: Any) -> Any:
     return 2 * instance + (level == MODULE)
 
 
-def site_rows(site: Site) -> Rows:
+def site_rows(site: Site) -> TableParts:
     config = {
         "siteidentifier": f"simulated-{site.spec.seed}-{site.spec.courses}-{site.spec.enrolments}-{site.spec.today}",
         "siteguest": "1",
@@ -44,7 +44,7 @@ def site_rows(site: Site) -> Rows:
     yield "user", {"id": site.users.index, **site.users}
 
 
-def course_rows(played: Played) -> Rows:
+def course_rows(played: Played) -> TableParts:
     for part in (_layout, _activities, _people, _talk, _work, _quizzes, _gradebook):
         yield from part(played)
 
@@ -53,7 +53,7 @@ def _cmids(played: Played, rows: pd.DataFrame) -> np.ndarray:
     return played.syllabus.objects["cmid"].to_numpy()[rows["object"]]
 
 
-def _layout(played: Played) -> Rows:
+def _layout(played: Played) -> TableParts:
     syllabus, objects = played.syllabus, played.syllabus.objects
     course = {"id": [syllabus.id], "category": 1, "fullname": syllabus.name, "format": "topics"}
     yield (
@@ -75,7 +75,7 @@ def _layout(played: Played) -> Rows:
     )
 
 
-def _activities(played: Played) -> Rows:
+def _activities(played: Played) -> TableParts:
     for name, rows in played.syllabus.objects.groupby("material"):
         material, cmids = MATERIALS[name], rows["cmid"]
         own = {"assign": {"duedate": rows["due"]}, "quiz": {"grade": rows["max"]}, "page": {"content": "<p>Text</p>"}}
@@ -89,7 +89,7 @@ def _activities(played: Played) -> Rows:
             yield "files", file | place
 
 
-def _people(played: Played) -> Rows:
+def _people(played: Played) -> TableParts:
     course, start, students = played.syllabus.id, played.syllabus.start, played.students
     everyone = np.append(students, played.teacher)
     yield "enrol", {"id": [course], "courseid": course}
@@ -111,7 +111,7 @@ def _group_of(played: Played, users: np.ndarray) -> np.ndarray:
     return played.syllabus.id * 1000 + played.students.searchsorted(users) % groups
 
 
-def _talk(played: Played) -> Rows:
+def _talk(played: Played) -> TableParts:
     threads, posts, sent = (
         played.did(*s) for s in (["thread", "announce"], ["thread", "announce", "reply"], ["message"])
     )
@@ -123,13 +123,13 @@ def _talk(played: Played) -> Rows:
     yield "messages", chat | {"id": sent["item"], "useridfrom": sent["user"], "timecreated": sent["time"]}
 
 
-def _work(played: Played) -> Rows:
+def _work(played: Played) -> TableParts:
     rows = played.did("hand_in")
     handed = {"id": rows["item"], "assignment": _cmids(played, rows), "userid": rows["user"]}
     yield "assign_submission", handed | {"status": "submitted", "latest": 1, "timemodified": rows["time"]}
 
 
-def _quizzes(played: Played) -> Rows:
+def _quizzes(played: Played) -> TableParts:
     objects, slots = played.syllabus.objects, np.arange(QUESTIONS_PER_QUIZ)
     quizzes = objects[objects["material"].isin(["practice", "test"])]
     questions = (quizzes["cmid"].to_numpy()[:, None] * QUESTIONS_PER_QUIZ + slots).ravel()
@@ -169,7 +169,7 @@ def _quizzes(played: Played) -> Rows:
         yield "question_attempt_steps", place | step
 
 
-def _gradebook(played: Played) -> Rows:
+def _gradebook(played: Played) -> TableParts:
     course, objects = played.syllabus.id, played.syllabus.objects
     marked, total, full = objects[objects["max"] > 0], objects["cmid"].max() + 1, objects["max"].sum()
     yield "grade_categories", {"id": [course], "courseid": course, "aggregation": _NATURAL_AGGREGATION}

@@ -15,10 +15,10 @@ _RETAKE_DAYS = 3
 _UNDERSTANDING = 3
 
 
-def runs(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For runs of these sizes laid end to end: each element's run, and its place within that run."""
-    run = np.repeat(np.arange(len(sizes)), sizes)
-    return run, np.arange(len(run)) - (np.cumsum(sizes) - sizes)[run]
+def segments(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For segments of these sizes laid end to end: each element's segment, and its place within that segment."""
+    segment = np.repeat(np.arange(len(sizes)), sizes)
+    return segment, np.arange(len(segment)) - (np.cumsum(sizes) - sizes)[segment]
 
 
 def into_visits(tasks: pd.DataFrame, syllabus: Syllabus, cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
@@ -30,13 +30,13 @@ def into_visits(tasks: pd.DataFrame, syllabus: Syllabus, cohort: Cohort, rng: np
     visits = np.minimum(1 + rng.poisson(sizes / 6), days)
 
     # Each visit has its own share of the stretch's days, so no two fall on one day.
-    stretch, number = runs(visits)
+    stretch, number = segments(visits)
     earliest, latest = (days[stretch] * edge // visits[stretch] for edge in (number, number + 1))
     opens = stretches["topic"] * TOPIC_DAYS + retake * (TOPIC_DAYS - _RETAKE_DAYS) + cohort.delay[stretches["student"]]
     day = opens.to_numpy()[stretch] + rng.integers(earliest, latest)
     starts = syllabus.start + day * DAY + rng.integers(8 * 3600, 21 * 3600, len(day))
 
-    stretch, number = runs(sizes)
+    stretch, number = segments(sizes)
     visit = (np.cumsum(visits) - visits)[stretch] + number * visits[stretch] // sizes[stretch]
     tasks = tasks.assign(visit=visit, start=starts[visit])
 
@@ -52,7 +52,7 @@ def into_visits(tasks: pd.DataFrame, syllabus: Syllabus, cohort: Cohort, rng: np
 def time_clicks(tasks: pd.DataFrame, syllabus: Syllabus, cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
     """A row per click, in the tasks' order: task, step (within the task), click (its place in CLICKS) and time."""
     script = tasks["script"].to_numpy()
-    task, step = runs(_CLICKS_IN_SCRIPT[script])
+    task, step = segments(_CLICKS_IN_SCRIPT[script])
     click = (np.cumsum(_CLICKS_IN_SCRIPT) - _CLICKS_IN_SCRIPT)[script[task]] + step
     student, target, visit, start = (tasks[name].to_numpy()[task] for name in ("student", "object", "visit", "start"))
 

@@ -16,7 +16,7 @@ from studylens.models.styles.scaling import RangeScaler
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingData:
     """Scaled inputs and 0/1/NaN targets, with the rows to fit on and those held out to decide when to stop."""
 
     X: np.ndarray
@@ -47,7 +47,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     validation_share: float
 
     @abstractmethod
-    def _train(self, rows: Rows, seed: int) -> Network: ...
+    def _train(self, rows: TrainingData, seed: int) -> Network: ...
 
     @abstractmethod
     def chosen_params(self) -> dict[str, Any]:
@@ -65,7 +65,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         fitting, held_out = labelled[~held[owners[1]]], labelled[held[owners[1]]]
         self.scaler_ = RangeScaler(self.pieces).fit(X)
         scaled = self.scaler_.transform(X).astype(np.float32)
-        self.network_ = self._train(Rows(scaled, Y, fitting, held_out if len(held_out) else fitting), seed)
+        self.network_ = self._train(TrainingData(scaled, Y, fitting, held_out if len(held_out) else fitting), seed)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

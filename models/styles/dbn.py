@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from studylens.models.network import Network
-from studylens.models.styles.classifier import NetworkClassifier, Rows, type_codes
+from studylens.models.styles.classifier import NetworkClassifier, TrainingData, type_codes
 from studylens.models.styles.rbm import RBM
 
 
@@ -49,7 +49,7 @@ class DBNClassifier(NetworkClassifier):
     def chosen_params(self) -> dict[str, Any]:
         return {"widths": (self.width_,)}
 
-    def _train(self, rows: Rows, seed: int) -> Network:
+    def _train(self, rows: TrainingData, seed: int) -> Network:
         known = ~np.isnan(rows.Y[rows.labelled])
         prior = (np.nansum(rows.Y, axis=0) + 1) / (known.sum(axis=0) + 2)
         balance = np.where(rows.Y == 1, 1 / prior, 1 / (1 - prior))
@@ -67,7 +67,7 @@ class DBNClassifier(NetworkClassifier):
         best.layers()[-1][1][:] += np.log(prior / (1 - prior))
         return best
 
-    def _pretrained(self, rows: Rows, width: int, rng: np.random.Generator) -> Network:
+    def _pretrained(self, rows: TrainingData, width: int, rng: np.random.Generator) -> Network:
         hidden = [max(width >> level, 2) for level in range(self.depth)]
         network = Network([rows.X.shape[1], *hidden, rows.Y.shape[1]], rng, "sigmoid", np.float32)
         if self.pretrain_steps:
@@ -82,7 +82,9 @@ class DBNClassifier(NetworkClassifier):
                 visible = rbm.hidden(visible)
         return network
 
-    def _fine_tune(self, network: Network, rows: Rows, balance: np.ndarray, rng: np.random.Generator) -> list[float]:
+    def _fine_tune(
+        self, network: Network, rows: TrainingData, balance: np.ndarray, rng: np.random.Generator
+    ) -> list[float]:
         """Every batch holds its share of every type, and both poles of a dimension weigh the same."""
         fitting, held_out = ((rows.X[at], rows.Y[at], balance[at]) for at in (rows.fitting, rows.held_out))
         return network.train(

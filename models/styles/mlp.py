@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from studylens.models.network import Network
-from studylens.models.styles.classifier import NetworkClassifier, Rows
+from studylens.models.styles.classifier import NetworkClassifier, TrainingData
 
 LEARNING_RATES = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1)
 
@@ -36,7 +36,7 @@ class MultiTargetMLP(NetworkClassifier):
     def chosen_params(self) -> dict[str, Any]:
         return {"learning_rates": (self.learning_rate_,)}
 
-    def _train(self, rows: Rows, seed: int) -> Network:
+    def _train(self, rows: TrainingData, seed: int) -> Network:
         fitting, held_out = ((rows.X[at], rows.Y[at], None) for at in (rows.fitting, rows.held_out))
         networks, self.validation_losses_ = {}, {}
         for rate in self.learning_rates:

@@ -16,7 +16,7 @@ from studylens.ingest.files.course_file import course_file, settings_of
 from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.file import File
 from studylens.ingest.files.ids import digest, event_ids
-from studylens.ingest.files.reader import Folder, Run
+from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.tables import SITE, Shows
 
 
@@ -48,7 +48,7 @@ class NativeRules(Protocol):
 class ClickLog:
     """Call `begin` for each file and `add` for each of its clicks, and then `finish`."""
 
-    run: Run
+    ingestion: Ingestion
     source: str
     aliases: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
@@ -59,21 +59,21 @@ class ClickLog:
     objects: dict[tuple[str, str], dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
 
     def __post_init__(self) -> None:
-        self._spool = Spool(self.run.scratch)
+        self._spool = Spool(self.ingestion.scratch)
         self._voided: set[int] = set()
         self._parts: list[_Part] = []
         self._met: dict[tuple[str, Folder], None] = {}
 
     @classmethod
-    def of(cls, run: Run, source: str) -> "ClickLog":
-        logs = run.state(_Logs)
+    def of(cls, ingestion: Ingestion, source: str) -> "ClickLog":
+        logs = ingestion.state(_Logs)
         if source not in logs:
-            logs[source] = cls(run, source)
+            logs[source] = cls(ingestion, source)
         return logs[source]
 
     def begin(self, file: File, folder: Folder, what: str) -> Tally:
-        self.run.batch.progress(f"Reading {file.name}")
-        self._parts.append(_Part(file, folder, self.run.batch.tally(file.name, what)))
+        self.ingestion.batch.progress(f"Reading {file.name}")
+        self._parts.append(_Part(file, folder, self.ingestion.batch.tally(file.name, what)))
         return self._parts[-1].tally
 
     def add(self, click: Click, content: str, may_recur: bool = True) -> None:
@@ -92,7 +92,7 @@ class ClickLog:
 
     def finish(self, shows: Callable[[Source], Iterable[Shows]], native: NativeRules | None = None) -> None:
         ids = self._course_ids()
-        writer = TableWriter(self.run.batch)
+        writer = TableWriter(self.ingestion.batch)
         self._fold_all(writer, ids, native)
         writer.finish()
         folders: dict[tuple[str, str], list[Folder]] = defaultdict(list)
@@ -106,7 +106,7 @@ class ClickLog:
         self._add_objects(logged_as)
         # A server starts a new log every hour or day, and one in which nobody studied is no fault.
         if folders:
-            self.run.pardoned += [part.tally for part in self._parts if not part.file.named]
+            self.ingestion.pardoned += [part.tally for part in self._parts if not part.file.named]
 
     def _course_ids(self) -> dict[tuple[str, Folder], str]:
         """A course.toml may give its course another id than the log does."""
@@ -145,25 +145,25 @@ class ClickLog:
 
     def _add_course(self, course: str, id: str, folders: list[Folder], shows: set[Shows]) -> None:
         for folder in folders:
-            self.run.state(Directory).place(id, folder)
-        zone = settings_of(folders[0]).zone(self.run.options)
+            self.ingestion.state(Directory).place(id, folder)
+        zone = settings_of(folders[0]).zone(self.ingestion.options)
         row = {"course": id, "name": self.titles.get(course), "source": self.source, "timezone": zone}
-        self.run.batch.add("courses", [row | {"shows": sorted(map(str, shows))}])
+        self.ingestion.batch.add("courses", [row | {"shows": sorted(map(str, shows))}])
 
     def _add_people(self, enrolments: dict[tuple[str, str], dict[str, Any]], logged_as: dict[str, str]) -> None:
         staff = {(course, self.aliases.get(person, person)) for course, person in self.staff}
         for (id, learner), row in enrolments.items():
             is_staff = (logged_as[id], learner) in staff
-            self.run.state(Directory).people[id].add(learner, self.names.get(learner))
+            self.ingestion.state(Directory).people[id].add(learner, self.names.get(learner))
             # An unknown role is a student's, and does not undo what an earlier log showed of a teacher.
             row |= {"role": "staff"} if is_staff else {"name": self.names.get(learner)}
-        self.run.batch.add("enrolments", list(enrolments.values()))
+        self.ingestion.batch.add("enrolments", list(enrolments.values()))
 
     def _add_objects(self, logged_as: dict[str, str]) -> None:
         by_course = defaultdict(list)
         for (course, object), row in self.objects.items():
             by_course[course].append({"object": object} | row)
-        self.run.batch.add(
+        self.ingestion.batch.add(
             "objects", [{"course": id} | row for id, course in logged_as.items() for row in by_course[course]]
         )
 

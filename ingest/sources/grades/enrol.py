@@ -6,7 +6,7 @@ from typing import Any
 
 from studylens.ingest.batch import Tally
 from studylens.ingest.files.directory import Directory, People, name_parts, rows_so_far
-from studylens.ingest.files.reader import Run
+from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.grades.matching import MISSPELT, NAMESAKES, NOBODY, Match, listed, match_rows
 from studylens.ingest.sources.grades.sheet import Sheet
@@ -38,13 +38,13 @@ class Matched:
         return self.sheet.downloaded is not None and self.sheet.downloaded < time
 
 
-def enrol(sheet: Sheet, course: str, run: Run) -> Matched:
-    people = run.state(Directory).of(course, run.batch)
-    tally = run.batch.tally(sheet.name, "a grade sheet" if sheet.has_marks else "a list of participants")
+def enrol(sheet: Sheet, course: str, ingestion: Ingestion) -> Matched:
+    people = ingestion.state(Directory).of(course, ingestion.batch)
+    tally = ingestion.batch.tally(sheet.name, "a grade sheet" if sheet.has_marks else "a list of participants")
     matches = match_rows(sheet.keys, sheet.rows, people)
     newcomers = _name_newcomers(matches, people)
-    _mark_shared(matches, people, course, run)
-    known = rows_so_far("enrolments", course, run.batch)
+    _mark_shared(matches, people, course, ingestion)
+    known = rows_so_far("enrolments", course, ingestion.batch)
     staff, enrolled = set(known.loc[known["role"] == "staff", "learner"]), set(known["learner"])
     rows, staff_lines = [], _in_other_roles(sheet)
     for match in matches:
@@ -58,12 +58,14 @@ def enrol(sheet: Sheet, course: str, run: Run) -> Matched:
             match.problem = _STAFF if sheet.has_marks else ""
         else:
             rows.append({"course": course, "learner": learner, **_student(sheet, match, people)})
-    if run.state(Directory).known_until(course) > (sheet.downloaded or 0):
+    if ingestion.state(Directory).known_until(course) > (sheet.downloaded or 0):
         rows = [row for row in rows if row["learner"] not in enrolled]
-    run.batch.add("enrolments", rows)
+    ingestion.batch.add("enrolments", rows)
     # An earlier run may have known one of these only by name, as a student who never came.
-    run.batch.superseded |= {(course, m.name) for m in matches if m.learners and m.name and m.name not in people.names}
-    _report(matches, [match for match in newcomers if match.learner], tally, run)
+    ingestion.batch.superseded |= {
+        (course, m.name) for m in matches if m.learners and m.name and m.name not in people.names
+    }
+    _report(matches, [match for match in newcomers if match.learner], tally, ingestion)
     learners = {match.learner: match.cells for match in matches if match.learner}
     return Matched(sheet, learners, {learner for match in matches for learner in match.learners})
 
@@ -81,7 +83,7 @@ def _name_newcomers(matches: list[Match], people: People) -> list[Match]:
     return newcomers
 
 
-def _mark_shared(matches: list[Match], people: People, course: str, run: Run) -> None:
+def _mark_shared(matches: list[Match], people: People, course: str, ingestion: Ingestion) -> None:
     """Different rows that lead to one learner are about different people, and nothing says which is whose."""
     rows_of = defaultdict(list)
     for match in matches:
@@ -96,7 +98,9 @@ def _mark_shared(matches: list[Match], people: People, course: str, run: Run) ->
             match.problem = NAMESAKES
         if first.name and people.names[learner] == learner:
             # A log that has only names holds their clicks as one person's, and that person must not be judged.
-            run.batch.add("enrolments", [{"course": course, "learner": learner, "status": Status.SUSPENDED.value}])
+            ingestion.batch.add(
+                "enrolments", [{"course": course, "learner": learner, "status": Status.SUSPENDED.value}]
+            )
 
 
 def _in_other_roles(sheet: Sheet) -> set[int]:
@@ -120,48 +124,50 @@ def _student(sheet: Sheet, match: Match, people: People) -> dict[str, Any]:
     return row
 
 
-def _report(matches: list[Match], newcomers: list[Match], tally: Tally, run: Run) -> None:
+def _report(matches: list[Match], newcomers: list[Match], tally: Tally, ingestion: Ingestion) -> None:
     tally.kept += sum(not match.problem for match in matches)
     for problem in (NOBODY, _REPEATED, *_ADVICE):
         rows = [match for match in matches if match.problem == problem]
         tally.drop(problem, len(rows))
         if rows and problem in _ADVICE:
-            run.batch.notes.append(f"{tally.source}: {listed(rows)} {_ADVICE[problem]}")
+            ingestion.batch.notes.append(f"{tally.source}: {listed(rows)} {_ADVICE[problem]}")
     if newcomers:
-        run.state(_Newcomers)[tally.source] = newcomers
+        ingestion.state(_Newcomers)[tally.source] = newcomers
 
 
-def note_newcomers(run: Run) -> None:
-    if sheets := run.state(_Newcomers):
+def note_newcomers(ingestion: Ingestion) -> None:
+    if sheets := ingestion.state(_Newcomers):
         (name, rows), *others = sheets.items()
         more = f"; likewise {sum(len(rows) for _, rows in others):,} in {len(others)} more of the sheets" * bool(others)
-        run.batch.notes.append(f"{name}: {listed(rows)} not in the log, so taken as students who never came{more}")
+        ingestion.batch.notes.append(
+            f"{name}: {listed(rows)} not in the log, so taken as students who never came{more}"
+        )
         sheets.clear()
 
 
-def settle_absentees(sheets: list[Matched], course: str, last_event: float, run: Run) -> None:
+def settle_absentees(sheets: list[Matched], course: str, last_event: float, ingestion: Ingestion) -> None:
     """Moodle's own lists are complete, so whoever they lack is staff or no longer enrolled. A teacher's may not be."""
-    known = rows_so_far("enrolments", course, run.batch)
+    known = rows_so_far("enrolments", course, ingestion.batch)
     students = set(known.loc[(known["role"] != "staff") & (known["status"] != Status.LEFT), "learner"])
     complete = [m for m in sheets if m.sheet.is_gradebook] or [m for m in sheets if m.sheet.is_participants]
     absent = students.difference(*(matched.listed for matched in complete or sheets))
-    if not absent or run.state(Directory).known_until(course):
+    if not absent or ingestion.state(Directory).known_until(course):
         return
-    people, name = run.state(Directory).people[course], (complete or sheets)[0].sheet.name
+    people, name = ingestion.state(Directory).people[course], (complete or sheets)[0].sheet.name
     names = sorted(people.names.get(learner) or learner for learner in absent)
     who = ", ".join([*names[:10], "..."] if len(names) > 10 else names)
     # A list that lacks many is that of one group.
     if complete and len(absent) <= len(students) / 3:
         ends = {learner: min(time, last_event) for learner, time in people.enrolment_changed.items()}
         row = {"course": course, "status": Status.SUSPENDED.value}
-        run.batch.add(
+        ingestion.batch.add(
             "enrolments", [row | {"learner": learner, "end": ends.get(learner)} for learner in sorted(absent)]
         )
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{name}: lacks {len(absent)} of the course's people, so they count as no longer enrolled: {who}"
         )
     else:
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{name}: lacks {len(absent)} of the log's students: {who}. With no grade they count as not passing;"
             " if any are staff, list them in course.toml"
         )

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from studylens.ingest.files.course_file import Activity
+from studylens.ingest.files.course_file import ActivitySettings
 from studylens.ingest.files.directory import Directory, objects_of, rows_so_far, titled
-from studylens.ingest.files.reader import Run
+from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.sources.grades.enrol import Matched
 from studylens.ingest.sources.grades.outcomes import Final
 from studylens.ingest.sources.grades.sheet import Column, mark_in
@@ -22,8 +22,8 @@ def activity_of(column: Column, objects: pd.DataFrame) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_event: float, run: Run) -> None:
-    directory, objects = run.state(Directory), objects_of(course, run.batch)
+def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_event: float, ingestion: Ingestion) -> None:
+    directory, objects = ingestion.state(Directory), objects_of(course, ingestion.batch)
     settings, logged = directory.settings[course], directory.marked.get(course, {})
     graded: dict[str, dict[str, Any]] = {}
     marks = []
@@ -42,12 +42,12 @@ def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_even
                 name = f"item:{column.title}"
                 graded[name] = {"title": column.title, "module": "grade_item", "available": False}
             graded.setdefault(name, {})
-            stated = directory.described.get((course, name)) or Activity(id=name)
+            stated = directory.described.get((course, name)) or ActivitySettings(id=name)
             given = {who: mark for who, row in matched.learners.items() if (mark := mark_in(row[column.place]))}
             most = stated.max if column.maximum != 100 and stated.max else column.maximum
             most = most or max((points for points, _ in given.values()), default=0)
             for learner, (points, out_of) in given.items():
-                time = settings.unix(stated.marked, run.options) or min(logged.get((name, learner), made), made)
+                time = settings.unix(stated.marked, ingestion.options) or min(logged.get((name, learner), made), made)
                 if (out_of or most > 0) and (name.startswith("item:") or time > directory.known_until(course)):
                     score = min(max(points / (out_of or most), 0), 1)
                     marks.append({"course": course, "object": name, "learner": learner, "time": time, "score": score})
@@ -60,9 +60,9 @@ def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_even
             {"course": course, "object": name, "graded": False}
             for name in unlisted.index[~unlisted["title"].isin(twins)]
         ]
-    run.batch.add("objects", rows)
+    ingestion.batch.add("objects", rows)
     if marks:
-        run.batch.add("marks", marks)
-        known = rows_so_far("courses", course, run.batch)["shows"].iloc[0]
+        ingestion.batch.add("marks", marks)
+        known = rows_so_far("courses", course, ingestion.batch)["shows"].iloc[0]
         shows = [] if known is None else list(known)
-        run.batch.add("courses", [{"course": course, "shows": sorted({*shows, Shows.MARKS.value})}])
+        ingestion.batch.add("courses", [{"course": course, "shows": sorted({*shows, Shows.MARKS.value})}])

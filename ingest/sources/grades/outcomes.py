@@ -5,7 +5,7 @@ from typing import Any
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.directory import Directory
-from studylens.ingest.files.reader import Run
+from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.grades.enrol import Matched
 from studylens.ingest.sources.grades.sheet import VERDICTS, Column, Finality, mark_in
@@ -18,11 +18,11 @@ def called(wanted: str, columns: list[Column]) -> list[Column]:
     return exact or [column for column in columns if plain(wanted) in (plain(column.heading), plain(column.title))]
 
 
-def final_columns(sheets: list[Matched], course: str, of_activities: set[str], run: Run) -> list[Final]:
+def final_columns(sheets: list[Matched], course: str, of_activities: set[str], ingestion: Ingestion) -> list[Final]:
     """The column with the final grade, in each sheet that has it."""
-    own_choice = run.state(Directory).settings[course].grade_column
+    own_choice = ingestion.state(Directory).settings[course].grade_column
     found = [(matched, column) for matched in sheets for column in matched.sheet.columns]
-    wanted = own_choice or run.options.grade_column
+    wanted = own_choice or ingestion.options.grade_column
     if wanted and (chosen := [(m, column) for m in sheets for column in called(wanted, m.sheet.columns)[:1]]):
         return chosen
     if own_choice and found:
@@ -32,7 +32,7 @@ def final_columns(sheets: list[Matched], course: str, of_activities: set[str], r
         return []
     name, column = best[0][0].sheet.name, best[0][1]
     if not column.is_usable:
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{name}: {column.heading!r} holds no numbers; if another column has the final grade,"
             " name it with --grade-column"
         )
@@ -43,9 +43,9 @@ def final_columns(sheets: list[Matched], course: str, of_activities: set[str], r
         return best
     message = f"{name}: it is unclear which column has the final grade; name it with --grade-column"
     usable = [pair for pair in found if pair[1].is_usable]
-    if _pass_mark(course, run) is not None and not is_one_activity:
+    if _pass_mark(course, ingestion) is not None and not is_one_activity:
         raise InputError(f"{message}; {choices(usable)}")
-    run.batch.notes.append(f"{message} to learn who passed, by --pass-mark; {choices(usable)}")
+    ingestion.batch.notes.append(f"{message} to learn who passed, by --pass-mark; {choices(usable)}")
     return []
 
 
@@ -67,14 +67,14 @@ def choices(columns: list[Final]) -> str:
     return f"there is {', '.join(headings[:20])}{', ...' * (len(headings) > 20)}"
 
 
-def _pass_mark(course: str, run: Run) -> float | None:
-    directory = run.state(Directory)
+def _pass_mark(course: str, ingestion: Ingestion) -> float | None:
+    directory = ingestion.state(Directory)
     in_moodle = directory.backups[course].pass_mark if course in directory.backups else None
-    marks = (directory.settings[course].pass_mark, run.options.pass_mark, in_moodle)
+    marks = (directory.settings[course].pass_mark, ingestion.options.pass_mark, in_moodle)
     return next((mark for mark in marks if mark is not None), None)
 
 
-def add_outcomes(finals: list[Final], course: str, run: Run) -> None:
+def add_outcomes(finals: list[Final], course: str, ingestion: Ingestion) -> None:
     if not finals:
         return
     (first, column), name = finals[0], finals[0][0].sheet.name
@@ -84,31 +84,31 @@ def add_outcomes(finals: list[Final], course: str, run: Run) -> None:
             for m, c in finals
             for who, row in m.learners.items()
         ]
-        run.batch.add("outcomes", [{"course": course, **row} for row in rows])
+        ingestion.batch.add("outcomes", [{"course": course, **row} for row in rows])
         return
     if not column.is_usable and any(row[column.place] for row in first.learners.values()):
         raise InputError(f"{name}: column {column.heading!r} holds no numbers; letter grades need a numeric column")
-    grades = _grades(finals, run)
-    maximum = run.state(Directory).settings[course].grade_max or column.maximum
+    grades = _grades(finals, ingestion)
+    maximum = ingestion.state(Directory).settings[course].grade_max or column.maximum
     pass_mark, best = (
-        _pass_mark(course, run),
+        _pass_mark(course, ingestion),
         max((grade for grade in grades.values() if grade is not None), default=None),
     )
     if pass_mark is not None and maximum and pass_mark > maximum:
         raise InputError(f"{name}: {column.heading!r} is out of {maximum:g}, so the pass mark cannot be {pass_mark:g}")
     if pass_mark is None and best is not None:
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{name}: --pass-mark is needed (or pass_mark in course.toml): the lowest passing grade in"
             f" {column.heading!r}, where the best is {best:g}. Without it, this sheet passes and fails nobody"
         )
     elif pass_mark is not None and best is not None and 2 * best <= pass_mark:
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{name}: the best grade is {best:g}, so a pass mark of {pass_mark:g} was not applied; if the course is"
             " over, give --pass-mark on the sheet's scale"
         )
         pass_mark = None
     rows = [_outcome(grade, maximum, pass_mark) | {"course": course, "learner": who} for who, grade in grades.items()]
-    run.batch.add("outcomes", rows)
+    ingestion.batch.add("outcomes", rows)
 
 
 def _outcome(grade: float | None, maximum: float | None, pass_mark: float | None) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _outcome(grade: float | None, maximum: float | None, pass_mark: float | None
     return {"grade": grade, "grade_max": maximum, "passed": passed}
 
 
-def _grades(finals: list[Final], run: Run) -> dict[str, float | None]:
+def _grades(finals: list[Final], ingestion: Ingestion) -> dict[str, float | None]:
     """Of several downloads the latest counts. Other sheets that disagree leave the grade unknown."""
     given: dict[str, set[tuple[int, float]]] = defaultdict(set)
     for matched, column in finals:
@@ -126,13 +126,13 @@ def _grades(finals: list[Final], run: Run) -> dict[str, float | None]:
             given[learner] |= {(matched.sheet.downloaded or 0, mark[0])} if mark else set()
             odd += [row[column.place]] if not mark and any(map(str.isdigit, row[column.place])) else []
         if odd:
-            run.batch.notes.append(
+            ingestion.batch.notes.append(
                 f"{matched.sheet.name}: {len(odd)} grades such as {odd[0]!r} are not numbers, so count as none"
             )
     latest = {who: {grade for time, grade in own if time == max(own)[0]} for who, own in given.items()}
     if disputed := sorted(who for who, grades in latest.items() if len(grades) > 1):
         names = " and ".join(matched.sheet.name for matched, _ in finals[:3])
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{names}: give different final grades for {len(disputed)} students, such as {disputed[0]}, so those count"
             " as unknown; give the final column a heading of its own and name it with --grade-column"
         )

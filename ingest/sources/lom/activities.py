@@ -15,7 +15,7 @@ from studylens.ingest.sources.lom.record import Record
 
 _MOODLE_ADDRESS = re.compile(r"/mod/(\w+)/view\.php\?(?:[^#\s]*&)?id=(\d+)")
 _OWN_CATALOGS = {"moodle", "cmid", "studylens"}
-Activity = tuple[str, str]
+ActivityKey = tuple[str, str]
 """Course and object."""
 
 
@@ -53,7 +53,7 @@ class Loose:
         return title_key(name) in map(title_key, [*entries, *self.record.titles])
 
 
-class Activities:
+class ActivityIndex:
     """The activities that a record may describe."""
 
     def __init__(self, objects: pd.DataFrame, whole_site: bool = False) -> None:
@@ -68,16 +68,16 @@ class Activities:
     def __bool__(self) -> bool:
         return bool(self._modules)
 
-    def with_id(self, object: str, module: str | None = None) -> list[Activity]:
+    def with_id(self, object: str, module: str | None = None) -> list[ActivityKey]:
         courses = self._modules.get(object, {})
         return [(course, object) for course, own in courses.items() if not (module and own) or own == module]
 
-    def with_title(self, title: str) -> list[Activity]:
+    def with_title(self, title: str) -> list[ActivityKey]:
         """A title that two activities of one course share names neither."""
         courses = self._titled.get(title_key(title), {})
         return [(course, min(objects)) for course, objects in courses.items() if len(objects) == 1]
 
-    def described_by(self, loose: Loose) -> tuple[Evidence, list[Activity]]:
+    def described_by(self, loose: Loose) -> tuple[Evidence, list[ActivityKey]]:
         record, found = loose.record, []
         for catalog, entry in [*record.identifiers, *(("", location) for location in record.locations)]:
             if address := _MOODLE_ADDRESS.search(entry):
@@ -94,21 +94,21 @@ class Activities:
         return Evidence.TITLE, []
 
 
-def near(activities: list[Activity], folder: Folder) -> list[Activity]:
+def near(activities: list[ActivityKey], folder: Folder) -> list[ActivityKey]:
     """Those in the courses of the nearest folder that has any; all, if none has."""
     courses = next((outer.courses for outer in folder.lineage() if outer.courses), None)
     return [activity for activity in activities if courses is None or activity[0] in courses]
 
 
-def teachers_ties(
-    file: File, folder: Folder, records: list[Loose], activities: Activities
-) -> list[tuple[Loose, Activity]]:
-    """The ties that a `lom.toml` asks for."""
+def teachers_links(
+    file: File, folder: Folder, records: list[Loose], activities: ActivityIndex
+) -> list[tuple[Loose, ActivityKey]]:
+    """The links that a `lom.toml` asks for."""
     settings = {key.lower(): value for key, value in file.toml().items()}
     course, wanted = settings.pop("course", None), settings.pop("records", None)
     if settings or not isinstance(wanted, dict):
         raise file.error('should hold only `course` and a [records] table with lines such as "intro.xml" = 17')
-    ties = []
+    links = []
     inside = [loose for loose in records if folder in loose.folder.lineage()]
     for name, targets in wanted.items():
         if isinstance(targets, dict):
@@ -121,11 +121,11 @@ def teachers_ties(
                 f"{name!r} is the file, identifier or title of {'several records' if called else 'no record'}"
             )
         for target in map(str, targets if isinstance(targets, list) else [targets]):
-            ties += [(called[0], activity) for activity in _named(file, folder, target, course, activities)]
-    return ties
+            links += [(called[0], activity) for activity in _named(file, folder, target, course, activities)]
+    return links
 
 
-def _named(file: File, folder: Folder, target: str, course: object, activities: Activities) -> list[Activity]:
+def _named(file: File, folder: Folder, target: str, course: object, activities: ActivityIndex) -> list[ActivityKey]:
     address = _MOODLE_ADDRESS.search(target)
     object = address[2] if address else target
     found = activities.with_id(object) or activities.with_title(target)

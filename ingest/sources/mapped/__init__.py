@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from studylens.ingest.files.clicks import ClickLog, Source
 from studylens.ingest.files.clicks.shows import shown_by
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import Folder, Reader, Run, Stage
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.mapped.layouts import Layout, is_access_log
 from studylens.ingest.sources.mapped.mapping import NAME, Mapping
@@ -63,8 +63,8 @@ def _claim(folder: Folder) -> list[File]:
     return [*own, *here.layouts]
 
 
-def _read(files: list[File], folder: Folder, run: Run) -> None:
-    log, usage, mapping = ClickLog.of(run, SOURCE), run.state(_Usage), _mapping(folder)
+def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
+    log, usage, mapping = ClickLog.of(ingestion, SOURCE), ingestion.state(_Usage), _mapping(folder)
     layouts = folder.state(_Here).layouts
     # One that merely lies beside a file which the user named was not asked for.
     if mapping is None or (
@@ -84,13 +84,13 @@ def _read(files: list[File], folder: Folder, run: Run) -> None:
         if reading.has_clock:
             usage.timed.add(folder)
         if reading.private:
-            run.batch.notes.append(
+            ingestion.batch.notes.append(
                 f"{file.name}: private messages are counted only with private_messages = true in {NAME}"
             )
 
 
-def _finish(run: Run) -> None:
-    usage = run.state(_Usage)
+def _finish(ingestion: Ingestion) -> None:
+    usage = ingestion.state(_Usage)
     for mapping, columns in usage.columns.items():
         if not columns:
             raise mapping.file.error("no file beside or below it has rows with the learner and time that it names")
@@ -100,13 +100,13 @@ def _finish(run: Run) -> None:
             error = mapping.file.error(f"names columns that no log has: {', '.join(missing)}")
             if mapping not in usage.partly_seen:
                 raise error
-            run.batch.notes.append(str(error))
+            ingestion.batch.notes.append(str(error))
 
     def shows(source: Source) -> set[Shows]:
         shown = shown_by(source.actions.union(*(usage.actions[folder] for folder in source.folders)))
         return shown - {Shows.STAYS} if usage.timed.isdisjoint(source.folders) else shown
 
-    ClickLog.of(run, SOURCE).finish(shows)
+    ClickLog.of(ingestion, SOURCE).finish(shows)
 
 
 READER = Reader(f"a log that a {NAME} describes", Stage.LOGS, _claim, _read, _finish, NAME)

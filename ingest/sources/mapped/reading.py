@@ -43,7 +43,7 @@ _KIND_OF_ACTION: dict[str, str] = {
 class FileReading:
     def __init__(self, layout: Layout, mapping: Mapping, folder: Folder, log: ClickLog) -> None:
         self._layout, self._mapping, self._log = layout, mapping, log
-        settings, options = settings_of(folder), log.run.options
+        settings, options = settings_of(folder), log.ingestion.options
         calendar = settings.calendar(options)
         self._calendar = replace(
             calendar, timezone=mapping.timezone or calendar.timezone, order=mapping.date_order or calendar.order

@@ -5,7 +5,7 @@ from studylens.ingest.files.clicks import Click, ClickLog
 from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, NOT_JSON, unix_time
 from studylens.ingest.files.file import File
 from studylens.ingest.files.json_stream import first_objects, objects, word
-from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.sources.openedx.events import ABOUT_A_LEARNER, read_event
 from studylens.ingest.sources.openedx.line import Line, is_line, parse_line
 from studylens.ingest.sources.openedx.requests import read_request
@@ -14,8 +14,8 @@ from studylens.ingest.tables import Action, Shows
 _SHOWS = set(Shows) - {Shows.MESSAGES}
 
 
-def _read(files: list[File], folder: Folder, run: Run) -> None:
-    log = ClickLog.of(run, "open edx")
+def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
+    log = ClickLog.of(ingestion, "open edx")
     for file in files:
         tally = log.begin(file, folder, READER.what)
         for _, values in objects(file):
@@ -51,8 +51,8 @@ def _learner(line: Line, log: ClickLog) -> str:
     return line.user_id or line.username
 
 
-def _finish(run: Run) -> None:
-    log = ClickLog.of(run, "open edx")
+def _finish(ingestion: Ingestion) -> None:
+    log = ClickLog.of(ingestion, "open edx")
     # A username that is a number must not take the clicks of the user with that id.
     log.aliases = {name: id for name, id in log.aliases.items() if name not in log.names}
     log.finish(lambda _: _SHOWS)

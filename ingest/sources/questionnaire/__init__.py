@@ -10,7 +10,7 @@ from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import Directory, People
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.files.sheets import has_header, plain, tables
 from studylens.ingest.sources.grades.matching import NOBODY, Keys, Match, listed, match_rows
 from studylens.ingest.sources.grades.sheet import Sheet
@@ -70,25 +70,25 @@ def _is_header(cells: list[str]) -> bool:
     return bool(_items(cells) or _scores(cells) or (Keys.find(cells) and sum(map(bool, cells)) > 1))
 
 
-def _read(files: list[File], folder: Folder, run: Run) -> None:
-    directory, people = run.state(Directory), People()
-    for course in directory.courses_near(folder, run.batch):
-        people.absorb(directory.of(course, run.batch))
+def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
+    directory, people = ingestion.state(Directory), People()
+    for course in directory.courses_near(folder, ingestion.batch):
+        people.absorb(directory.of(course, ingestion.batch))
     for file in files:
         for table in tables(file, _is_header):
             sheet = Sheet.read(table, folder)
             if _scores(sheet.header) or any(_is_answers(cells) for _, cells in sheet.rows):
-                _read_sheet(sheet, people, run)
+                _read_sheet(sheet, people, ingestion)
 
 
-def _read_sheet(sheet: Sheet, people: People, run: Run) -> None:
+def _read_sheet(sheet: Sheet, people: People, ingestion: Ingestion) -> None:
     if not sheet.keys:
         raise InputError(f"{sheet.name}: looks like a questionnaire, but has no column learner, name or email")
-    tally = run.batch.tally(sheet.name, "a questionnaire")
+    tally = ingestion.batch.tally(sheet.name, "a questionnaire")
     places = _answer_places(sheet)
     matches = match_rows(sheet.keys, sheet.rows, people)
     found: dict[str, dict[str, Any]] = {}
-    for match, time in sorted(zip(matches, _times(sheet, run), strict=True), key=lambda pair: pair[1] or 0):
+    for match, time in sorted(zip(matches, _times(sheet, ingestion), strict=True), key=lambda pair: pair[1] or 0):
         learner = match.learner or _unseen(match, sheet.keys, people)
         if not learner:
             match.problem = match.problem or "no user id, and matches nobody in the logs read with it"
@@ -104,9 +104,9 @@ def _read_sheet(sheet: Sheet, people: People, run: Run) -> None:
         tally.drop("replaced by a later answer", learner in found)
         found[learner] = {"learner": learner, "source": "questionnaire", "time": time, **row}
     tally.kept += len(found)
-    run.batch.add("answers", list(found.values()))
+    ingestion.batch.add("answers", list(found.values()))
     if unmatched := [match for match in matches if match.problem not in ("", NOBODY)]:
-        run.batch.notes.append(
+        ingestion.batch.notes.append(
             f"{sheet.name}: {listed(unmatched)} could not be matched to one learner; give their user id"
         )
 
@@ -177,13 +177,13 @@ def _finished(cells: list[str], places: dict[str, int]) -> dict[str, Any]:
     return scores
 
 
-def _times(sheet: Sheet, run: Run) -> list[int | None]:
+def _times(sheet: Sheet, ingestion: Ingestion) -> list[int | None]:
     place = next((n for n, cell in enumerate(sheet.header) if plain(cell) in _TIME_HEADINGS | words("time")), None)
     if place is None or not sheet.rows:
         return [None] * len(sheet.rows)
     try:
         times = dates.parse_times(
-            [cells[place] for _, cells in sheet.rows], settings_of(sheet.folder).calendar(run.options)
+            [cells[place] for _, cells in sheet.rows], settings_of(sheet.folder).calendar(ingestion.options)
         )
     except dates.UnclearDatesError as error:
         raise InputError(f"{sheet.name}: {error}") from None

@@ -10,7 +10,7 @@ from studylens.ingest.files.clicks.shows import shown_by
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.file import File
 from studylens.ingest.files.json_stream import Json, first_objects, objects, part, word
-from studylens.ingest.files.reader import Folder, Reader, Run, Stage, each
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.sources.xapi import moodle, verbs
 from studylens.ingest.sources.xapi.statement import is_statement, last_word, person, statements_in
 from studylens.ingest.tables import Action, Shows
@@ -29,9 +29,9 @@ def _recognises(file: File) -> bool:
     return any(map(is_statement, found)) or bool(_BEGINNING.match(file.head_text))
 
 
-def _read(files: list[File], folder: Folder, run: Run) -> None:
-    log, settings = ClickLog.of(run, SOURCE), settings_of(folder)
-    zone = ZoneInfo(settings.zone(run.options))
+def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
+    log, settings = ClickLog.of(ingestion, SOURCE), settings_of(folder)
+    zone = ZoneInfo(settings.zone(ingestion.options))
     for file in files:
         tally = log.begin(file, folder, READER.what)
         for _, values in objects(file):
@@ -61,7 +61,7 @@ def _add(statement: Json, course: str, zone: ZoneInfo, log: ClickLog) -> str | N
     if reason := (moodle.read_moodle if from_moodle else verbs.read_any)(statement, click, log):
         return reason
     if from_moodle:
-        log.run.state(_FromMoodle).add(click.course)
+        log.ingestion.state(_FromMoodle).add(click.course)
     if (instructor := person(part(statement, "context", "instructor"))) and instructor != learner:
         log.staff.add((click.course, instructor))
     id = word(statement.get("id")).lower()
@@ -69,13 +69,13 @@ def _add(statement: Json, course: str, zone: ZoneInfo, log: ClickLog) -> str | N
     return None
 
 
-def _finish(run: Run) -> None:
+def _finish(ingestion: Ingestion) -> None:
     def shows(source: Source) -> set[Shows]:
         # Each producer sends what it likes, so only what has been seen is known to be sent.
         seen = shown_by(source.actions)
-        return (seen - {Shows.POSTS}) | moodle.SHOWS if source.course in run.state(_FromMoodle) else seen
+        return (seen - {Shows.POSTS}) | moodle.SHOWS if source.course in ingestion.state(_FromMoodle) else seen
 
-    ClickLog.of(run, SOURCE).finish(shows, moodle.MoodleRules(run.batch))
+    ClickLog.of(ingestion, SOURCE).finish(shows, moodle.MoodleRules(ingestion.batch))
 
 
 READER = Reader("a file of xAPI statements", Stage.LOGS, each(_recognises), _read, _finish)

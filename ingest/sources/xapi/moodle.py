@@ -12,7 +12,7 @@ from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED
 from studylens.ingest.sources.moodle.events import meaning
 from studylens.ingest.sources.moodle.log import MoodleLog
 from studylens.ingest.sources.xapi import statement as parts
-from studylens.ingest.sources.xapi.statement import Activity
+from studylens.ingest.sources.xapi.statement import StatementObject
 from studylens.ingest.tables import SITE, Action, Shows
 
 SHOWS = {Shows.STAYS, Shows.OVERVIEW, Shows.POSTING, Shows.THREAD_READS, Shows.THREAD_IDS, Shows.HAND_INS}
@@ -59,7 +59,7 @@ def event_name(statement: Json) -> str:
 def read_moodle(statement: Json, click: Click, log: ClickLog) -> str | None:
     """Fill in the click, or say why it is none."""
     event, verb = event_name(statement), parts.last_word(part(statement, "verb").get("id"))
-    target = parts.activity(part(statement, "object"))
+    target = parts.statement_object(part(statement, "object"))
     chain = [target, *parts.around(statement, "parent"), *parts.around(statement, "grouping")]
     _place(chain, click, log)
     addresses = " ".join(activity.id for activity in chain)
@@ -83,7 +83,7 @@ def read_moodle(statement: Json, click: Click, log: ClickLog) -> str | None:
     return None
 
 
-def _place(chain: list[Activity], click: Click, log: ClickLog) -> None:
+def _place(chain: list[StatementObject], click: Click, log: ClickLog) -> None:
     click.course = SITE
     for activity in chain:
         if (course := _COURSE.search(activity.id)) and course[1] != "1":  # 1 is the site's front page
@@ -98,7 +98,7 @@ def _place(chain: list[Activity], click: Click, log: ClickLog) -> None:
             log.describe(click.course, module[2], module=module[1], title=title, section_title=section)
 
 
-def _fact(statement: Json, event: str, verb: str, target: Activity, click: Click) -> Fact | None:
+def _fact(statement: Json, event: str, verb: str, target: StatementObject, click: Click) -> Fact | None:
     if event == "attempt_submitted" and verb == "answered":
         click.question, click.score = target.id.rpartition("id=")[2], parts.score(statement)
         if click.score is None and (success := parts.success(statement)) is not None:

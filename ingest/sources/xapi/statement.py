@@ -10,7 +10,9 @@ _DURATION = re.compile(r"P(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.
 
 
 @dataclass(frozen=True, slots=True)
-class Activity:
+class StatementObject:
+    """What a statement is about, or one of the things that its context places it in."""
+
     id: str
     type: str
     """The last word of its type's address, which is all that the many profiles agree on."""
@@ -39,18 +41,22 @@ def person(agent: Json) -> str:
     return word(part(agent, "account").get("name")) or mailbox or word(agent.get("mbox_sha1sum") or agent.get("openid"))
 
 
-def activity(values: Json) -> Activity:
+def statement_object(values: Json) -> StatementObject:
     definition = part(values, "definition")
     names = part(definition, "name")
     name = word(next(iter(names.values()), None)) if names else word(definition.get("name"))
     kind = last_word(definition.get("type")) or ("cmi.interaction" if "interactionType" in definition else "")
-    return Activity(word(values.get("id")), kind, name or None)
+    return StatementObject(word(values.get("id")), kind, name or None)
 
 
-def around(statement: Json, relation: str) -> list[Activity]:
+def around(statement: Json, relation: str) -> list[StatementObject]:
     """The parents or groupings, which may be one activity or a list."""
     found = part(statement, "context", "contextActivities").get(relation)
-    return [activity(values) for values in map(part, found if isinstance(found, list) else [found]) if values.get("id")]
+    return [
+        statement_object(values)
+        for values in map(part, found if isinstance(found, list) else [found])
+        if values.get("id")
+    ]
 
 
 def extensions(statement: Json) -> Json:

@@ -5,7 +5,7 @@ from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import by_name
 from studylens.ingest.files.json_stream import Json, number, part, word
 from studylens.ingest.sources.xapi import statement as parts
-from studylens.ingest.sources.xapi.statement import Activity
+from studylens.ingest.sources.xapi.statement import StatementObject
 from studylens.ingest.tables import SITE, Action
 
 _VERBS = by_name(
@@ -56,7 +56,7 @@ _ABOVE = {"lms", "site", "application", "source", "category", "program"}
 def read_any(statement: Json, click: Click, log: ClickLog) -> str | None:
     """Fill in the click, or say why it is none. `click.course` is kept if the statement names no course."""
     verb = parts.last_word(part(statement, "verb").get("id"))
-    target = parts.activity(part(statement, "object"))
+    target = parts.statement_object(part(statement, "object"))
     parents, groupings = parts.around(statement, "parent"), parts.around(statement, "grouping")
     click.action = _VERBS.get(verb, Action.OTHER)
     if verb in ("initialized", "loaded"):
@@ -89,12 +89,14 @@ def _on_course(statement: Json, verb: str, click: Click) -> str | None:
     return None
 
 
-def _on_activity(statement: Json, target: Activity, parents: list[Activity], click: Click, log: ClickLog) -> None:
+def _on_activity(
+    statement: Json, target: StatementObject, parents: list[StatementObject], click: Click, log: ClickLog
+) -> None:
     parents = [found for found in parents if found.type != "section"]
     whole = target
     if target.type in _THREADS | _REPLIES:
         thread = next((found.id for found in parents if found.type in _THREADS), None)
-        whole = next((found for found in parents if found.type == "forum"), Activity("forum", "forum", "Forum"))
+        whole = next((found for found in parents if found.type == "forum"), StatementObject("forum", "forum", "Forum"))
         click.action = _in_forum(click.action, is_thread=target.type in _THREADS and not thread)
         click.item, click.parent = target.id, thread
         if click.action == Action.REPLY and not thread:
@@ -133,7 +135,7 @@ def _outside_forum(action: str, module: str | None, inside: bool) -> str:
     return Action.PAGE_VIEW if inside and action == Action.VIEW and module != "wiki" else action
 
 
-def _details(statement: Json, target: Activity, click: Click) -> None:
+def _details(statement: Json, target: StatementObject, click: Click) -> None:
     if click.action == Action.QUIZ_ANSWER:
         click.question, click.seconds = target.id, parts.duration(statement)
         if click.score is None and (success := parts.success(statement)) is not None:

@@ -15,7 +15,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.files.course_file import course_file, settings_of
 from studylens.ingest.files.directory import Backup, Directory, People
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import Folder, Reader, Run, Stage
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.sources.lom import read_package_lom
 from studylens.ingest.sources.moodle.backup.log import log_rows
 from studylens.ingest.sources.moodle.backup.records import first, records
@@ -40,21 +40,21 @@ def _claim(folder: Folder) -> list[File]:
     return list(folder.below.values()) if _INDEX in folder.below else []
 
 
-def _finish(run: Run) -> None:
+def _finish(ingestion: Ingestion) -> None:
     without_log = {}
     # Oldest first, so that a later backup of a course has the last word.
-    for folder in sorted(run.state(_Backups), key=_made):
+    for folder in sorted(ingestion.state(_Backups), key=_made):
         try:
-            course, has_log = _read_backup(folder, run)
+            course, has_log = _read_backup(folder, ingestion)
         except (KeyError, ValueError, TypeError, OverflowError, IntegrityError) as error:
             raise InputError(
                 f"{folder.name}: is not a backup as Moodle writes them; it may be damaged ({type(error).__name__})"
             ) from None
         if not has_log:
             without_log[course] = folder
-    finish_downloads(run)
+    finish_downloads(ingestion)
     for course, folder in without_log.items():
-        if course not in run.state(Directory).marked:
+        if course not in ingestion.state(Directory).marked:
             raise InputError(
                 f'{folder.name}: has no log. Back the course up again with "Include enrolled users" and "Include course'
                 ' logs", or put its log download beside it'
@@ -66,17 +66,17 @@ def _made(folder: Folder) -> int:
     return int(made) if made.isdecimal() else 0
 
 
-def _read_backup(folder: Folder, run: Run) -> tuple[str, bool]:
-    files, directory = folder.below, run.state(Directory)
+def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
+    files, directory = folder.below, ingestion.state(Directory)
     info = first(files.get("course/course.xml"), "/course")
     if not info:
         raise InputError(f"{folder.name}: is a backup of an activity or a section; back up the whole course")
     # The files beside an archive are about its course, so it counts as lying among them.
     home = folder.parent or folder
-    run.batch.progress(f"Reading {folder.name}")
-    db = Database(restored(files, info, Path(mkdtemp(dir=run.scratch), "backup.db")), "mdl_")
-    own, moodle_id = Batch(run.scratch), int(info["id"])
-    read_courses(db, [moodle_id], {}, own, run.options, _made(folder))
+    ingestion.batch.progress(f"Reading {folder.name}")
+    db = Database(restored(files, info, Path(mkdtemp(dir=ingestion.scratch), "backup.db")), "mdl_")
+    own, moodle_id = Batch(ingestion.scratch), int(info["id"])
+    read_courses(db, [moodle_id], {}, own, ingestion.options, _made(folder))
     enrolled = set(own.arrow("enrolments")["learner"].to_pylist())
     present = set(own.arrow("objects")["object"].to_pylist())
     titles = {row.fields["moduleid"]: row.fields["title"] for row in records(files[_INDEX], ["activities/activity"])}
@@ -84,26 +84,28 @@ def _read_backup(folder: Folder, run: Run) -> tuple[str, bool]:
     packages = Tally(folder.name, "LOM records of a backup's packages")
     _read_packages(db, moodle_id, files, own, packages)
     if packages.read:
-        run.batch.tallies.append(packages)
-        run.pardoned.append(packages)
-    run.batch.notes += own.notes
+        ingestion.batch.tallies.append(packages)
+        ingestion.pardoned.append(packages)
+    ingestion.batch.notes += own.notes
 
-    course = _course_id(info["id"], home, run)
+    course = _course_id(info["id"], home, ingestion)
     erased = _note_people(files, enrolled, directory.people[course])
-    _apply_pass_mark(own, folder, settings_of(home).pass_mark, run.options.pass_mark)
-    _copy(own, run.batch, course, erased)
-    run.batch.add("courses", [_course_row(course, info, bool(enrolled), settings_of(home).zone(run.options))])
+    _apply_pass_mark(own, folder, settings_of(home).pass_mark, ingestion.options.pass_mark)
+    _copy(own, ingestion.batch, course, erased)
+    ingestion.batch.add(
+        "courses", [_course_row(course, info, bool(enrolled), settings_of(home).zone(ingestion.options))]
+    )
     directory.place(course, home)
     item = db["grade_items"].c
     pass_mark = db.value(select(item.gradepass).where(item.itemtype == "course")) or None
     directory.backups[course] = Backup(_made(folder), bool(enrolled), pass_mark, erased)
 
-    tally = run.batch.tally(folder.name, "a Moodle backup")
+    tally = ingestion.batch.tally(folder.name, "a Moodle backup")
     log = log_rows(files, info["id"], titles | {"": info["fullname"]}, directory.people[course].names)
     if log is None:
         tally.what, tally.kept = "a Moodle backup's activities", len(present)
     else:
-        run.state(Downloads).append(Download(log, tally, home, from_backup=True))
+        ingestion.state(Downloads).append(Download(log, tally, home, from_backup=True))
     return course, log is not None
 
 
@@ -127,14 +129,14 @@ def _copy(own: Batch, batch: Batch, course: str, erased: set[str]) -> None:
             batch.add(table, rows.dropna(subset="learner") if "learner" in rows and table != "posts" else rows)
 
 
-def _course_id(moodle_id: str, home: Folder, run: Run) -> str:
+def _course_id(moodle_id: str, home: Folder, ingestion: Ingestion) -> str:
     """That in course.toml, unless it speaks for other courses too."""
     file = course_file(home)
     if not settings_of(home).id:
         return moodle_id
-    backups = (other for other in run.state(_Backups) if course_file(other) is file)
+    backups = (other for other in ingestion.state(_Backups) if course_file(other) is file)
     ids = {first(other.below.get("course/course.xml"), "/course").get("id", moodle_id) for other in backups}
-    for download in (other for other in run.state(Downloads) if course_file(other.folder) is file):
+    for download in (other for other in ingestion.state(Downloads) if course_file(other.folder) is file):
         ids.update(course_ids(download.rows).values())
     return file.renamed(ids).get(moodle_id, moodle_id)
 
@@ -172,5 +174,9 @@ def _read_packages(db: Database, course: int, files: Mapping[str, File], batch: 
 
 
 READER = Reader(
-    "a Moodle backup", Stage.LOGS, _claim, lambda _, folder, run: run.state(_Backups).append(folder), _finish
+    "a Moodle backup",
+    Stage.LOGS,
+    _claim,
+    lambda _, folder, ingestion: ingestion.state(_Backups).append(folder),
+    _finish,
 )

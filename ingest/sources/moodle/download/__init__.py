@@ -7,7 +7,7 @@ from studylens.ingest.batch import Tally
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import ALREADY_READ, Folder, Reader, Run, Stage, each
+from studylens.ingest.files.reader import ALREADY_READ, Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.moodle.download import courses, roster
 from studylens.ingest.sources.moodle.download.columns import is_log, logs
@@ -22,35 +22,35 @@ from studylens.ingest.tables import SITE
 _CHUNK_ROWS = 200_000
 
 
-def _read(files: list[File], folder: Folder, run: Run) -> None:
+def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
     for file in files:
         for log in logs(file):
-            read_download(log, folder, run)
+            read_download(log, folder, ingestion)
 
 
-def finish(run: Run) -> None:
+def finish(ingestion: Ingestion) -> None:
     """Turn all the run's downloads, and the logs of its backups, into events and courses."""
-    downloads = sorted(run.state(Downloads), key=lambda d: (not d.from_backup, not d.has_seconds, -len(d.rows)))
-    run.state(Downloads).clear()
+    downloads = sorted(ingestion.state(Downloads), key=lambda d: (not d.from_backup, not d.has_seconds, -len(d.rows)))
+    ingestion.state(Downloads).clear()
     if not downloads:
         return
-    rows = mark_repeats(identified(downloads), downloads, run.batch)
+    rows = mark_repeats(identified(downloads), downloads, ingestion.batch)
     for place, course, _ in counted(rows[~rows["course"].isin([SITE, UNKNOWN])], "download course"):
-        run.state(Directory).place(course, downloads[place].folder)
-        run.batch.add(
-            "courses", [{"course": course, "timezone": settings_of(downloads[place].folder).zone(run.options)}]
+        ingestion.state(Directory).place(course, downloads[place].folder)
+        ingestion.batch.add(
+            "courses", [{"course": course, "timezone": settings_of(downloads[place].folder).zone(ingestion.options)}]
         )
     guest = where(rows, "name", lambda name: plain(name) in words("guest"))
     rows = _without(rows, guest, "by the guest account", downloads)
     rows = _without(rows, (rows["course"] == UNKNOWN).to_numpy(), "in a course that the log does not name", downloads)
-    erased = {person for backup in run.state(Directory).backups.values() for person in backup.erased}
+    erased = {person for backup in ingestion.state(Directory).backups.values() for person in backup.erased}
     erased |= set(rows.loc[rows["event"] == r"\core\event\user_deleted", "subject"]) - set(roster.NOBODY)
     rows = rows.assign(subject=derived(rows, "subject", lambda person: "" if person in erased else person))
     rows = _without(rows, rows["learner"].isin(erased).to_numpy(), "by a deleted user or the guest account", downloads)
-    _describe(rows.sort_values("time", kind="stable"), run)
+    _describe(rows.sort_values("time", kind="stable"), ingestion)
     rows = _without(rows, rows["repeat"].to_numpy(), ALREADY_READ, downloads)
     rows = _without(rows, (rows["learner"] == UNKNOWN).to_numpy(), "by one of several people with one name", downloads)
-    _add_events(rows, downloads, run)
+    _add_events(rows, downloads, ingestion)
 
 
 def _without(rows: pd.DataFrame, which: np.ndarray, reason: str, downloads: list[Download]) -> pd.DataFrame:
@@ -59,8 +59,8 @@ def _without(rows: pd.DataFrame, which: np.ndarray, reason: str, downloads: list
     return rows[~which] if which.any() else rows
 
 
-def _describe(rows: pd.DataFrame, run: Run) -> None:
-    directory, admins = run.state(Directory), roster.administrators(rows)
+def _describe(rows: pd.DataFrame, ingestion: Ingestion) -> None:
+    directory, admins = ingestion.state(Directory), roster.administrators(rows)
     for course, own in rows[rows["course"] != SITE].groupby("course", observed=True):
         found = {
             "courses": [courses.course_row(own)],
@@ -68,16 +68,16 @@ def _describe(rows: pd.DataFrame, run: Run) -> None:
             "objects": courses.objects(own),
         }
         if course in directory.backups:
-            found = courses.beyond_backup(found, own, course, run)
+            found = courses.beyond_backup(found, own, course, ingestion)
         for table, records in found.items():
-            run.batch.add(table, [{"course": course, **record} for record in records])
+            ingestion.batch.add(table, [{"course": course, **record} for record in records])
         names = directory.people[course].names
-        run.batch.superseded.update((course, name) for name in names.values() if name and name not in names)
+        ingestion.batch.superseded.update((course, name) for name in names.values() if name and name not in names)
         directory.marked[course] = courses.marking_times(own)
 
 
-def _add_events(rows: pd.DataFrame, downloads: list[Download], run: Run) -> None:
-    log = MoodleLog(run.batch, Tally("", ""))
+def _add_events(rows: pd.DataFrame, downloads: list[Download], ingestion: Ingestion) -> None:
+    log = MoodleLog(ingestion.batch, Tally("", ""))
     for place, own in rows.groupby("download"):
         for start in range(0, len(own), _CHUNK_ROWS):
             chunk = own.iloc[start : start + _CHUNK_ROWS]

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from studylens.ingest.files.directory import Directory, objects_of, rows_so_far
-from studylens.ingest.files.reader import Run
+from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED
 from studylens.ingest.sources.moodle.download.frames import counted, distinct, times_by
 from studylens.ingest.sources.moodle.download.rows import COURSE
@@ -73,23 +73,25 @@ def marking_times(rows: pd.DataFrame) -> dict[tuple[str, str], int]:
     return found
 
 
-def beyond_backup(found: dict[str, list[Record]], rows: pd.DataFrame, course: str, run: Run) -> dict[str, list[Record]]:
+def beyond_backup(
+    found: dict[str, list[Record]], rows: pd.DataFrame, course: str, ingestion: Ingestion
+) -> dict[str, list[Record]]:
     """Of what a log suggests, only that which the course's backup does not know."""
-    backup = run.state(Directory).backups[course]
-    known = set(objects_of(course, run.batch).index)
+    backup = ingestion.state(Directory).backups[course]
+    known = set(objects_of(course, ingestion.batch).index)
     later = rows[rows["time"] > backup.made]
     newer = set(later["object"])
     gone = [row if row["object"] in newer else row | {"available": False} for row in found["objects"]]
     found["objects"] = [row for row in gone if row["object"] not in known]
     if not backup.has_users:
         return found
-    enrolled, newcomers = set(rows_so_far("enrolments", course, run.batch)["learner"]), set(later["learner"])
+    enrolled, newcomers = set(rows_so_far("enrolments", course, ingestion.batch)["learner"]), set(later["learner"])
     found["enrolments"] = [
         row
         for row in found["enrolments"]
         if row["learner"] not in enrolled and (row.get("status") == Status.LEFT or row["learner"] in newcomers)
     ]
-    shows = list(rows_so_far("courses", course, run.batch)["shows"].iloc[0])
+    shows = list(rows_so_far("courses", course, ingestion.batch)["shows"].iloc[0])
     if any(meaning(event).action in (Action.THREAD_START, Action.REPLY) for event in distinct(later, "event")):
         shows.remove(Shows.POSTS)  # the backup's posts are out of date, and the log has them all
     return found | {"courses": [{"reset": found["courses"][0]["reset"], "shows": shows}]}

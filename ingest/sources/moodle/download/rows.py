@@ -15,7 +15,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import person_name
-from studylens.ingest.files.reader import Folder, Run
+from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.moodle import terms
 from studylens.ingest.sources.moodle.download.columns import Log
@@ -50,34 +50,36 @@ class Downloads(list[Download]):
     """All of a run's, since they may overlap and one may have the ids that another lacks."""
 
 
-def read_download(log: Log, folder: Folder, run: Run) -> None:
-    tally = run.batch.tally(log.name, "a Moodle log")
+def read_download(log: Log, folder: Folder, ingestion: Ingestion) -> None:
+    tally = ingestion.batch.tally(log.name, "a Moodle log")
     chunks = []
     while cells := list(islice(log.rows, _CHUNK_ROWS)):
         chunks.append(_chunk(cells, log.language or "en"))
-        run.batch.progress(f"Reading {log.name}: {sum(map(len, chunks)):,} rows")
+        ingestion.batch.progress(f"Reading {log.name}: {sum(map(len, chunks)):,} rows")
     if not chunks:
         return
     rows = joined(chunks)
-    calendar = settings_of(folder).calendar(run.options, log.language)
+    calendar = settings_of(folder).calendar(ingestion.options, log.language)
     try:
         rows["time"] = dates.unix_times(rows["day"], rows["clock"].to_numpy(), rows["utc"].to_numpy(), calendar)
     except dates.UnclearDatesError as error:
         raise InputError(f"{log.name}: {error}") from None
     if not rows["clock"].any() and (rows["time"] != dates.UNREADABLE).sum() > 1:
         raise InputError(f"{log.name}: its Time column has days but no times of day; download the log again")
-    rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, NO_TIME, tally, run)
-    rows = _leave_out(rows, rows["event"] == "", "an event name that StudyLens does not know", tally, run)
+    rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, NO_TIME, tally, ingestion)
+    rows = _leave_out(rows, rows["event"] == "", "an event name that StudyLens does not know", tally, ingestion)
     if len(rows):
         rows = _without_blanked_ids(_oldest_first(rows))
         rows = rows.assign(impersonated=_impersonated(rows, log.language or "en"), anonymous=_perhaps_anonymous(rows))
-        run.state(Downloads).append(Download(rows[[*TEXT_COLUMNS, "time", "impersonated", "anonymous"]], tally, folder))
+        ingestion.state(Downloads).append(
+            Download(rows[[*TEXT_COLUMNS, "time", "impersonated", "anonymous"]], tally, folder)
+        )
 
 
-def _leave_out(rows: pd.DataFrame, which: pd.Series, reason: str, tally: Tally, run: Run) -> pd.DataFrame:
+def _leave_out(rows: pd.DataFrame, which: pd.Series, reason: str, tally: Tally, ingestion: Ingestion) -> pd.DataFrame:
     tally.drop(reason, which.sum())
     if len(rows) and which.mean() > 0.2:
-        run.batch.notes.append(f"{tally.source}: {which.mean():.0%} of the rows were left out for {reason}")
+        ingestion.batch.notes.append(f"{tally.source}: {which.mean():.0%} of the rows were left out for {reason}")
     return rows[~which]
 
 
