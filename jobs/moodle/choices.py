@@ -8,11 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, select
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.tables import DIMENSIONS
-
-Erasure = tuple[str | None, str | None, int | None]
-"""A learner (None for everyone), a course (None for all), and the time up to which to erase (None for good)."""
-_ITEMS = {name: slice(place, 44, 4) for place, name in enumerate(DIMENSIONS[:4])} | {"social": slice(44, 55)}
+from studylens.ingest.questionnaire import sheet_scores
+from studylens.ingest.store.erasures import Erasure
 
 
 @dataclass(frozen=True)
@@ -81,14 +78,8 @@ def _courses(connection: Connection, config: Mapping[str, str], tables: Mapping[
 
 def _sheet(row: Any) -> dict[str, Any]:
     """Students save as they go, so a dimension counts only once its eleven items are all answered."""
-    sums = {name: (row.sheet[items].count("a"), row.sheet[items].count("b")) for name, items in _ITEMS.items()}
-    scores = {name: b - a for name, (a, b) in sums.items() if a + b == 11}
-    return {
-        "learner": str(row.userid),
-        "source": "questionnaire",
-        "time": row.timemodified,
-        "sheet": row.sheet,
-    } | scores
+    answer = {"learner": str(row.userid), "source": "questionnaire", "time": row.timemodified, "sheet": row.sheet}
+    return answer | sheet_scores(row.sheet)
 
 
 def _corrections(rows: Sequence[Any]) -> list[dict[str, Any]]:

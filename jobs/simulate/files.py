@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.questionnaire import ALL_ITEMS
 from studylens.jobs.export.xml import lom_record, write_document
 from studylens.jobs.simulate.course import Played
 from studylens.jobs.simulate.events import MODULE_LABELS
@@ -15,7 +16,6 @@ from studylens.jobs.simulate.site import Site
 from studylens.jobs.simulate.syllabus import PASS_MARK, Syllabus
 from studylens.models.materials.record import Record
 
-_ITEMS = 55
 _README = """\
 # Simulated data
 
@@ -106,7 +106,7 @@ def _write_records(syllabus: Syllabus, path: Path) -> None:
 
 
 def _questionnaire(site: Site) -> pd.DataFrame:
-    items = [f"q{number + 1}" for number in range(_ITEMS)]
+    items = [f"q{number + 1}" for number in range(ALL_ITEMS)]
     sheets = pd.DataFrame(map(list, site.sheets), index=site.sheets.index, columns=items)
     sheets.insert(0, "time", datetime.fromtimestamp(site.sheets_time, UTC).isoformat())
     return sheets

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.questionnaire import ALL_ITEMS, ITEMS
 from studylens.jobs.simulate.spec import Spec
 from studylens.models.names import DIMENSIONS, MAX_SCORE
 
@@ -53,7 +54,8 @@ def make_learners(spec: Spec, rng: np.random.Generator) -> pd.DataFrame:
 def answer_sheets(learners: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.Series:
     """The 55 answers, as one string, of `count` learners chosen at random."""
     chosen = learners.iloc[np.sort(rng.choice(len(learners), count, replace=False))]
-    dimension_of_item = [*range(4)] * 11 + [4] * 11
-    lean = chosen[list(DIMENSIONS)].to_numpy()[:, dimension_of_item] / MAX_SCORE
+    lean = np.empty((count, ALL_ITEMS))
+    for dimension, items in ITEMS.items():
+        lean[:, items] = chosen[[dimension]] / MAX_SCORE
     answers = np.where(rng.random(lean.shape) < (1 + _ITEMS_TELLING * lean) / 2, "b", "a")
     return pd.Series(["".join(row) for row in answers], index=chosen.index, name="sheet", dtype="str")

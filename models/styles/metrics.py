@@ -1,12 +1,11 @@
 """Every metric by its standard definition. Intervals resample learners, since one learner's rows are alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaincinv, chdtrc
 
-from studylens.models.names import DIMENSIONS
 from studylens.models.styles.contest import Predictions
 from studylens.models.styles.examples import Examples
 from studylens.models.styles.names import ALL, QUESTIONNAIRE
@@ -52,15 +51,15 @@ def cronbach_alpha(items: np.ndarray) -> float:
     return float(items.shape[1] / (items.shape[1] - 1) * (1 - items.var(axis=0).sum() / spread))
 
 
-def questionnaire_rows(answers: pd.DataFrame) -> Iterator[Row]:
-    """Each dimension's alpha, from the sheets that answer all of its eleven items."""
-    sheets = answers["sheet"][answers["source"] == QUESTIONNAIRE]
-    letters = np.array([list(sheet.ljust(55, "-")[:55]) for sheet in sheets.dropna()]).reshape(-1, 55)
-    for place, dimension in enumerate(DIMENSIONS):
-        items = letters[:, 44:] if dimension == "social" else letters[:, place:44:4]
-        items = items[np.isin(items, ["a", "b"]).all(axis=1)]
-        if len(items) >= 10 and not np.isnan(alpha := cronbach_alpha(items == "b")):
-            yield QUESTIONNAIRE, dimension, "alpha", alpha, len(items)
+def questionnaire_rows(answers: pd.DataFrame, items: Mapping[str, Sequence[int]]) -> Iterator[Row]:
+    """Each dimension's alpha, from the sheets that answer all of its `items`, which are places in a sheet."""
+    sheets = answers["sheet"][answers["source"] == QUESTIONNAIRE].dropna()
+    letters = pd.DataFrame(map(list, sheets))
+    for dimension, places in items.items():
+        own = letters.reindex(columns=places)
+        own = own[own.isin(["a", "b"]).all(axis=1)]
+        if len(own) >= 10 and not np.isnan(alpha := cronbach_alpha((own == "b").to_numpy())):
+            yield QUESTIONNAIRE, dimension, "alpha", alpha, len(own)
 
 
 def contest_rows(examples: Examples, predictions: Predictions, resamples: int = 0) -> Iterator[Row]:

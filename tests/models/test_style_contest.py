@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from studylens.ingest.questionnaire import ITEMS
 from studylens.models.styles.contest import choose, clearly_beats_majority, run_contest
 from studylens.models.styles.detector import winners
 from studylens.models.styles.metrics import binary_metrics, calibration_error, cronbach_alpha, questionnaire_rows
@@ -121,5 +122,5 @@ def test_alpha_is_taken_from_each_dimensions_own_items():
     letters = np.random.default_rng(0).choice(["a", "b"], (200, 44))
     letters[:, 2::4], letters[0, 2] = letters[:, [2]], "-"
     answers = pd.DataFrame({"source": "questionnaire", "sheet": [*map("".join, letters), None]})
-    alphas = {target: (round(value), n) for _, target, _, value, n in questionnaire_rows(answers)}
+    alphas = {target: (round(value), n) for _, target, _, value, n in questionnaire_rows(answers, ITEMS)}
     assert alphas == {"processing": (0, 200), "perception": (0, 200), "input": (1, 199), "understanding": (0, 200)}

@@ -12,6 +12,7 @@ from studylens.ingest.files.directory import Directory, People
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.files.sheets import has_header, plain, tables
+from studylens.ingest.questionnaire import ALL_ITEMS, ILS_ITEMS, sheet_scores
 from studylens.ingest.sources.grades.matching import NOBODY, Keys, Match, listed, match_rows
 from studylens.ingest.sources.grades.sheet import Sheet
 from studylens.ingest.sources.moodle.terms import words
@@ -38,7 +39,7 @@ _SCORE_HEADINGS = {
 } | {"snsint": "perception", "sensitiveintuitive": "perception"}
 _TIME_HEADINGS = {"timestamp", "date", "submitted", "submittedon", "completed", "completiontime"}
 _BLANK = {"", "-", "?", "na", "n/a", "nan"}
-_ILS_ITEMS, _ALL_ITEMS = 44, 55
+_MOST_BLANKS = 2
 
 
 class _BadCellError(ValueError):
@@ -134,7 +135,7 @@ def _answer_places(sheet: Sheet) -> list[int]:
     places = [items[item] for item in sorted(items)] or [
         place for place in others if sum(bool(_CHOICE.fullmatch(cells[place])) for cells in rows) > len(rows) / 2
     ]
-    if len(places) not in (_ILS_ITEMS, _ALL_ITEMS):
+    if len(places) not in (ILS_ITEMS, ALL_ITEMS):
         raise InputError(f"{sheet.name}: has {len(places)} columns of answers, where a questionnaire has 44 or 55")
     return places
 
@@ -142,21 +143,15 @@ def _answer_places(sheet: Sheet) -> list[int]:
 def _answers(cells: list[str], places: list[int]) -> dict[str, Any]:
     given = [cells[place] for place in places]
     if len(places) == 1:
-        given = list(re.sub(r"[\s,]", "", given[0])) or ["-"] * _ILS_ITEMS
-        if len(given) not in (_ILS_ITEMS, _ALL_ITEMS):
+        given = list(re.sub(r"[\s,]", "", given[0])) or ["-"] * ILS_ITEMS
+        if len(given) not in (ILS_ITEMS, ALL_ITEMS):
             raise _BadCellError(f"has {len(given)} answers, where a questionnaire has 44 or 55")
     sheet = ""
     for item, cell in enumerate(given, 1):
         if not (choice := _CHOICE.fullmatch(cell)) and cell.lower() not in _BLANK:
             raise _BadCellError(f"answer {item} is {cell[:20]!r}, which is neither a nor b")
         sheet += choice[1].lower() if choice else "-"
-    own = [sheet[first:_ILS_ITEMS:4] for first in range(4)] + [sheet[_ILS_ITEMS:]]
-    return {"sheet": sheet} | {dimension: _score(answers) for dimension, answers in zip(DIMENSIONS, own, strict=True)}
-
-
-def _score(answers: str) -> int | None:
-    """A blank counts for neither side, and more than two of the eleven leave the score unknown."""
-    return answers.count("b") - answers.count("a") if answers and answers.count("-") <= 2 else None
+    return {"sheet": sheet} | sheet_scores(sheet, _MOST_BLANKS)
 
 
 def _finished(cells: list[str], places: dict[str, int]) -> dict[str, Any]:

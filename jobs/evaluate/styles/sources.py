@@ -10,6 +10,7 @@ import pandas as pd
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.plain_table import read_table
+from studylens.ingest.questionnaire import ITEMS
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.steps.styles.training_set import gather
@@ -56,7 +57,7 @@ def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Sourc
         answers = run.answers()
         training_set = gather(run, answers, keep=False)
     return Source(
-        str(settings.workspace), training_set.examples, list(FEATURES), POLES, list(questionnaire_rows(answers))
+        str(settings.workspace), training_set.examples, list(FEATURES), POLES, list(questionnaire_rows(answers, ITEMS))
     )
 
 

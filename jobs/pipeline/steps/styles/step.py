@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from studylens.ingest.questionnaire import ITEMS
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.pipeline.steps import Frames
@@ -45,7 +46,7 @@ class Styles:
         return {"style": style, "styleday": history}
 
     def for_site(self) -> Frames:
-        scores = [*(json.loads(self._saved.scores) if self._saved else []), *questionnaire_rows(self._answers)]
+        scores = [*(json.loads(self._saved.scores) if self._saved else []), *questionnaire_rows(self._answers, ITEMS)]
         model = model_rows(self._saved, self._shortages)
         self._run.notes.extend(notes(self._profiled, self._enrolments, model, self._action))
         return {"model": model, "evaluation": pd.DataFrame(scores, columns=COLUMNS).assign(task="styles")}
