@@ -1,7 +1,6 @@
 """One input file, wherever it lies: on disk, in an archive or compressed."""
 
 import io
-import json
 import shutil
 import tempfile
 import tomllib
@@ -11,23 +10,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from chardetng_py import EncodingDetector
+import chardet
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.files import limits
 
 HEAD_BYTES = 64 * 2**10
 _SAMPLE_BYTES = 8 * 2**20
-_JUDGED_BYTES = 256 * 2**10
-_CODECS = {
-    "UTF-8": "utf_8_sig",
-    "GBK": "gb18030",
-    "Big5": "cp950",
-    "Shift_JIS": "cp932",
-    "EUC-KR": "cp949",
-    "windows-874": "cp874",
-}
-"""Python's names for what the web means by these."""
 
 
 @dataclass(eq=False)
@@ -63,16 +52,16 @@ class File:
             return stream.read(HEAD_BYTES)
 
     @cached_property
-    def encoding(self) -> str:
+    def encoding(self) -> str | None:
+        """None for a file that is not text."""
         with self.open() as stream:
-            sample = stream.read(_SAMPLE_BYTES)
-        if (declared := json.detect_encoding(sample.lstrip(b"\0"))) != "utf-8":  # by a byte-order mark, or UTF-16
-            return "utf_8_sig" if declared == "utf-8-sig" else declared
-        detector = EncodingDetector()
-        telling = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
-        detector.feed(telling[:_JUDGED_BYTES], last=len(telling) <= _JUDGED_BYTES and len(sample) < _SAMPLE_BYTES)
-        name = detector.guess(tld=None, allow_utf8=True)
-        return _CODECS.get(name, name)
+            return chardet.detect(
+                stream.read(_SAMPLE_BYTES + 1),
+                max_bytes=_SAMPLE_BYTES,
+                encoding_era=chardet.EncodingEra.MODERN_WEB,
+                prefer_superset=True,
+                exclude_encodings=["shift_jis_2004"],  # it is mistaken for the Shift-JIS that Windows writes
+            )["encoding"]
 
     @property
     def head_text(self) -> str:
@@ -100,9 +89,7 @@ class File:
 
     def toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(
-                self.whole().decode(self.encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
-            )
+            return tomllib.loads(io.TextIOWrapper(io.BytesIO(self.whole()), self.encoding, "replace").read())
         except tomllib.TOMLDecodeError as error:
             raise self.error(f"is not valid TOML: {error}") from None
         except RecursionError:

@@ -15,7 +15,7 @@ LINE_CHARACTERS = 16 * 2**20
 DOCUMENT_BYTES = 64 * 2**20
 """Of a file that has to be held whole, such as a manifest or a TOML file."""
 NESTING = 200
-"""Of XML elements and JSON lists."""
+"""Of XML elements, and of JSON lists and objects."""
 
 
 def unpacked_limit(packed_bytes: int) -> int:

@@ -106,6 +106,13 @@ def test_a_declared_encoding_is_used(tmp_path):
     assert records(read_files(tmp_path, {"a.xml": text.encode("iso-8859-2")}))[0]["title"] == "Średnia ważona"
 
 
+def test_a_record_saved_in_another_encoding_than_it_declares_is_read_and_named(tmp_path):
+    text = '<?xml version="1.0" encoding="UTF-8"?>' + lom("L'évaluation des élèves")
+    reading = read_files(tmp_path, {"a.xml": text.encode("cp1252")})
+    assert records(reading)[0]["title"] == "L'évaluation des élèves"
+    assert "a.xml, line 1: not well-formed XML" in reading.notes
+
+
 def test_entities_are_not_expanded(tmp_path):
     secret = write(tmp_path, {"secret": "classified"}) / "secret"
     entities = f'<!DOCTYPE lom [<!ENTITY file SYSTEM "{secret.as_uri()}"><!ENTITY own "inflated">]>'

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.questionnaire import sheet_scores
 from studylens.ingest.tables import DIMENSIONS
 from support.downloads import reader, visits, write_log, write_table
 
@@ -74,3 +75,10 @@ def test_names_are_matched_and_the_latest_answer_counts(read):
 def test_a_bad_sheet_is_refused_with_the_cause(read, rows, cause):
     with pytest.raises(InputError, match=cause):
         read(rows)
+
+
+def test_a_dimension_is_scored_from_its_own_items_unless_too_many_are_blank():
+    sheet = "-bab" + "abab" * 9 + "abaa"
+    assert sheet_scores(sheet) == {"perception": 11, "input": -11, "understanding": 9}
+    assert sheet_scores(sheet, most_blanks=2)["processing"] == -10
+    assert sheet_scores(sheet + "bbbbbbbaaaa")["social"] == 3

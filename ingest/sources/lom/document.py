@@ -1,13 +1,10 @@
 """The LOM records in one XML file: a lone record, a harvest or a package's manifest."""
 
-import codecs
-import io
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import IO, Any, cast
+from typing import Any, cast
 from urllib.parse import unquote
 
 from lxml import etree
@@ -22,7 +19,6 @@ _ROOT = re.compile(rf"<{_PREFIX}([A-Za-z][\w.-]*)")
 _RECORD_START = re.compile(rf"<{_PREFIX}(?:lom|obaa)[\s>]", re.IGNORECASE)
 _RECORD_END = re.compile(rf"</{_PREFIX}(?:lom|obaa)\s*>", re.IGNORECASE)
 _OLD_RECORD = re.compile(rf"<{_PREFIX}(?:metametadata|educational)[\s>]", re.IGNORECASE)
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
 _SCOPES = {
     "manifest": Scope.WHOLE,
     "organization": Scope.ORGANIZATION,
@@ -73,22 +69,14 @@ def holds_records(file: File) -> bool:
 def read_document(file: File) -> Document:
     document = Document(is_manifest(file))
     try:
-        with _text(file) as stream:
-            _collect(file, iter(lambda: stream.read(2**16), ""), document)
+        with file.open() as stream:
+            _collect(file, iter(lambda: stream.read(2**16), b""), document)
     except etree.XMLSyntaxError as error:
         _salvage(file, document, (error.lineno or 1, _cause(error)))
     return document
 
 
-def _text(file: File) -> IO[str]:
-    """A declaration of UTF-8 outlives saving in any other encoding, so only other declarations are believed."""
-    if declared := _DECLARED.match(file.head):
-        with suppress(LookupError):
-            return io.TextIOWrapper(file.open(), codecs.lookup(declared[1].decode()).name, "replace")
-    return io.TextIOWrapper(file.open(), file.encoding, "replace")
-
-
-def _elements(file: File, chunks: Iterable[str]) -> Iterator[Element]:
+def _elements(file: File, chunks: Iterable[bytes]) -> Iterator[Element]:
     """Each element once it is complete. No entity is expanded and nothing is fetched."""
     parser = etree.XMLPullParser(
         ("start", "end"), resolve_entities=False, no_network=True, load_dtd=False, remove_comments=True
@@ -97,7 +85,7 @@ def _elements(file: File, chunks: Iterable[str]) -> Iterator[Element]:
     for number, chunk in enumerate(chunks):
         fault = None
         try:
-            parser.feed(chunk if number else re.sub(r"<\?xml\s[^>]*\?>|\ufeff", "", chunk))
+            parser.feed(chunk if number else chunk.lstrip())  # XML allows no blank line before its declaration
         except etree.XMLSyntaxError as error:
             fault = error
         for event, element in cast("Iterable[tuple[str, Any]]", parser.read_events()):
@@ -114,7 +102,7 @@ def _elements(file: File, chunks: Iterable[str]) -> Iterator[Element]:
     parser.close()
 
 
-def _limited(file: File, chunks: Iterable[str], document: Document) -> Iterator[str]:
+def _limited(file: File, chunks: Iterable[bytes], document: Document) -> Iterator[bytes]:
     """A harvest may be any size, since each record is let go once read. What lies between two is held."""
     held, records = 0, 0
     for chunk in chunks:
@@ -125,7 +113,7 @@ def _limited(file: File, chunks: Iterable[str], document: Document) -> Iterator[
         yield chunk
 
 
-def _collect(file: File, chunks: Iterable[str], document: Document) -> None:
+def _collect(file: File, chunks: Iterable[bytes], document: Document) -> None:
     for element in _elements(file, _limited(file, chunks, document)):
         tag, parent = name(element), element.getparent()
         around = "" if parent is None else name(parent)
@@ -161,7 +149,7 @@ def _cause(error: etree.XMLSyntaxError) -> str:
 
 def _salvage(file: File, document: Document, fault: tuple[int, str]) -> None:
     """XML parsers stop at the first fault, so the records after it are cut out and parsed one by one."""
-    with _text(file) as stream:
+    with file.text() as stream:
         text = stream.read(limits.DOCUMENT_BYTES)
         if stream.read(1):
             raise file.error(f"is not well-formed XML: {fault[1]}", fault[0])
@@ -175,7 +163,7 @@ def _salvage(file: File, document: Document, fault: tuple[int, str]) -> None:
         declared = "".join(f' xmlns:{prefix}="urn:any"' for prefix in prefixes)
         one = Document()
         try:
-            _collect(file, [f"<metadata{declared}>{piece}</metadata>"], one)
+            _collect(file, [f"<metadata{declared}>{piece}</metadata>".encode()], one)
             found.records += one.records
         except etree.XMLSyntaxError as error:
             found.faults.append((line + (error.lineno or 1) - 1, _cause(error) if end else "it is cut short"))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from studylens.ingest.files import sheets
 from studylens.ingest.files.file import File
-from studylens.ingest.files.json_stream import first_objects, objects, word
+from studylens.ingest.files.json_records import first_objects, objects, word
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.mapped.mapping import Mapping, Row, flattened
 
@@ -72,7 +72,7 @@ class Layout:
                 yield dict(zip(names, cells, strict=False))
 
     def _objects(self) -> Iterator[Row | None]:
-        for _, values in objects(self.file):
+        for values in objects(self.file):
             yield (
                 None
                 if values is None

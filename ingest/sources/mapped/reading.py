@@ -17,7 +17,7 @@ from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, plausible, share, unix_time
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.dates import UnclearDatesError, split_time, unix_times
-from studylens.ingest.files.json_stream import number
+from studylens.ingest.files.json_records import number
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.mapped.layouts import Layout, content

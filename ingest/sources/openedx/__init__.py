@@ -4,7 +4,7 @@ from studylens.ingest.batch import NO_TIME
 from studylens.ingest.files.clicks import Click, ClickLog
 from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, NOT_JSON, unix_time
 from studylens.ingest.files.file import File
-from studylens.ingest.files.json_stream import first_objects, objects, word
+from studylens.ingest.files.json_records import first_objects, objects, word
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.sources.openedx.events import ABOUT_A_LEARNER, read_event
 from studylens.ingest.sources.openedx.line import Line, is_line, parse_line
@@ -18,7 +18,7 @@ def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
     log = ClickLog.of(ingestion, "open edx")
     for file in files:
         tally = log.begin(file, folder, READER.what)
-        for _, values in objects(file):
+        for values in objects(file):
             if reason := NOT_JSON if values is None else _add(parse_line(values), log):
                 tally.drop(reason)
 

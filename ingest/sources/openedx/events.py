@@ -3,7 +3,7 @@
 from studylens.ingest.batch import PART_OF_A_CLICK
 from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import by_name, share
-from studylens.ingest.files.json_stream import number, part, word
+from studylens.ingest.files.json_records import number, part, word
 from studylens.ingest.sources.openedx.line import Line, video_id
 from studylens.ingest.sources.openedx.requests import FORUM, on, textbook
 from studylens.ingest.tables import SITE, Action

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from studylens.ingest.files.json_stream import Json, embedded, part, word
+from studylens.ingest.files.json_records import Json, embedded, part, word
 
 _KEY = re.compile(r"(?:(?:course|block)-v1|(ccx)(?:-block)?-v1):([^/+?&]+\+[^/+?&]+\+[^/+?&]+(?:\+ccx@\d+)?)")
 _OLD_KEY = re.compile(r"/courses/([^/:?]+/[^/?]+/[^/?]+)")

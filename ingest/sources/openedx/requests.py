@@ -3,7 +3,7 @@
 import re
 
 from studylens.ingest.files.clicks import Click, ClickLog
-from studylens.ingest.files.json_stream import part
+from studylens.ingest.files.json_records import part
 from studylens.ingest.sources.openedx.line import Line, block_id
 from studylens.ingest.tables import SITE, Action
 

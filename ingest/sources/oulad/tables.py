@@ -38,6 +38,8 @@ class Sheet:
     @classmethod
     def of(cls, file: File) -> "Sheet | None":
         """The table that a file holds, going by its header."""
+        if file.encoding is None:
+            return None
         for number, line in enumerate(
             re.split(r"\r\n?|\n", file.head_text, maxsplit=_HEADER_WITHIN)[:-1] or [file.head_text], 1
         ):
@@ -53,7 +55,6 @@ class Sheet:
         return None
 
     def blocks(self, types: Mapping[str, pa.DataType]) -> Iterator[pa.RecordBatch]:
-        encoding = "utf8" if self.file.encoding in ("utf_8_sig", "ascii") else self.file.encoding
         try:
             with self.file.open() as stream:
                 yield from pyarrow.csv.open_csv(
@@ -61,7 +62,7 @@ class Sheet:
                     pyarrow.csv.ReadOptions(
                         column_names=self.header,
                         skip_rows=self.line,
-                        encoding=encoding,
+                        encoding=self.file.encoding,
                         block_size=2**23,
                         use_threads=False,
                     ),

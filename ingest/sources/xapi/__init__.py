@@ -9,7 +9,7 @@ from studylens.ingest.files.clicks.click import NOT_JSON, unix_time
 from studylens.ingest.files.clicks.shows import shown_by
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.file import File
-from studylens.ingest.files.json_stream import Json, first_objects, objects, part, word
+from studylens.ingest.files.json_records import Json, first_objects, objects, part, word
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
 from studylens.ingest.sources.xapi import moodle, verbs
 from studylens.ingest.sources.xapi.statement import is_statement, last_word, person, statements_in
@@ -34,7 +34,7 @@ def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
     zone = ZoneInfo(settings.zone(ingestion.options))
     for file in files:
         tally = log.begin(file, folder, READER.what)
-        for _, values in objects(file):
+        for values in objects(file):
             if values is None:
                 tally.drop(NOT_JSON)
             for statement in statements_in(values) if values is not None else []:

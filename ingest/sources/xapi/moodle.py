@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from studylens.ingest.batch import NOT_STUDY, Batch, Tally
 from studylens.ingest.files.clicks import Click, ClickLog, Fact
-from studylens.ingest.files.json_stream import Json, part, word
+from studylens.ingest.files.json_records import Json, part, word
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED
 from studylens.ingest.sources.moodle.events import meaning
 from studylens.ingest.sources.moodle.log import MoodleLog

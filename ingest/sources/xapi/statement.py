@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from studylens.ingest.files.clicks.click import share
-from studylens.ingest.files.json_stream import Json, number, part, word
+from studylens.ingest.files.json_records import Json, number, part, word
 
 _DURATION = re.compile(r"P(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?")
 

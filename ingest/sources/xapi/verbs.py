@@ -3,7 +3,7 @@
 from studylens.ingest.batch import NOT_STUDY, PART_OF_A_CLICK
 from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
 from studylens.ingest.files.clicks.click import by_name
-from studylens.ingest.files.json_stream import Json, number, part, word
+from studylens.ingest.files.json_records import Json, number, part, word
 from studylens.ingest.sources.xapi import statement as parts
 from studylens.ingest.sources.xapi.statement import StatementObject
 from studylens.ingest.tables import SITE, Action

@@ -1,16 +1,17 @@
 """Finding a log's columns, in a table or in Moodle's JSON."""
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from operator import itemgetter
 
+from studylens.ingest.errors import InputError
 from studylens.ingest.files.dates import split_time
 from studylens.ingest.files.file import File
-from studylens.ingest.files.json_stream import array_items
+from studylens.ingest.files.json_records import document_objects
 from studylens.ingest.files.sheets import cell_text, has_header, plain, sheets, tables
 from studylens.ingest.sources.moodle.terms import language_of, words
 
@@ -43,7 +44,7 @@ def is_log(file: File) -> bool:
 def logs(file: File) -> Iterator[Log]:
     if _is_json(file):
         keys = _json_keys(file)
-        rows = ([cell_text(record.get(key)) for key in keys] for record in array_items(file))
+        rows = ([cell_text(record.get(key)) for key in keys] for record in document_objects(file))
         yield _log(file, file.name, keys, rows)
     elif has_header(file, _is_header):
         for table in tables(file, _is_header):
@@ -107,8 +108,6 @@ def _is_json(file: File) -> bool:
 
 def _json_keys(file: File) -> list[str]:
     """Those of the first record. Moodle makes them from the headings, so they follow the language too."""
-    text = file.head_text
-    try:
-        return list(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
-    except (ValueError, RecursionError):
-        return []
+    with suppress(InputError):
+        return list(next(document_objects(file), {}))
+    return []
