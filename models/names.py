@@ -11,3 +11,4 @@ POLES = {
 DIMENSIONS = tuple(POLES)
 MATERIAL_POLES = tuple(pole for dimension in DIMENSIONS[:4] for pole in POLES[dimension])
 MAX_SCORE = 11
+EVALUATION_COLUMNS = ["task", "model", "target", "metric", "value", "n"]

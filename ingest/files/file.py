@@ -17,6 +17,11 @@ from studylens.ingest.files import limits
 
 HEAD_BYTES = 64 * 2**10
 _SAMPLE_BYTES = 8 * 2**20
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+)
+"""What Windows saves. Its Central European and Baltic pages are left out, since Western names get taken for them."""
 
 
 @dataclass(eq=False)
@@ -55,13 +60,9 @@ class File:
     def encoding(self) -> str | None:
         """None for a file that is not text."""
         with self.open() as stream:
-            return chardet.detect(
-                stream.read(_SAMPLE_BYTES + 1),
-                max_bytes=_SAMPLE_BYTES,
-                encoding_era=chardet.EncodingEra.MODERN_WEB,
-                prefer_superset=True,
-                exclude_encodings=["shift_jis_2004"],  # it is mistaken for the Shift-JIS that Windows writes
-            )["encoding"]
+            sample = stream.read(_SAMPLE_BYTES + 1)
+        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+        return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
     @property
     def head_text(self) -> str:

@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import SeedOption, WorkspaceOption
-from studylens.jobs.evaluate.output import COLUMNS, Format, FormatOption, ReportOption, print_evaluations
+from studylens.jobs.evaluate.output import Format, FormatOption, ReportOption, print_evaluations
+from studylens.models.names import EVALUATION_COLUMNS
 
 FEWEST_LEARNERS, FEWEST_PER_POLE = 20, 3
 SMALL_CLASS = 50
@@ -76,7 +77,10 @@ def command(
         spread = list(spread_over_seeds(examples, min(effort.folds, 10), settings.seed, seeds, progress))
         scores = [*metrics.contest_rows(examples, predictions, RESAMPLES), *spread, *source.reliability]
         won = {target: choice.model for target, choice in winners(examples, predictions).items()}
-    rows, tested = pd.DataFrame(scores, columns=metrics.COLUMNS).assign(task="styles")[COLUMNS], examples.labelled
+    rows, tested = (
+        pd.DataFrame(scores, columns=metrics.COLUMNS).assign(task="styles")[EVALUATION_COLUMNS],
+        examples.labelled,
+    )
     method = "Leave-one-out" if effort.folds == people else f"{effort.folds}-fold"
     summary = [
         f"{method} cross-validation by learner on {len(source.features)} features: {people:,} learners, "

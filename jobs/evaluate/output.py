@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from studylens.models.names import EVALUATION_COLUMNS
+
 if TYPE_CHECKING:
     import pandas as pd
-
-COLUMNS = ["task", "model", "target", "metric", "value", "n"]
 
 
 class Format(StrEnum):
@@ -30,7 +30,7 @@ def print_evaluations(rows: "pd.DataFrame", format: Format, metrics: Collection[
     if format == Format.CSV:
         from studylens.jobs.export.csv_text import csv_text
 
-        print(csv_text(rows[COLUMNS].astype({"value": float, "n": "Int64"})), end="")
+        print(csv_text(rows[EVALUATION_COLUMNS].astype({"value": float, "n": "Int64"})), end="")
     else:
         print(_as_table(rows, metrics))
 

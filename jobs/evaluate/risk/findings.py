@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from studylens.jobs.evaluate.output import COLUMNS
 from studylens.jobs.evaluate.report import Report
+from studylens.models.names import EVALUATION_COLUMNS
 
 
 @dataclass
@@ -24,4 +24,4 @@ class Findings:
 
     @property
     def rows(self) -> pd.DataFrame:
-        return pd.DataFrame(self._rows, columns=COLUMNS)
+        return pd.DataFrame(self._rows, columns=EVALUATION_COLUMNS)

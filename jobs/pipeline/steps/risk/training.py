@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from studylens.ingest.tables import DAY
-from studylens.jobs.evaluate.output import COLUMNS
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.steps.risk.joining import Snapshots, training_terms
 from studylens.jobs.workspace.risk_archive import Archive, Entry
 from studylens.jobs.workspace.saved_models import ModelFiles, Saved
+from studylens.models.names import EVALUATION_COLUMNS
 from studylens.models.risk.inputs import INPUTS
 from studylens.models.risk.names import MODELS, STARTER
 from studylens.models.risk.predictor import GRADES_NEEDED, RiskPredictor, shortfall
@@ -66,7 +66,7 @@ class SiteModel:
         return pd.DataFrame([*(row | trained for row in rows), starter]).assign(task="risk")
 
     def evaluation_rows(self) -> pd.DataFrame:
-        return held_out_scores(self.saved.model) if self.saved else pd.DataFrame(columns=COLUMNS)
+        return held_out_scores(self.saved.model) if self.saved else pd.DataFrame(columns=EVALUATION_COLUMNS)
 
     def note(self) -> str:
         if self.lacks:
@@ -104,7 +104,7 @@ def held_out_scores(model: RiskPredictor) -> pd.DataFrame:
     if model.grade_:
         errors = {"blend": model.grade_.error_, "majority": model.grade_.baseline_error_}
         rows += [("risk", name, "grade", "mae", error, model.graded_) for name, error in errors.items()]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return pd.DataFrame(rows, columns=EVALUATION_COLUMNS)
 
 
 def predicts_grades(model: RiskPredictor) -> bool:
