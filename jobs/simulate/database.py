@@ -13,10 +13,10 @@ from sqlalchemy import Connection, Double, Index, Integer, MetaData, Table, crea
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for, parse_url, shown
 from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
-from studylens.jobs.simulate.bulk import load
 from studylens.jobs.simulate.log_table import log_rows, log_table, narrow_log
 from studylens.jobs.simulate.moodle_rows import TableParts, course_rows, site_rows
 from studylens.jobs.simulate.site import Site
+from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.tables import input_tables, result_tables
 
 _HELD_ROWS = 200_000
@@ -42,7 +42,7 @@ def write_database(site: Site, url: str, *, prefix: str = "mdl_", plugin: bool =
             _create(connection, table, numbered=table in added)
         connection.commit()
         scratch = Path(folder)
-        writer = _Writer(connection, tables | {"answer": input_tables(prefix)["answer"]}, scratch)
+        writer = _Writer(connection, tables | {"answer": input_tables(prefix)["answer"]})
         writer.add(site_rows(site))
         if plugin:
             sheets = {"userid": site.sheets.index, "sheet": site.sheets, "timemodified": site.sheets_time}
@@ -55,7 +55,8 @@ def write_database(site: Site, url: str, *, prefix: str = "mdl_", plugin: bool =
         writer.flush()
         for rows in log_rows(scratch):
             site.progress(f"Loading log row {rows['id'][0].as_py():,} of {total:,}")
-            load(connection, tables[LOG], rows, scratch)
+            insert(connection, tables[LOG], rows)
+            connection.commit()
         site.progress("Building indexes")
         _index(connection, tables)
     return total
@@ -88,8 +89,8 @@ def _index(connection: Connection, tables: dict[str, Table]) -> None:
 class _Writer:
     """Gathers courses' rows into loads of a useful size, and fills in Moodle's defaults."""
 
-    def __init__(self, connection: Connection, tables: dict[str, Table], scratch: Path) -> None:
-        self._connection, self._tables, self._scratch = connection, tables, scratch
+    def __init__(self, connection: Connection, tables: dict[str, Table]) -> None:
+        self._connection, self._tables = connection, tables
         self._held: dict[str, list[pa.Table]] = defaultdict(list)
         self._written: Counter[str] = Counter()
 
@@ -105,7 +106,8 @@ class _Writer:
 
     def flush(self) -> None:
         for name, held in self._held.items():
-            load(self._connection, self._tables[name], pa.concat_tables(held).sort_by("id"), self._scratch)
+            insert(self._connection, self._tables[name], pa.concat_tables(held).sort_by("id"))
+        self._connection.commit()
         self._held.clear()
 
 

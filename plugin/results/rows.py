@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from sqlalchemy import Column, Double, Integer, Table
 
-from studylens.plugin.results.json_cells import TEXT, json_column
+from studylens.plugin.results.as_json import TEXT, json_column
 
 ID_KEYS = ("course", "learner", "object")
 

@@ -59,10 +59,12 @@ def test_awkward_text_and_history_survive_the_bulk_paths(site):
 
 
 @pytest.mark.parametrize("mode", ["", "NO_BACKSLASH_ESCAPES,ANSI_QUOTES"])
-def test_text_stays_text_in_any_mode(site, mode):
+@pytest.mark.parametrize("from_file", [False, True])
+def test_text_stays_text_in_any_mode(site, mode, from_file):
     words = ["", None, "NULL", r"\N", "\\", "'); --", '"a",b', "two\nlines", "100%s", "Física 🧪", "plain"]
     table = site.results.tables["evaluation"]
-    with site.results.engine.connect() as connection:
+    engine = engine_for(site.url + "?local_infile=1" * (from_file and site.url.startswith("mysql")))
+    with engine.connect() as connection:
         if connection.dialect.name == "mysql":
             connection.execute(text(f"SET sql_mode = '{mode}'"))
         connection.execute(table.delete())
@@ -70,6 +72,7 @@ def test_text_stays_text_in_any_mode(site, mode):
             insert(connection, table, encode(data_columns(table), pd.DataFrame({"task": some})))
         assert connection.scalars(select(table.c.task).order_by(table.c.id)).all() == words * 2
         connection.invalidate()
+    engine.dispose()
 
 
 def test_a_run_on_another_host_is_kept_out_until_the_holder_is_killed(site, tmp_path):
