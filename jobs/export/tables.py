@@ -19,8 +19,8 @@ from studylens.jobs.export.names import TABLES
 from studylens.jobs.pipeline.workers import parts_of
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
+from studylens.plugin.pages.reasons import risk_reason, suggestion_reason
 from studylens.plugin.results.database import Results
-from studylens.plugin.web.wording import risk_reason, suggestion_reason
 
 Chunks = Iterator[pd.DataFrame]
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from functools import cached_property
 
 import pandas as pd
-from sqlalchemy import Table, false, select
+import pyarrow as pa
+from sqlalchemy import Connection, Table, false, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
@@ -76,10 +77,12 @@ class HostDatabase:
         where = shown(self.engine.url)
         if version and int(version) > plugin_version():
             raise InputError(f"{where}: the Moodle plugin ({version}) is newer than this engine; upgrade the engine")
+        upgrade = "run `studylens plugin install MOODLE_DIR` and Moodle's upgrade, then apply `studylens doctor --sql`"
+        if version and int(version) < plugin_version():
+            raise InputError(f"{where}: the Moodle plugin ({version}) is older than this engine; {upgrade}")
         for table in (*self.results.tables.values(), *input_tables(self.prefix).values()):
             if not self.can_read(table):
-                is_old = int(version or 0) < plugin_version()
-                cure = "run `studylens plugin install` and Moodle's upgrade" if is_old else "run `studylens doctor`"
+                cure = "give this account the rights that `studylens doctor --sql` prints" if version else upgrade
                 raise InputError(f"{where}: cannot read the plugin's table {table.name}; {cure}")
         return True
 
@@ -116,6 +119,18 @@ class MoodleResults(Results):
     def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
         self._host.site_lock.confirm()
         super().publish_site(frames, existing_courses)
+
+    def in_name_order(self, connection: Connection, summaries: pa.Table) -> pa.Table:
+        """By last name, in the database's own collation, as Moodle lists people."""
+        learner, user = self.tables["learner"].c, self._host.tables["user"].c
+        rows = summaries.select(["course", "learner"]).to_pandas().astype(int)
+        theirs = select(learner.learner).where(learner.course.in_(rows["course"].unique().tolist()))
+        ids = connection.scalars(
+            select(user.id).where(user.id.in_(theirs)).order_by(user.lastname, user.firstname, user.id)
+        )
+        position = pd.Series(pd.Index(ids.all()).get_indexer(rows["learner"]))
+        order = position.groupby(rows["course"]).rank(method="first").astype(int)
+        return summaries.drop_columns("nameorder").append_column("nameorder", pa.array(order))
 
     def _redo_deletions(self) -> None:
         """Delete again what the plugin deleted after we had read it: erased people, and reset or deleted courses."""

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from studylens.ingest.store import DamagedStoreError, write_atomically
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.upgrade import add_what_is_missing, rebuild_page_data
 
 
 def _rename_reading_state(workspace: Path) -> None:
@@ -22,7 +24,15 @@ def _rename_reading_state(workspace: Path) -> None:
             state["checksums"] = state.pop("seals")
 
 
-MIGRATIONS: tuple[Callable[[Path], None], ...] = (_rename_reading_state,)
+def _extend_results(workspace: Path) -> None:
+    """Adds whichever tables, columns and indexes the results lack. List it again for each release that adds some."""
+    add_what_is_missing(Results.workspace(workspace / "results.sqlite"))
+
+
+MIGRATIONS: tuple[Callable[[Path], None], ...] = (
+    _rename_reading_state,
+    _extend_results,
+)
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1
 
@@ -31,6 +41,7 @@ def refresh_derived(workspace: Path) -> None:
     """After the migrations: renew or drop whatever today's code can work out again from the rest."""
     for folder in ("cache", "models"):
         shutil.rmtree(workspace / folder, ignore_errors=True)
+    rebuild_page_data(Results.workspace(workspace / "results.sqlite"))
 
 
 @contextmanager

@@ -15,35 +15,17 @@
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 /**
- * A course's overview, and its download.
+ * A course's overview and its download, or another of the tabs.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 
-use local_studylens\access;
 use local_studylens\page;
-use local_studylens\results;
-use local_studylens\view\overview;
-use local_studylens\view\roster;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
 
-$access = new access(required_param('id', PARAM_INT), 'view');
-$query = ['search' => optional_param('search', '', PARAM_RAW_TRIMMED)];
-foreach (['group', 'show', 'similar', 'sort', 'reverse', 'long', 'page'] as $name) {
-    $query[$name] = optional_param($name, '', PARAM_ALPHANUM);
-}
-page::set_up($access, 'index', get_string('pluginname', 'local_studylens'));
-$results = new results($access);
-$scene = $results->scene($query);
-
-if (optional_param('download', false, PARAM_BOOL)) {
-    $table = (new roster($scene))->download();
-    $headings = array_shift($table);
-    \core\dataformat::download_data(clean_filename("studylens-{$access->course->shortname}"), 'csv', $headings, $table);
-    exit;
-}
-page::show('overview', overview::context($scene, $results->rows('model'), $results->rows('track')));
+$tab = optional_param('tab', '', PARAM_ALPHA);
+page::show_tab(in_array($tab, page::shared('tabs')) ? $tab : 'overview');

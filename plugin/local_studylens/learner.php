@@ -23,11 +23,9 @@
  */
 
 use local_studylens\access;
-use local_studylens\activities;
 use local_studylens\event\learner_viewed;
 use local_studylens\page;
-use local_studylens\results;
-use local_studylens\view\learner;
+use local_studylens\report;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
@@ -35,17 +33,10 @@ require(__DIR__ . '/../../config.php');
 $access = new access(required_param('id', PARAM_INT), 'view');
 $userid = required_param('user', PARAM_INT);
 page::set_up($access, 'learner', get_string('learnerpage', 'local_studylens'), ['user' => $userid]);
-$results = new results($access);
-$scene = $results->scene([], $userid);
-$learner = array_column($scene->learners, null, 'learner')[$userid]
-    ?? throw new moodle_exception('nosuchstudent', 'local_studylens', page::url('index', $access->course->id));
+$report = new report($access, 'learner', [], $userid);
+if (!$report->value('students') || !$report->value('course')) {
+    throw new moodle_exception('nosuchstudent', 'local_studylens', page::url('index', $access->course->id));
+}
 
 learner_viewed::create(['context' => $access->context, 'relateduserid' => $userid])->trigger();
-[$suggestions, $objects] = activities::suggested($access, $userid);
-$rows = [
-    'riskday' => $results->rows('riskday', $userid),
-    'styleday' => $results->rows('styleday', $userid),
-    'suggestion' => $suggestions,
-    'contact' => $results->contacts($userid),
-];
-page::show('learner', learner::context($scene, $learner, $rows, $objects));
+page::show('learner', $report->context());

@@ -27,6 +27,7 @@ use local_studylens\access;
 use local_studylens\activities;
 use local_studylens\form\material;
 use local_studylens\page;
+use local_studylens\results;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
@@ -35,7 +36,7 @@ $access = new access(required_param('id', PARAM_INT), 'editmaterials');
 $cmid = required_param('cmid', PARAM_INT);
 page::set_up($access, 'material', get_string('materials', 'local_studylens'), ['cmid' => $cmid]);
 $back = page::url('materials', $access->course->id);
-$row = array_column(activities::listed($access), null, 'object')[$cmid]
+$row = array_column(activities::listed($access, results::of_course('object', $access->course->id)), null, 'cmid')[$cmid]
     ?? throw new moodle_exception('nosuchactivity', 'local_studylens', $back);
 
 $form = new material($PAGE->url, $row);

@@ -22,21 +22,7 @@
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 
-use local_studylens\access;
-use local_studylens\activities;
-use local_studylens\page;
-use local_studylens\results;
-use local_studylens\view\materials;
-
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
 
-$access = new access(required_param('id', PARAM_INT), 'view');
-page::set_up($access, 'materials', get_string('materials', 'local_studylens'));
-$results = new results($access);
-page::show('materials', materials::context(
-    $results->scene(['group' => optional_param('group', '', PARAM_ALPHANUM)]),
-    activities::listed($access),
-    $results->rows('suggestion', null, 'userid, cmid'),
-    $results->rows('opened', null, 'userid, cmid')
-));
+\local_studylens\page::show_tab('materials');

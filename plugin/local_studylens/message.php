@@ -27,8 +27,7 @@ use local_studylens\access;
 use local_studylens\form\message;
 use local_studylens\messenger;
 use local_studylens\page;
-use local_studylens\view\roster;
-use local_studylens\view\words;
+use local_studylens\words;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
@@ -43,10 +42,10 @@ $asked = array_unique(array_filter([
     optional_param('user', 0, PARAM_INT),
     ...explode(',', optional_param('recipients', '', PARAM_SEQUENCE)),
 ]));
-if (count($asked) > max(roster::PAGE_SIZES)) {
-    redirect($back, words::say('messagetoomany', max(roster::PAGE_SIZES)), null, notification::NOTIFY_WARNING);
+if (count($asked) > page::shared('longestpage')) {
+    redirect($back, words::say('messagetoomany', page::shared('longestpage')), null, notification::NOTIFY_WARNING);
 }
-$names = array_map($access->name(...), array_intersect_key($access->students(), array_flip($asked)));
+$names = array_map($access->name(...), $access->students($asked));
 if (!$names) {
     redirect($back, words::say($asked ? 'messagenotsent' : 'messagenobody', count($asked)), null, notification::NOTIFY_WARNING);
 }

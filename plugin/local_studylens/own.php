@@ -24,10 +24,11 @@
 
 use core\output\notification;
 use local_studylens\access;
-use local_studylens\own_page;
 use local_studylens\page;
 use local_studylens\preferences;
-use local_studylens\view\words;
+use local_studylens\questionnaire;
+use local_studylens\report;
+use local_studylens\words;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
@@ -37,11 +38,24 @@ page::set_up($access, 'own', words::say('ownpage'));
 
 if (data_submitted()) {
     require_sesskey();
-    foreach (array_intersect_key(optional_param_array('score', [], PARAM_ALPHANUMEXT), words::POLES) as $dimension => $score) {
-        if ($score === '' || in_array($score, preferences::CHOICES)) {
+    foreach (optional_param_array('score', [], PARAM_ALPHANUMEXT) as $dimension => $score) {
+        if (in_array($dimension, page::shared('dimensions')) && ($score === '' || in_array($score, page::shared('corrections')))) {
             preferences::correct($USER->id, $dimension, $score === '' ? null : (int) $score);
         }
     }
     redirect($PAGE->url, words::say('correctionsaved'), null, notification::NOTIFY_SUCCESS);
 }
-page::show('own', own_page::context($access));
+
+$sheet = questionnaire::sheet($USER->id);
+$stage = match (substr_count($sheet, '-')) {
+    questionnaire::LENGTH => 'start',
+    0 => 'review',
+    default => 'continue',
+};
+page::show('own', (new report($access, 'own', [], $USER->id))->context() + [
+    'action' => $PAGE->url->out(false),
+    'sesskey' => sesskey(),
+    'questionnaireurl' => page::url('questionnaire', $access->course->id)->out(false),
+    'questionnairelabel' => words::say("questionnaire_$stage"),
+    'progress' => questionnaire::progress($sheet),
+]);

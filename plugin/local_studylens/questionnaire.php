@@ -27,7 +27,7 @@ use local_studylens\access;
 use local_studylens\admin\wording;
 use local_studylens\page;
 use local_studylens\questionnaire;
-use local_studylens\view\words;
+use local_studylens\words;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');

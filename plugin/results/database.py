@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, select
+import pyarrow as pa
+from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, func, select
 
 from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.as_json import json_text
@@ -43,7 +44,11 @@ class Results:
     def publish_courses(self, news: Publication) -> None:
         """Swap the rows of these courses in one transaction."""
         with self.engine.begin() as connection:
-            Swap(connection, self.tables, news).run()
+            Swap(connection, self.tables, news, self.in_name_order).run()
+
+    def in_name_order(self, connection: Connection, summaries: pa.Table) -> pa.Table:
+        """A host that sorts names in a way of its own sets `nameorder` here."""
+        return summaries
 
     def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
         """Swap the site's own rows, and remove those of courses that no longer exist."""
@@ -56,17 +61,19 @@ class Results:
                 connection.execute(table.delete())
                 insert(connection, table, encode(data_columns(table), frame))
 
-    def rows(self, table: str, course: str | None = None, learner: str | None = None) -> list[dict[str, Any]]:
+    def rows(
+        self, table: str, course: str | None = None, learner: str | None = None, only: Collection[str] = ()
+    ) -> list[dict[str, Any]]:
         """Rows by column key, in the order written. Unknown values are None. Only runs come with their `id`."""
-        columns = self._columns(table)
+        columns = self._columns(table, only)
         query = select(*columns).where(*self._owned(table, course=course, learner=learner))
         order = [self.tables[table].c[key] for key in ("course", "id") if key in self.tables[table].c]
         with self.engine.connect() as connection:
             return [decode(columns, row) for row in connection.execute(query.order_by(*order))]
 
-    def frame(self, table: str, course: str | None = None) -> pd.DataFrame:
+    def frame(self, table: str, course: str | None = None, only: Collection[str] = ()) -> pd.DataFrame:
         """The same as a frame; whole numbers have pandas' nullable type."""
-        return as_frame(self._columns(table), self.rows(table, course))
+        return as_frame(self._columns(table, only), self.rows(table, course, only=only))
 
     def start_run(self, as_of: int | None) -> int:
         """Record a run's start. The caller holds the lock, so any run still marked as running is dead."""
@@ -98,7 +105,9 @@ class Results:
         head, learners = self.tables["course"], self.tables["learner"]
         with self.engine.begin() as connection:
             theirs = select(learners.c.course).where(*self._owned("learner", course=course, learner=learner))
-            connection.execute(head.update().where(head.c.course.in_(theirs)).values(digests=None))
+            # In a small class, the medians would be the erased student's own figures.
+            changes = {"digests": None, "typical": None, "revision": func.coalesce(head.c.revision, 0) + 1}
+            connection.execute(head.update().where(head.c.course.in_(theirs)).values(changes))
             return sum(
                 connection.execute(table.delete().where(*self._owned(name, course=course, learner=learner))).rowcount
                 for name, table in self.tables.items()
@@ -113,7 +122,9 @@ class Results:
         for name in COURSE_TABLES + HISTORY_TABLES:
             connection.execute(self.tables[name].delete().where(*self._owned(name, course=course)))
 
-    def _columns(self, table: str) -> list[Column[Any]]:
+    def _columns(self, table: str, only: Collection[str]) -> list[Column[Any]]:
+        if only:
+            return [self.tables[table].c[key] for key in only]
         return [column for column in self.tables[table].c if table == "run" or column.key not in _BOOKKEEPING]
 
     def _owned(self, table: str, **ids: str | None) -> list[Any]:

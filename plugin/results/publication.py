@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from sqlalchemy import Connection, Table, select
 
 from studylens.plugin.results.bulk import insert
+from studylens.plugin.pages.published import with_page_data
 from studylens.plugin.results.as_json import TEXT, json_text
 from studylens.plugin.results.rows import as_id, data_columns, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, result_tables
@@ -27,7 +28,7 @@ class Publication:
     """
 
     def __init__(self, frames: Mapping[str, pd.DataFrame], day: int) -> None:
-        tables, self.day = result_tables(), int(day)
+        frames, tables, self.day = with_page_data(frames), result_tables(), int(day)
         self._rows = {
             name: encode(data_columns(tables[name]), frames.get(name)) for name in COURSE_TABLES + HISTORY_TABLES
         }
@@ -56,10 +57,19 @@ def _digests(rows: pa.Table) -> dict[str, str]:
 
 
 class Swap:
-    """A publication's way into one database, within the transaction of `connection`."""
+    """A publication's way into one database, within the transaction of `connection`.
 
-    def __init__(self, connection: Connection, tables: Mapping[str, Table], news: Publication) -> None:
-        self._connection, self._tables, self._news = connection, tables, news
+    `ordered` gives summary rows their host's own order of names, once the other rows are in place.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        tables: Mapping[str, Table],
+        news: Publication,
+        ordered: Callable[[Connection, pa.Table], pa.Table],
+    ) -> None:
+        self._connection, self._tables, self._news, self._ordered = connection, tables, news, ordered
 
     def run(self) -> None:
         news, head = self._news, self._tables["course"]
@@ -71,7 +81,8 @@ class Swap:
             for name, digests in news.digests.items()
         }
         for name in (name for name in COURSE_TABLES[1:] if changed[name]):
-            self._replace(name, changed[name], news.rows(name, changed[name]))
+            rows = news.rows(name, changed[name])
+            self._replace(name, changed[name], self._ordered(self._connection, rows) if name == "summary" else rows)
         # Only a new reset prunes: a day's row is dated before a reset of that morning, yet was made after it.
         resets = {
             course: reset
@@ -96,7 +107,9 @@ class Swap:
             if course in looked_back:
                 del digests["styleday"]  # a look at the past does not tell how the history ends
             rows.append(head | {"digests": json_text(digests), "timeupdated": head["timeupdated"] or int(time.time())})
-        return encode(data_columns(self._tables["course"]), pd.DataFrame(rows).astype({"digests": "str"}))
+        return encode(
+            data_columns(self._tables["course"]), pd.DataFrame(rows).astype({"digests": "str", "typical": "str"})
+        )
 
     def _with_later_styles(self, courses: Collection[str]) -> set[str]:
         history = self._tables["styleday"].c

@@ -8,9 +8,9 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, String, Table, Text
 
-from studylens.models.names import MATERIAL_POLES
+from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 
-COURSE_TABLES = ("course", "learner", "style", "risk", "object", "suggestion", "track")
+COURSE_TABLES = ("course", "learner", "style", "risk", "object", "suggestion", "track", "summary")
 """A course's rows in these are replaced together."""
 HISTORY_TABLES = ("riskday", "styleday")
 """These keep earlier days: a run replaces only a course's rows of its own day."""
@@ -64,6 +64,26 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("state"),  # running, finished, upcoming, or empty (no students)
         *whole("timestart", "timeend", "timereset", "asof", "timeupdated"),
         json("digests"),  # {table: hash of the course's rows}, so that unchanged rows are not written again
+        *whole("pageversion", "classsize"),
+        word("mode"),  # what the pages show: finished, bands, starter (an order of engagement) or none
+        json("typical"),  # the class's medians of `weekly` and `features`; null once a student has been erased
+        # How often its rows have been changed since the run, and whether Moodle has laid later answers over them.
+        *whole("revision", "restated"),
+    )
+    table(
+        "summary",  # one narrow row per active student, on which pages filter, count and sort
+        course(),
+        learner(),
+        *standalone(json("groups")),
+        *whole("nameorder"),
+        Column("searchname", Text),  # in lower case and without accents
+        *whole("lastseen", "passed"),
+        word("band"),
+        *numbers("score", "trend"),
+        *whole("place", "missing"),  # by score, from 1 for the highest; pieces of work, where a reason counts them
+        *numbers(*(f"score{name}" for name in DIMENSIONS)),
+        *(word(f"source{name}") for name in DIMENSIONS),
+        *whole("cluster", "detected"),  # `detected` is how many dimensions have a score from behaviour alone
     )
     table(
         "learner",  # one row per active student
@@ -153,7 +173,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         Column("message", Text),
         json("summary"),  # {"courses": n, "students": n, "events": n, "failed": {course: message}}
     )
-    for name in ("learner", *HISTORY_TABLES):  # a privacy request finds a person's courses through these
+    for name in ("learner", "summary", *HISTORY_TABLES):  # a person's rows are found through these
         Index(f"{tables[name].name}_user", tables[name].c.learner)
     return tables
 
@@ -188,8 +208,8 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         "material",  # a teacher's choices: JSON lists, or null where the engine decides
         "courseid cmid",
         *whole("courseid", "cmid", "timemodified"),
-        Column("kinds", Text),
-        Column("poles", Text),
+        Column("kinds", Text, info={"json": True}),
+        Column("poles", Text, info={"json": True}),
         unique=True,
     )
     table("contact", "courseid userid", *whole("courseid", "userid", "senderid", "timecreated"))

@@ -2,24 +2,25 @@
 
 import csv
 import io
+import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from http import HTTPStatus
+from pathlib import Path
 
-from flask import Flask, Response, abort, request, send_file, url_for
+from flask import Flask, Response, abort, request, send_file, stream_with_context, url_for
 from werkzeug.exceptions import HTTPException
 
 from studylens.plugin.package import SOURCE
 from studylens.plugin.results.database import Results
 from studylens.plugin.web.courses import course_list, course_name
 from studylens.plugin.web.render import render
-from studylens.plugin.web.view.learner import learner_page
-from studylens.plugin.web.view.materials import materials
-from studylens.plugin.web.view.overview import overview
-from studylens.plugin.web.view.roster import Roster
-from studylens.plugin.web.view.scene import Row, Scene
-from studylens.plugin.web.workspace import load_learner_rows, load_objects, load_scene
+from studylens.plugin.web.report import PATHS, Report
+from studylens.plugin.web.selection import Row, Selection, Totals
 
-PAGES = {"overview": "/course", "learner": "/learner", "materials": "/materials"}
+_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -40,12 +41,24 @@ def create_app(results: Results, token: str) -> Flask:
         home = url_for("courses", token=token) if admitted() else ""
         return render("panel/shell", {"heading": heading, "home": home, "body": render(template, context)})
 
-    def asked_scene() -> tuple[Row, Scene]:
-        found = results.rows("course", request.args.get("id", ""))
+    @lru_cache(maxsize=1)
+    def totals(last_written: int) -> Totals:
+        return Totals()
+
+    @contextmanager
+    def selected() -> Iterator[Selection]:
+        last_written = Path(str(results.engine.url.database)).stat().st_mtime_ns
+        with results.engine.connect() as connection:
+            yield Selection(connection, totals(last_written), request.args.get("id", ""))
+
+    def asked_report(name: str, selection: Selection) -> Report:
+        found = selection.rows("SELECT * FROM local_studylens_course WHERE courseid = :course", {})
         if not found:
             abort(HTTPStatus.NOT_FOUND, "This workspace has no such course.")
-        params = {"id": found[0]["course"], "token": token}
-        return found[0], load_scene(results, found[0], pages=PAGES, params=params, query=request.args.to_dict())
+        report = Report(name, selection, found[0], request.args.to_dict(), token)
+        if name == "learner" and not report.named("students"):
+            abort(HTTPStatus.NOT_FOUND, "This course has no such student.")
+        return report
 
     @app.before_request
     def require_token() -> None:
@@ -67,37 +80,29 @@ def create_app(results: Results, token: str) -> Flask:
 
     @app.get("/")
     def courses() -> str:
-        return page("Courses", "panel/courses", course_list(results, PAGES, token))
+        with selected() as selection:
+            return page("Courses", "panel/courses", course_list(selection, token))
 
-    @app.get(PAGES["overview"])
-    def course() -> str | Response:
-        course, scene = asked_scene()
-        if request.args.get("download"):
-            return _csv(Roster(scene).download())
-        context = overview(scene, results.rows("model"), results.rows("track", course["course"]))
-        return page(course_name(course), "local_studylens/overview", context)
+    def show(name: str) -> str | Response:
+        with selected() as selection:
+            report = asked_report(name, selection)
+            if not (request.args.get("download") and report.has_listing):
+                return page(course_name(report.course), f"local_studylens/{name}", report.context())
+        attachment = {"Content-Disposition": "attachment; filename=studylens-students.csv"}
+        return Response(stream_with_context(download(name)), mimetype="text/csv", headers=attachment)
 
-    @app.get(PAGES["learner"])
-    def learner() -> str:
-        course, scene = asked_scene()
-        learner = next((row for row in scene.learners if row["learner"] == request.args.get("user")), None)
-        if not learner:
-            abort(HTTPStatus.NOT_FOUND, "This course has no such student.")
-        rows = load_learner_rows(results, course["course"], learner["learner"])
-        context = learner_page(scene, learner, rows, load_objects(results, course["course"]))
-        return page(course_name(course), "local_studylens/learner", context)
+    def download(name: str) -> Iterator[str]:
+        yield "\N{BYTE ORDER MARK}"  # it tells Excel the encoding
+        with selected() as selection:
+            yield from map(_csv_line, asked_report(name, selection).download())
 
-    @app.get(PAGES["materials"])
-    def course_materials() -> str:
-        course, scene = asked_scene()
-        objects, suggested = load_objects(results, course["course"]), results.rows("suggestion", course["course"])
-        return page(course_name(course), "local_studylens/materials", materials(scene, objects, suggested, None))
-
+    for name, path in PATHS.items():
+        app.add_url_rule(path, name, show, defaults={"name": name})
     return app
 
 
-def _csv(table: list[list[str]]) -> Response:
-    text = io.StringIO()
-    csv.writer(text).writerows(table)
-    content = io.BytesIO(text.getvalue().encode("utf-8-sig"))  # the mark tells Excel the encoding
-    return send_file(content, "text/csv", as_attachment=True, download_name="studylens-students.csv")
+def _csv_line(cells: list[object]) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    line, texts = io.StringIO(), ("" if cell is None else str(cell) for cell in cells)
+    csv.writer(line).writerow(f"'{text}" if _STARTS_A_FORMULA.match(text) else text for text in texts)
+    return line.getvalue()

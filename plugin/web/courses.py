@@ -1,47 +1,50 @@
 """The list of courses, which Moodle has no need of."""
 
-from studylens.plugin.results.database import Results
-from studylens.plugin.web.strings import say
-from studylens.plugin.web.view.risk import model_notes
-from studylens.plugin.web.view.scene import Row, Scene
-from studylens.plugin.web.workspace import count_students, last_run_failed
+from urllib.parse import urlencode
+
+from studylens.plugin.pages.strings import say
+from studylens.plugin.web.report import PATHS, Report, date, last_run_failed
+from studylens.plugin.web.selection import Row, Selection
 
 _STATES = {"running": "Running", "upcoming": "Not started", "finished": "Finished", "empty": "No students"}
+_COURSES = """
+    SELECT c.courseid, c.name, c.state, c.mode, c.timezone, c.timestart, c.timeend, c.asof, c.timeupdated,
+           COUNT(s.id) AS students, SUM(s.band = 'high') AS high, SUM(s.band = 'medium') AS medium
+      FROM local_studylens_course c LEFT JOIN local_studylens_summary s ON s.courseid = c.courseid GROUP BY c.id"""
 
 
 def course_name(course: Row) -> str:
-    return str(course["name"] or course["course"])
+    return str(course["name"] or course["courseid"])
 
 
-def course_list(results: Results, pages: dict[str, str], token: str) -> Row:
-    students, bands = count_students(results)
-    courses = sorted(results.rows("course"), key=lambda row: (list(_STATES).index(row["state"]), course_name(row)))
-    scenes = [
-        Scene(course, [], [], pages, {"id": course["course"], "token": token}, timezone=course["timezone"] or "UTC")
-        for course in courses
-    ]
+def course_list(selection: Selection, token: str) -> Row:
+    courses = selection.kept_rows(_COURSES, {})
+    courses = sorted(courses, key=lambda row: (list(_STATES).index(row["state"]), course_name(row)))
     rows = [
         {
             "name": course_name(course),
-            "url": scene.link("overview"),
+            "url": f"{PATHS['overview']}?{urlencode({'id': course['courseid'], 'token': token})}",
             "state": _STATES[course["state"]],
-            "dates": " to ".join(scene.date(course[key]) for key in ("timestart", "timeend") if course[key]),
-            "students": students[course["course"]],
-            "warnings": _warnings({band: bands[course["course"], band] for band in ("high", "medium", "low", None)}),
+            "dates": " to ".join(
+                date(course[key], course["timezone"]) for key in ("timestart", "timeend") if course[key]
+            ),
+            "students": course["students"],
+            "warnings": _warnings(course),
         }
-        for course, scene in zip(courses, scenes, strict=True)
+        for course in courses
     ]
-    newest = max(scenes, key=lambda scene: scene.as_of, default=None)
-    notes = model_notes(results.rows("model"))
-    return {
-        "updated": newest.freshness()["updated"] if newest else "",
-        "warning": say("warning_failed") if last_run_failed(results) else "",
-        "listing": {"courses": rows} if rows else None,
-        "models": {"notes": notes} if notes else None,
+    context = {"warning": say("warning_failed") if last_run_failed(selection) else ""}
+    if not courses:
+        return context
+    newest = Report("overview", selection, max(courses, key=lambda course: course["asof"] or 0), {}, token)
+    return context | {
+        "listing": {"courses": rows},
+        "updated": newest.named("updated"),
+        "models": newest.named("models"),
     }
 
 
-def _warnings(bands: dict[str | None, int]) -> str:
-    if bands[None]:
+def _warnings(course: Row) -> str:
+    if course["mode"] == "starter":
         return "Order of engagement"
-    return f"{bands['high']} high, {bands['medium']} medium" if any(bands.values()) else ""
+    return f"{course['high']} high, {course['medium']} medium" if course["mode"] == "bands" else ""

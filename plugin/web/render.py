@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import chevron
+import mstache
 
 from studylens.plugin.package import SOURCE
-from studylens.plugin.web.strings import say
+from studylens.plugin.pages.strings import say
 
 
 @cache
@@ -22,8 +22,7 @@ def templates() -> dict[str, str]:
 
 
 def render(name: str, context: Mapping[str, Any]) -> str:
-    html: str = chevron.render(templates()[name], {**context, "str": _str}, None, partials_dict=templates())
-    return html
+    return mstache.render(templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)])
 
 
 def _str(text: str, render_inner: Callable[[str], str]) -> str:

@@ -41,6 +41,9 @@ class access {
     /** @var bool Whether the viewer is here as a student, and so sees only themselves. */
     public readonly bool $own;
 
+    /** @var stdClass[] The viewer's groups, once they have been read. */
+    private array $groups;
+
     /**
      * Lets the current user into a course's pages, or throws.
      *
@@ -108,68 +111,93 @@ class access {
             return [];
         }
         [$member, $grouping] = $this->sees_everyone() ? [0, 0] : [$USER->id, $this->course->defaultgroupingid];
-        return groups_get_all_groups($this->course->id, $member, $grouping, 'g.*', false, true);
+        return $this->groups ??= groups_get_all_groups($this->course->id, $member, $grouping, 'g.*', false, true);
     }
 
     /**
-     * The students with results that the viewer may see: enrolled and active at this moment, and in their groups.
+     * The groups beyond which a teacher may see nobody.
      *
+     * @return int[]|null Null if they may see everyone.
+     */
+    public function limited_to(): ?array {
+        return $this->sees_everyone() ? null : array_keys($this->groups());
+    }
+
+    /**
+     * The condition that the student of a row s is enrolled and active at this moment.
+     *
+     * @return string SQL
+     */
+    public function is_active(): string {
+        [$now, $active, $enabled, $course] = [time(), ENROL_USER_ACTIVE, ENROL_INSTANCE_ENABLED, (int) $this->course->id];
+        return "EXISTS (SELECT 1 FROM {user} au WHERE au.id = s.userid AND au.deleted = 0 AND au.suspended = 0)
+                AND EXISTS (
+                    SELECT 1
+                      FROM {user_enrolments} ue
+                      JOIN {enrol} e ON e.id = ue.enrolid
+                     WHERE ue.userid = s.userid AND e.courseid = $course AND ue.status = $active AND e.status = $enabled
+                           AND ue.timestart <= $now AND (ue.timeend = 0 OR ue.timeend > $now)
+                )";
+    }
+
+    /**
+     * The condition that the student of a row s is in one of some groups.
+     *
+     * @param int[] $groupids
+     * @return string SQL
+     */
+    public static function is_in_groups(array $groupids): string {
+        $in = results::ids($groupids);
+        return "EXISTS (SELECT 1 FROM {groups_members} gm WHERE gm.userid = s.userid AND gm.groupid IN ($in))";
+    }
+
+    /**
+     * Of some users, the students with results that the viewer may see: active at this moment, and in their groups.
+     *
+     * @param array $userids
      * @return stdClass[] By id, in order of name, with the fields of a name.
      */
-    public function students(): array {
-        global $DB, $USER;
-        $params = ['course' => $this->course->id, 'started' => time(), 'ended' => time()];
-        $params += ['active' => ENROL_USER_ACTIVE, 'enabled' => ENROL_INSTANCE_ENABLED];
-        $within = '';
-        if ($this->own) {
-            $within = 'AND u.id = :viewer';
-            $params['viewer'] = $USER->id;
-        } else if (!$this->sees_everyone()) {
-            [$in, $groups] = $DB->get_in_or_equal(array_keys($this->groups()), SQL_PARAMS_NAMED, 'g', true, 0);
-            $within = "AND EXISTS (SELECT 1 FROM {groups_members} gm WHERE gm.userid = u.id AND gm.groupid $in)";
-            $params += $groups;
-        }
-        $names = fields::for_name()->get_sql('u')->selects;
+    public function students(array $userids): array {
+        global $DB;
+        [$names, $in] = [fields::for_name()->get_sql('u')->selects, results::ids($userids)];
         return $DB->get_records_sql(
             "SELECT u.id $names
-               FROM {local_studylens_learner} l
-               JOIN {user} u ON u.id = l.userid AND u.deleted = 0 AND u.suspended = 0
-              WHERE l.courseid = :course $within
-                    AND EXISTS (
-                        SELECT 1
-                          FROM {user_enrolments} ue
-                          JOIN {enrol} e ON e.id = ue.enrolid
-                         WHERE ue.userid = u.id AND e.courseid = l.courseid AND ue.status = :active AND e.status = :enabled
-                               AND ue.timestart <= :started AND (ue.timeend = 0 OR ue.timeend > :ended)
-                    )
+               FROM {local_studylens_learner} s
+               JOIN {user} u ON u.id = s.userid
+              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_visible()}
            ORDER BY u.lastname, u.firstname, u.id",
-            $params
+            [$this->course->id]
         );
     }
 
     /**
-     * The results beside which the viewer may see the whole class's median.
+     * Whether the viewer may see the whole class's median beside a risk, and beside a style.
      *
      * With their own students' values taken out, a median says something about the rest, so the rest must not be few.
      *
-     * @param int[] $seen The students that the viewer may see.
-     * @return string[] Either or both of risk and style.
+     * @return bool[] Under risk and style.
      */
-    public function figures(array $seen): array {
-        global $DB;
-        if ($this->sees_everyone()) {
-            return ['risk', 'style'];
-        }
-        $allowed = [];
-        foreach (['risk' => 'score', 'style' => 'detectedscore'] as $table => $score) {
-            $where = "courseid = ? AND $score IS NOT NULL";
-            $counted = $DB->get_fieldset_select("local_studylens_$table", 'DISTINCT userid', $where, [$this->course->id]);
-            $unseen = count(array_diff($counted, $seen));
-            if ($unseen === 0 || $unseen >= self::SMALLEST_GROUP) {
-                $allowed[] = $table;
-            }
-        }
-        return $allowed;
+    public function may_compare(): array {
+        return array_map(function (string $counted): bool {
+            $sql = "SELECT s.userid FROM {local_studylens_summary} s WHERE s.courseid = :course AND $counted";
+            $unseen = $this->sees_everyone() ? []
+                : results::query("$sql AND NOT ({$this->is_visible()})", ['course' => $this->course->id], 0, self::SMALLEST_GROUP);
+            return in_array(count($unseen), [0, self::SMALLEST_GROUP]);
+        }, ['risk' => 's.score IS NOT NULL', 'style' => 's.detected > 0']);
+    }
+
+    /**
+     * The condition that the viewer may see the student of a row s.
+     *
+     * @return string SQL
+     */
+    private function is_visible(): string {
+        global $USER;
+        return match (true) {
+            $this->own => 's.userid = ' . (int) $USER->id . ' AND ',
+            $this->sees_everyone() => '',
+            default => self::is_in_groups($this->limited_to()) . ' AND ',
+        } . $this->is_active();
     }
 
     /**
@@ -179,7 +207,16 @@ class access {
      * @return string
      */
     public function name(stdClass $user): string {
-        return fullname($user, has_capability('moodle/site:viewfullnames', $this->context));
+        return fullname($user, $this->sees_full_names());
+    }
+
+    /**
+     * Whether the viewer may see the parts of a name that the site shows only to some.
+     *
+     * @return bool
+     */
+    public function sees_full_names(): bool {
+        return has_capability('moodle/site:viewfullnames', $this->context);
     }
 
     /**
@@ -203,15 +240,5 @@ class access {
             fn($cm) => $cm->uservisible && $cm->url && $cm->is_visible_on_course_page() && !$cm->is_stealth()
         );
         return array_intersect_key($this->activities(), $theirs);
-    }
-
-    /**
-     * Whether the viewer may be shown a behaviour as evidence. Right answers could give away a hidden mark.
-     *
-     * @param string $feature
-     * @return bool
-     */
-    public function may_see_feature(string $feature): bool {
-        return !$this->own || !in_array(view\words::unit($feature), ['share', 'flag']);
     }
 }

@@ -18,8 +18,6 @@ namespace local_studylens;
 
 use cm_info;
 use completion_info;
-use local_studylens\view\materials;
-use local_studylens\view\words;
 use section_info;
 
 /**
@@ -40,16 +38,15 @@ class activities {
      * The rows of the materials page.
      *
      * @param access $access
-     * @return array[] In course order.
+     * @param array[] $rows Last night's.
+     * @return array[]
      */
-    public static function listed(access $access): array {
-        $results = new results($access);
+    public static function listed(access $access, array $rows): array {
         $cms = $access->activities();
-        $choices = array_column($results->rows('material'), null, 'object');
-        $rows = array_filter($results->rows('object'), fn($row) => isset($cms[$row['object']]));
-        usort($rows, fn($a, $b) => $a['position'] <=> $b['position']);
+        $choices = array_column(results::of_course('material', $access->course->id), null, 'cmid');
+        $rows = array_values(array_filter($rows, fn($row) => isset($cms[$row['cmid']])));
         return array_map(function ($row) use ($access, $cms, $choices) {
-            $cm = $cms[$row['object']];
+            $cm = $cms[$row['cmid']];
             $section = $cm->get_section_info();
             $delegate = $section->get_component_instance();
             $topic = $delegate instanceof \core_courseformat\sectiondelegatemodule ? $delegate->get_parent_section() : $section;
@@ -87,23 +84,39 @@ class activities {
      *
      * @param access $access
      * @param int $userid
-     * @return array The suggestion rows, then the activities that may be named, by id.
+     * @param array[] $rows Last night's.
+     * @param cm_info[] $cms Those open to them.
+     * @return array[]
      */
-    public static function suggested(access $access, int $userid): array {
+    public static function still_to_do(access $access, int $userid, array $rows, array $cms): array {
         global $CFG;
         require_once($CFG->libdir . '/completionlib.php');
-        $cms = $access->open_to($userid);
         $completion = new completion_info($access->course);
         $complete = [COMPLETION_COMPLETE, COMPLETION_COMPLETE_PASS];
         $handedin = self::handed_in($access->course->id, $userid);
         $done = fn(cm_info $cm) => in_array($cm->instance, $handedin[$cm->modname] ?? [])
             || ($completion->is_enabled($cm) && in_array($completion->get_data($cm, false, $userid)->completionstate, $complete));
-        $rows = array_filter(
-            (new results($access))->rows('suggestion', $userid),
-            fn($row) => isset($cms[$row['object']]) && ($row['reason'] === 'remedial' || !$done($cms[$row['object']]))
+        return array_filter(
+            $rows,
+            fn($row) => isset($cms[$row['cmid']]) && ($row['reason'] === 'remedial' || !$done($cms[$row['cmid']]))
         );
-        $named = array_flip([...array_column($rows, 'object'), ...array_column(array_column($rows, 'details'), 'after')]);
-        return [$rows, array_map(fn($cm) => self::described($access, $cm), array_intersect_key($cms, $named))];
+    }
+
+    /**
+     * The activities that suggestions name. A student's own link leads past open.php, which counts it.
+     *
+     * @param access $access
+     * @param array[] $suggestions
+     * @param cm_info[] $cms Those open to the student.
+     * @return array[] By id.
+     */
+    public static function named(access $access, array $suggestions, array $cms): array {
+        $ids = [...array_column($suggestions, 'cmid'), ...array_column(array_column($suggestions, 'details'), 'after')];
+        $counted = fn($cm) => page::url('open', $cm->course, ['cmid' => $cm->id, 'sesskey' => sesskey()])->out(false);
+        return array_map(
+            fn($cm) => ($access->own ? ['url' => $counted($cm)] : []) + self::described($access, $cm),
+            array_intersect_key($cms, array_flip($ids))
+        );
     }
 
     /**
@@ -147,7 +160,7 @@ class activities {
     }
 
     /**
-     * An activity's id, title and address.
+     * An activity's title and address.
      *
      * @param access $access
      * @param cm_info $cm
@@ -155,7 +168,7 @@ class activities {
      */
     private static function described(access $access, cm_info $cm): array {
         $title = page::plain($cm->name, $access->context);
-        return ['object' => (string) $cm->id, 'title' => $title, 'url' => $cm->url ? $cm->url->out(false) : ''];
+        return ['title' => $title, 'url' => $cm->url ? $cm->url->out(false) : ''];
     }
 
     /**
@@ -181,14 +194,15 @@ class activities {
      */
     private static function with_choice(array $row, array $choice): array {
         if (isset($choice['kinds'])) {
+            sort($choice['kinds']);
             $row = ['kinds' => $choice['kinds'], 'kindsource' => 'teacher'] + $row;
         } else if ($row['kindsource'] === 'teacher') {
             $row['kindsource'] = 'pending';
         }
         if (isset($choice['poles'])) {
             $row['fitsource'] = 'teacher';
-            foreach (materials::POLES as $pole) {
-                $row[$pole] = in_array($pole, $choice['poles']) ? 1 / count($choice['poles']) : 0;
+            foreach (page::shared('materialpoles') as $pole) {
+                $row["fit$pole"] = in_array($pole, $choice['poles']) ? 1 / count($choice['poles']) : 0;
             }
         } else if ($row['fitsource'] === 'teacher') {
             $row['fitsource'] = 'pending';

@@ -25,7 +25,9 @@ namespace local_studylens;
  */
 class cleanup {
     /** @var string[] Tables with a row's course and student. */
-    public const COURSE_USER_TABLES = ['learner', 'style', 'styleday', 'risk', 'riskday', 'suggestion', 'contact', 'opened'];
+    public const COURSE_USER_TABLES = [
+        'learner', 'summary', 'style', 'styleday', 'risk', 'riskday', 'suggestion', 'contact', 'opened',
+    ];
 
     /** @var string[] Tables about a user that serve all their courses. */
     public const USER_TABLES = ['answer', 'correction'];
@@ -58,6 +60,8 @@ class cleanup {
         $incourse = $courseid ? ['courseid' => $courseid] : [];
         foreach ($courseid ? [$courseid] : self::courses_of($userid) as $course) {
             self::delete(self::COURSE_USER_TABLES, ['courseid' => $course, 'userid' => $userid]);
+            // In a small class, the medians would be their own figures.
+            $DB->set_field('local_studylens_course', 'typical', null, ['courseid' => $course]);
             self::mark_changed($course);
         }
         if (!$courseid) {
@@ -107,6 +111,17 @@ class cleanup {
     public static function mark_changed(int $courseid): void {
         global $DB;
         $DB->set_field('local_studylens_course', 'digests', null, ['courseid' => $courseid]);
+        self::count_revision($courseid);
+    }
+
+    /**
+     * Tell the pages that a course's rows have changed, so that they work out its totals again.
+     *
+     * @param int $courseid
+     */
+    public static function count_revision(int $courseid): void {
+        global $DB;
+        $DB->execute('UPDATE {local_studylens_course} SET revision = COALESCE(revision, 0) + 1 WHERE courseid = ?', [$courseid]);
     }
 
     /**

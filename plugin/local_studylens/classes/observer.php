@@ -66,6 +66,15 @@ class observer {
     }
 
     /**
+     * Their name may have changed.
+     *
+     * @param event\user_updated $event
+     */
+    public static function user_updated(event\user_updated $event): void {
+        search::rename($event->objectid);
+    }
+
+    /**
      * Deleting an account erases the person, with or without a privacy request.
      *
      * @param event\user_deleted $event

@@ -40,20 +40,84 @@ class page {
     }
 
     /**
+     * A page's formulas and queries, as the engine's plugin/pages describes them.
+     *
+     * @param string $name
+     * @return array
+     */
+    public static function definition(string $name): array {
+        static $read = [];
+        return $read[$name] ??= json_decode(file_get_contents(__DIR__ . "/../pages/$name.json"), true, flags: JSON_THROW_ON_ERROR);
+    }
+
+    /**
+     * A name or a figure that the plugin shares with the engine.
+     *
+     * @param string $name
+     * @return mixed
+     */
+    public static function shared(string $name): mixed {
+        return self::definition('shared')[$name];
+    }
+
+    /**
      * The teachers' pages that the viewer may open.
      *
      * @param access $access
-     * @return string[] Addresses by the views' name for each page.
+     * @return string[] Addresses without parameters, by page.
      */
     public static function addresses(access $access): array {
-        $scripts = $access->own ? [] : array_filter([
-            'overview' => 'index',
-            'learner' => 'learner',
-            'materials' => 'materials',
-            'message' => $access->can('message') ? 'message' : null,
-            'material' => $access->can('editmaterials') ? 'material' : null,
+        $pages = $access->own ? [] : array_filter([
+            ...self::shared('tabs'),
+            'learner',
+            $access->can('message') ? 'message' : null,
+            $access->can('editmaterials') ? 'material' : null,
         ]);
-        return array_map(fn($script) => (new moodle_url("/local/studylens/$script.php"))->out(false), $scripts);
+        $address = fn($page) => (new moodle_url('/local/studylens/' . self::script($page) . '.php'))->out(false);
+        return array_combine($pages, array_map($address, $pages));
+    }
+
+    /**
+     * What every address of a page carries.
+     *
+     * @param string $page
+     * @param int $courseid
+     * @return array
+     */
+    public static function params(string $page, int $courseid): array {
+        return ['id' => $courseid] + ($page !== 'overview' && self::script($page) === 'index' ? ['tab' => $page] : []);
+    }
+
+    /**
+     * Prints one of the pages about a whole class, or its download.
+     *
+     * @param string $name
+     */
+    public static function show_tab(string $name): void {
+        $access = new access(required_param('id', PARAM_INT), 'view');
+        $asked = ['search' => optional_param('search', '', PARAM_RAW_TRIMMED)];
+        foreach (self::definition($name)['asks'] as $param) {
+            $asked[$param] ??= optional_param($param, '', PARAM_ALPHANUMEXT);
+        }
+        $title = words::say($name === 'overview' ? 'pluginname' : $name);
+        self::set_up($access, self::script($name), $title, self::params($name, $access->course->id));
+        $report = new report($access, $name, $asked);
+        if ($report->has_listing() && optional_param('download', false, PARAM_BOOL)) {
+            $filename = clean_filename("studylens-{$access->course->shortname}");
+            \core\dataformat::download_data($filename, 'csv', $report->headings(), $report->download());
+        } else {
+            self::show($name, $report->context());
+        }
+    }
+
+    /**
+     * The file that shows a page, without the ending. A tab needs none of its own.
+     *
+     * @param string $page
+     * @return string
+     */
+    private static function script(string $page): string {
+        return in_array($page, self::shared('tabs')) && $page !== 'materials' ? 'index' : $page;
     }
 
     /**

@@ -16,8 +16,6 @@
 
 namespace local_studylens;
 
-use local_studylens\view\words;
-
 /**
  * What students say about themselves: corrections and answer sheets. One set serves all of a student's courses.
  *
@@ -26,24 +24,19 @@ use local_studylens\view\words;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class preferences {
-    /** @var int[] The scores that a student can choose: strong, moderate and balanced. */
-    public const CHOICES = [-10, -6, 0, 6, 10];
-
     /**
-     * The statements of a course's learners.
+     * What some users have said, whether or not they have results yet.
      *
-     * @param int $courseid
-     * @param int|null $userid Only this user's, whether or not they have results yet.
+     * @param int[] $userids
      * @return array[] By user: sheet, and corrections by dimension, where they have them.
      */
-    public static function of_course(int $courseid, ?int $userid = null): array {
+    public static function of_users(array $userids): array {
         global $DB;
-        $where = $userid ? 'userid = ?' : 'userid IN (SELECT userid FROM {local_studylens_learner} WHERE courseid = ?)';
         $statements = [];
-        foreach ($DB->get_records_select('local_studylens_answer', $where, [$userid ?? $courseid]) as $answer) {
+        foreach ($DB->get_records_list('local_studylens_answer', 'userid', $userids) as $answer) {
             $statements[$answer->userid]['sheet'] = $answer->sheet;
         }
-        foreach ($DB->get_records_select('local_studylens_correction', $where, [$userid ?? $courseid]) as $correction) {
+        foreach ($DB->get_records_list('local_studylens_correction', 'userid', $userids) as $correction) {
             $statements[$correction->userid]['corrections'][$correction->dimension] = (int) $correction->score;
         }
         return $statements;
@@ -53,13 +46,13 @@ class preferences {
      * A profile as the engine will have it tonight: their correction, else their answers, else their behaviour.
      *
      * @param array[] $styles Last night's rows, by dimension.
-     * @param array $statement One user's, from of_course().
+     * @param array $statement One user's, from of_users().
      * @return array[]
      */
     public static function overlay(array $styles, array $statement): array {
-        $unknown = array_fill_keys(['score', 'confidence', 'source', 'evidence', 'detectedscore', 'cluster'], null);
+        $unknown = array_fill_keys(['score', 'confidence', 'source', 'evidence', 'detectedscore'], null);
         $answers = questionnaire::scores($statement['sheet'] ?? '');
-        foreach (array_keys(words::POLES) as $dimension) {
+        foreach (page::shared('dimensions') as $dimension) {
             $style = ($styles[$dimension] ?? []) + $unknown;
             // Without a sheet here, last night's answers came from a file, and still stand.
             $withdrawn = $style['source'] === 'correction' || ($style['source'] === 'questionnaire' && isset($statement['sheet']));
@@ -94,5 +87,61 @@ class preferences {
             $DB->insert_record('local_studylens_correction', $key + ['score' => $score, 'timemodified' => time()]);
         }
         $transaction->allow_commit();
+        self::restate([$userid]);
+    }
+
+    /**
+     * Brings users' summary rows into line with what they now say, so that their classes' totals follow at once.
+     *
+     * @param int[] $userids
+     * @param int $courseid Only in this course; 0 for all.
+     */
+    public static function restate(array $userids, int $courseid = 0): void {
+        global $DB;
+        $where = 'userid IN (' . results::ids($userids) . ')' . ($courseid ? " AND courseid = $courseid" : '');
+        $summaries = results::query("SELECT * FROM {local_studylens_summary} WHERE $where");
+        $statements = self::of_users($userids);
+        [$styles, $changed] = [[], []];
+        $courses = results::ids(array_unique(array_column($summaries, 'courseid')));
+        foreach (results::query("SELECT * FROM {local_studylens_style} WHERE courseid IN ($courses) AND $where") as $style) {
+            $styles[$style['courseid']][$style['userid']][$style['dimension']] = $style;
+        }
+        foreach ($summaries as $summary) {
+            ['courseid' => $course, 'userid' => $user] = $summary;
+            $stated = [];
+            foreach (self::overlay($styles[$course][$user] ?? [], $statements[$user] ?? []) as $dimension => $style) {
+                $stated += ["score$dimension" => $style['score'], "source$dimension" => $style['source']];
+            }
+            if (array_diff_assoc($stated, $summary)) {
+                $DB->update_record('local_studylens_summary', ['id' => $summary['id']] + $stated);
+                $changed[$course] = $course;
+            }
+        }
+        array_map(cleanup::count_revision(...), $changed);
+    }
+
+    /**
+     * Does that for those who spoke up while the engine was at work, and whose rows it then wrote over.
+     *
+     * @param array $course The result row of a course that has not been looked at since it was published.
+     */
+    public static function restate_since_run(array $course): void {
+        global $DB;
+        $withdrawn = array_map(fn($dimension) => "(s.source$dimension = 'correction' AND NOT EXISTS (
+            SELECT 1 FROM {local_studylens_correction} c WHERE c.userid = s.userid AND c.dimension = '$dimension'
+        ))", page::shared('dimensions'));
+        $rows = results::query(
+            'SELECT s.userid FROM {local_studylens_summary} s
+              WHERE s.courseid = :course AND (
+                    s.userid IN (SELECT userid FROM {local_studylens_answer} WHERE timemodified >= :since)
+                    OR s.userid IN (SELECT userid FROM {local_studylens_correction} WHERE timemodified >= :since)
+                    OR ' . implode(' OR ', $withdrawn) . ')',
+            // A run reads them a moment before its as-of time, and on another machine's clock.
+            ['course' => $course['courseid'], 'since' => $course['asof'] - HOURSECS]
+        );
+        foreach (array_chunk(array_column($rows, 'userid'), 500) as $userids) {
+            self::restate($userids, $course['courseid']);
+        }
+        $DB->set_field('local_studylens_course', 'restated', 1, ['id' => $course['id']]);
     }
 }

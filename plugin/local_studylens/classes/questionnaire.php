@@ -16,8 +16,6 @@
 
 namespace local_studylens;
 
-use local_studylens\view\words;
-
 /**
  * The questionnaire: its items, and each student's answer sheet, which has a, b or - for every item.
  *
@@ -30,7 +28,7 @@ class questionnaire {
     public const LENGTH = 55;
 
     /** @var int The first so many take the first four dimensions in turn. The rest are about studying with others. */
-    private const ROTATING = 44;
+    public const ROTATING = 44;
 
     /**
      * The items: the administrator's wording as far as it goes, then the plugin's own.
@@ -89,6 +87,7 @@ class questionnaire {
             } else {
                 $DB->insert_record('local_studylens_answer', $record);
             }
+            preferences::restate([$userid]);
         }
         return $sheet;
     }
@@ -100,7 +99,7 @@ class questionnaire {
      * @return int[] By dimension.
      */
     public static function scores(string $sheet): array {
-        $dimensions = array_keys(words::POLES);
+        $dimensions = page::shared('dimensions');
         $answers = array_fill_keys($dimensions, '');
         foreach (str_split(str_pad($sheet, self::LENGTH, '-')) as $i => $answer) {
             $answers[$dimensions[$i < self::ROTATING ? $i % 4 : 4]] .= $answer;

@@ -16,6 +16,8 @@
 
 namespace local_studylens\admin;
 
+use local_studylens\questionnaire;
+
 /**
  * The box for licensed wording. An item's place decides its dimension, so a list with a gap is refused.
  *
@@ -37,6 +39,7 @@ class wording_setting extends \admin_setting_configtextarea {
                 return get_string('setting_wording_parts', 'local_studylens', $index + 1);
             }
         }
-        return in_array(count($items), [0, 44, 55]) ?: get_string('setting_wording_count', 'local_studylens', count($items));
+        $sizes = [0, questionnaire::ROTATING, questionnaire::LENGTH];
+        return in_array(count($items), $sizes) ?: get_string('setting_wording_count', 'local_studylens', count($items));
     }
 }

@@ -17,7 +17,7 @@
 namespace local_studylens\form;
 
 use local_studylens\activities;
-use local_studylens\view\materials;
+use local_studylens\page;
 
 defined('MOODLE_INTERNAL') || die();
 
@@ -37,7 +37,9 @@ class material extends \moodleform {
     protected function definition(): void {
         $row = $this->_customdata;
         $this->add_choice('kind', activities::KINDS, $row['kinds'] ?? [], $row['kindsource'] === 'teacher');
-        $this->add_choice('pole', materials::POLES, materials::suited($row), $row['fitsource'] === 'teacher');
+        $poles = page::shared('materialpoles');
+        $suited = array_filter($poles, fn($pole) => $row["fit$pole"] >= page::shared('suits'));
+        $this->add_choice('pole', $poles, $suited, $row['fitsource'] === 'teacher');
         $this->add_action_buttons();
     }
 

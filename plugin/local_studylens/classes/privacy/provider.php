@@ -37,6 +37,9 @@ class provider implements
     /** @var string[] The personal fields of each table, besides userid. */
     private const FIELDS = [
         'learner' => 'courseid lastseen events activedays passed weekly features',
+        'summary' => 'courseid nameorder searchname lastseen passed band score trend place missing cluster detected'
+            . ' scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
+            . ' sourceprocessing sourceperception sourceinput sourceunderstanding sourcesocial',
         'style' => 'courseid dimension score confidence source evidence detectedscore detectedconfidence detectedsource cluster',
         'styleday' => 'courseid day dimension score source',
         'risk' => 'courseid score probability band reasons model trend grade gradelow gradehigh',

@@ -15,12 +15,13 @@ def strings() -> dict[str, str]:
     return {key: re.sub(r"\\(['\\])", r"\1", text) for key, text in _ASSIGNMENT.findall(php)}
 
 
-def known(key: str) -> bool:
-    return key in strings()
-
-
-def say(key: str, a: object = "", /, **fields: object) -> str:
+def say(key: str, a: object = None, /, **fields: object) -> str:
     """A string with `{$a}` or `{$a->field}` filled in. A key that ends in `_one` stands in when `a` is 1."""
-    if a == 1 and known(f"{key}_one"):
+    if a == 1 and f"{key}_one" in strings():
         key += "_one"
-    return _PLACEHOLDER.sub(lambda found: str(fields[found[1]] if found[1] else a), strings()[key])
+
+    def filled(found: re.Match[str]) -> str:
+        value = fields[found[1]] if found[1] else a
+        return "" if value is None else str(value)
+
+    return _PLACEHOLDER.sub(filled, strings()[key])

@@ -1,0 +1,261 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+namespace local_studylens;
+
+/**
+ * One page for one viewer. What it says is described in pages/; this gives it what only Moodle knows.
+ *
+ * @package    local_studylens
+ * @copyright  2026 The StudyLens contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+class report {
+    /** @var int How many students of a download are read at a time. */
+    private const DOWNLOAD_ROWS = 500;
+
+    /** @var array The page's formulas and queries. */
+    private readonly array $page;
+
+    /** @var array|null The course's result row. */
+    private readonly ?array $course;
+
+    /** @var string The id of the group that the viewer chose, if it is one of theirs. */
+    private readonly string $group;
+
+    /** @var selection|null Its students, if it has results that this version of the pages can read. */
+    private readonly ?selection $selection;
+
+    /** @var string[] The addresses that the viewer may open, by page. */
+    private readonly array $addresses;
+
+    /** @var array What has been worked out, by name. */
+    private array $values = [];
+
+    /**
+     * Reads the course's own row.
+     *
+     * @param access $access
+     * @param string $name The page's.
+     * @param string[] $asked The parameters of its address.
+     * @param int|null $student The one whose page it is.
+     */
+    public function __construct(
+        /** @var access What the viewer may see. */
+        private readonly access $access,
+        /** @var string The page's name. */
+        private readonly string $name,
+        /** @var string[] The viewer's choices. */
+        private readonly array $asked = [],
+        /** @var int|null The student whose page it is. */
+        private readonly ?int $student = null,
+    ) {
+        $this->page = page::definition($name);
+        $this->addresses = page::addresses($access);
+        $this->group = isset($access->groups()[$asked['group'] ?? '']) ? $asked['group'] : '';
+        $course = results::of_course('course', $access->course->id)[0] ?? null;
+        $readable = $course && $course['pageversion'] === page::shared('version');
+        if ($readable && !$course['restated'] && !$student) {
+            preferences::restate_since_run($course);
+            $course = results::of_course('course', $access->course->id)[0] ?? $course;
+        }
+        $this->course = $course;
+        $this->selection = $readable ? new selection($access, $course, $this->group) : null;
+    }
+
+    /**
+     * The context of the page's template.
+     *
+     * @return array
+     */
+    public function context(): array {
+        return $this->work_out($this->page['context']);
+    }
+
+    /**
+     * Whether the page has a list of students to download.
+     *
+     * @return bool
+     */
+    public function has_listing(): bool {
+        return isset($this->page['listing']);
+    }
+
+    /**
+     * The headings of the download.
+     *
+     * @return string[]
+     */
+    public function headings(): array {
+        return $this->work_out($this->page['listing']['headings']);
+    }
+
+    /**
+     * Its rows: every student found, on whichever page.
+     *
+     * @return \Generator
+     */
+    public function download(): \Generator {
+        $ids = $this->selection ? $this->value('listing')->ids(0, $this->value('listing')->total) : [];
+        foreach (array_chunk($ids, self::DOWNLOAD_ROWS) as $some) {
+            $this->values = ['listed' => $some];
+            foreach ($this->work_out($this->page['listing']['cells']) as $cells) {
+                // A spreadsheet would run a cell that starts like a formula.
+                yield preg_replace('/^\s*[=+\-@]/', "'$0", array_map('strval', $cells));
+            }
+        }
+    }
+
+    /**
+     * The value of a name, worked out once.
+     *
+     * @param string $name
+     * @return mixed
+     */
+    public function value(string $name): mixed {
+        if (!array_key_exists($name, $this->values)) {
+            $this->values[$name] = match (true) {
+                isset($this->page['named'][$name]) => $this->work_out($this->page['named'][$name]),
+                isset($this->page['queries'][$name]) => $this->as_it_is_now($name, $this->query($this->page['queries'][$name])),
+                default => $this->given($name),
+            };
+        }
+        return $this->values[$name];
+    }
+
+    /**
+     * A formula's value, in the viewer's language.
+     *
+     * @param mixed $formula
+     * @return mixed
+     */
+    private function work_out(mixed $formula): mixed {
+        $own = ['say' => words::say(...), 'date' => words::date(...), 'moment' => words::moment(...), 'link' => $this->link(...)];
+        return (new formula($this->value(...), $own))->value($formula);
+    }
+
+    /**
+     * What the engine's plugin/pages/frame.py expects of a host.
+     *
+     * @param string $name
+     * @return mixed
+     */
+    private function given(string $name): mixed {
+        $access = $this->access;
+        return match ($name) {
+            'course' => $this->course,
+            'asked' => $this->asked,
+            'viewer' => [
+                'everyone' => $access->sees_everyone(),
+                'group' => $this->group,
+                'warning' => results::warning($access, $this->course),
+                'action' => $this->addresses[$this->name] ?? '',
+                'params' => page::params($this->name, $access->course->id),
+                'countsopenings' => true,
+            ],
+            'groups' => array_map(
+                fn($group) => ['id' => (string) $group->id, 'name' => page::plain($group->name, $access->context)],
+                $access->groups()
+            ),
+            'listing' => new listing(
+                $access,
+                $this->selection,
+                $this->page['listing'],
+                $this->work_out($this->page['listing']['choices']),
+                $this->work_out($this->page['listing']['params'])
+            ),
+            'listed' => $this->student === null ? $this->value('listing')->on_page() : [$this->student],
+            'found' => $this->value('listing')->paging(),
+            'students' => $this->students(),
+            'gone' => $this->selection->gone(),
+            'maycompare' => $access->may_compare(),
+            'typical' => $access->sees_everyone() && $this->course['typical']
+                ? $this->course['typical']
+                : $this->selection->kept('medians', [], fn() => medians::of($this->selection)),
+            'contacts' => results::contacts($access, $this->student),
+            'corrections' => $this->value('statement')['corrections'] ?? [],
+            'statement' => preferences::of_users([$this->student])[$this->student] ?? [],
+            'open' => $access->open_to($this->student),
+        };
+    }
+
+    /**
+     * The rows of one of the page's queries.
+     *
+     * @param array $query
+     * @return array[]
+     */
+    private function query(array $query): array {
+        if (!$this->selection) {
+            return [];
+        }
+        $listed = fn() => 's.userid IN (' . results::ids($this->value('listed')) . ')';
+        $sql = preg_replace_callback('/\{listed\}/', $listed, $query['sql']);
+        $params = $this->work_out($query['params']) + ['student' => $this->student];
+        $rows = $query['totals'] ? $this->selection->totals($sql, $params) : $this->selection->rows($sql, $params);
+        return $query['by'] ? array_column($rows, null, $query['by']) : $rows;
+    }
+
+    /**
+     * Lays what has happened since the night over the rows of the queries that it concerns.
+     *
+     * @param string $name
+     * @param array[] $rows
+     * @return array[]
+     */
+    private function as_it_is_now(string $name, array $rows): array {
+        return match ($name) {
+            'styles' => preferences::overlay($rows, $this->value('statement')),
+            'objects' => activities::listed($this->access, $rows),
+            'suggestions' => activities::still_to_do($this->access, $this->student, $rows, $this->value('open')),
+            'activities' => activities::named($this->access, $this->value('suggestions'), $this->value('open')),
+            default => $rows,
+        };
+    }
+
+    /**
+     * The students on the page, each checked against Moodle as it is now.
+     *
+     * @return array[]
+     */
+    private function students(): array {
+        global $DB;
+        $users = $this->access->students($this->value('listed'));
+        $groups = array_column($this->value('groups'), 'name', 'id');
+        $memberships = [];
+        $where = 'userid IN (' . results::ids(array_keys($users)) . ') AND groupid IN (' . results::ids(array_keys($groups)) . ')';
+        foreach ($DB->get_records_select('groups_members', $where, [], '', 'id, userid, groupid') as $member) {
+            $memberships[$member->userid][$member->groupid] = true;
+        }
+        return array_map(fn($id) => [
+            'userid' => (string) $id,
+            'name' => $this->access->name($users[$id]),
+            'groups' => implode(', ', array_intersect_key($groups, $memberships[$id] ?? [])),
+        ], array_values(array_intersect($this->value('listed'), array_keys($users))));
+    }
+
+    /**
+     * A page's address, or nothing if the viewer may not open it.
+     *
+     * @param string $page
+     * @param array $params Empty ones are left out.
+     * @return string
+     */
+    private function link(string $page, array $params): string {
+        $params = page::params($page, $this->access->course->id) + array_filter($params, fn($value) => $value !== '');
+        return isset($this->addresses[$page]) ? $this->addresses[$page] . '?' . http_build_query($params, '', '&') : '';
+    }
+}

@@ -1,0 +1,59 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+namespace local_studylens;
+
+/**
+ * Strings and dates in the viewer's language.
+ *
+ * @package    local_studylens
+ * @copyright  2026 The StudyLens contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+class words {
+    /**
+     * One of the plugin's strings. A key that ends in _one stands in when the argument is 1.
+     *
+     * @param string $key
+     * @param mixed $a
+     * @return string|null Null if the plugin has no such string.
+     */
+    public static function say(string $key, mixed $a = null): ?string {
+        $known = fn($key) => get_string_manager()->string_exists($key, 'local_studylens');
+        $key = $a === 1 && $known("{$key}_one") ? "{$key}_one" : $key;
+        return $known($key) ? get_string($key, 'local_studylens', $a ?? '') : null;
+    }
+
+    /**
+     * A day, in the viewer's zone.
+     *
+     * @param int $time
+     * @return string
+     */
+    public static function date(int $time): string {
+        return userdate($time, self::say('strftimedate'));
+    }
+
+    /**
+     * A day and a time, in the viewer's zone.
+     *
+     * @param int $time
+     * @return string
+     */
+    public static function moment(int $time): string {
+        return userdate($time, self::say('strftimemoment'), 99, true, false);
+    }
+}

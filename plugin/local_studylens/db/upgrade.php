@@ -1,0 +1,90 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+/**
+ * How the tables of each earlier version become today's. Each step is harmless to run again.
+ *
+ * @package    local_studylens
+ * @copyright  2026 The StudyLens contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+
+/**
+ * Upgrades the plugin's tables.
+ *
+ * @param int $oldversion
+ * @return bool
+ */
+function xmldb_local_studylens_upgrade(int $oldversion): bool {
+    global $DB;
+    $dbman = $DB->get_manager();
+
+    if ($oldversion < 2027010200) {
+        // What the pages need to know about a class. The engine fills these in at its next run.
+        $table = new xmldb_table('local_studylens_course');
+        $fields = [
+            new xmldb_field('pageversion', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('classsize', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('mode', XMLDB_TYPE_CHAR, '64'),
+            new xmldb_field('typical', XMLDB_TYPE_TEXT),
+            new xmldb_field('revision', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('restated', XMLDB_TYPE_INTEGER, '10'),
+        ];
+        foreach ($fields as $field) {
+            if (!$dbman->field_exists($table, $field)) {
+                $dbman->add_field($table, $field);
+            }
+        }
+        upgrade_plugin_savepoint(true, 2027010200, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010201) {
+        $table = new xmldb_table('local_studylens_summary');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('nameorder', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('searchname', XMLDB_TYPE_TEXT);
+        $table->add_field('lastseen', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('passed', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('band', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('score', XMLDB_TYPE_FLOAT);
+        $table->add_field('trend', XMLDB_TYPE_FLOAT);
+        $table->add_field('place', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('missing', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('scoreprocessing', XMLDB_TYPE_FLOAT);
+        $table->add_field('scoreperception', XMLDB_TYPE_FLOAT);
+        $table->add_field('scoreinput', XMLDB_TYPE_FLOAT);
+        $table->add_field('scoreunderstanding', XMLDB_TYPE_FLOAT);
+        $table->add_field('scoresocial', XMLDB_TYPE_FLOAT);
+        $table->add_field('sourceprocessing', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('sourceperception', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('sourceinput', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('sourceunderstanding', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('sourcesocial', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('cluster', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('detected', XMLDB_TYPE_INTEGER, '10');
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-userid', XMLDB_INDEX_NOTUNIQUE, ['courseid', 'userid']);
+        $table->add_index('userid', XMLDB_INDEX_NOTUNIQUE, ['userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010201, 'local', 'studylens');
+    }
+
+    return true;
+}

@@ -1,0 +1,100 @@
+"""Working formulas out in Python. The plugin's `classes/formula.php` has the same operations."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from studylens.plugin.pages.strings import say, strings
+
+Names = Mapping[str, Any]
+
+
+class Evaluator:
+    """A host gives it the values of names, and its own operations: `date`, `moment` and `link`."""
+
+    def __init__(self, value_of: Callable[[str], Any], **operations: Callable[..., Any]) -> None:
+        self._value_of, self._operations = value_of, OPERATIONS | operations
+
+    def __call__(self, formula: Any, names: Names) -> Any:
+        if type(formula) is dict:
+            return {field: self(item, names) for field, item in formula.items()}
+        if type(formula) is not list:
+            return formula
+        operation, *arguments = formula
+        match operation:
+            case "name":
+                return names[arguments[0]] if arguments[0] in names else self._value_of(arguments[0])
+            case "case":
+                for condition, value in zip(arguments[::2], arguments[1::2], strict=False):
+                    if self(condition, names):
+                        return self(value, names)
+                return self(arguments[-1], names)
+            case "or":
+                return self(arguments[0], names) or self(arguments[1], names)
+            case "let":
+                value, name, body = arguments
+                return self(body, {**names, name: self(value, names)})
+            case "each":
+                items, name, body = self(arguments[0], names) or (), *arguments[1:]
+                pairs = items.items() if isinstance(items, dict) else enumerate(items)
+                results = (self(body, {**names, name: item, f"{name}#": key}) for key, item in pairs)
+                return [result for result in results if result is not None]
+        return self._operations[operation](*[self(argument, names) for argument in arguments])
+
+
+def _at(value: Any, *keys: Any) -> Any:
+    for key in keys:
+        if isinstance(value, dict):
+            value = value.get(key if key is None else str(key))
+        else:
+            value = value[key] if isinstance(value, list) and key in range(len(value)) else None
+    return value
+
+
+def _if_known(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *numbers: None if None in numbers else function(*numbers)
+
+
+def _grouped(rows: list[Names], column: str) -> list[list[Names]]:
+    groups: dict[Any, list[Names]] = {}
+    for row in rows:
+        groups.setdefault(row[column], []).append(row)
+    return list(groups.values())
+
+
+def _say(key: str, a: Any) -> str | None:
+    if key not in strings():
+        return None
+    return say(key, **a) if isinstance(a, dict) else say(key, a)
+
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda number, divisor: number / divisor if divisor else None,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "abs": abs,
+    "floor": math.floor,
+}
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name: _if_known(function) for name, function in _ARITHMETIC.items()},
+    "list": lambda *items: list(items),
+    "at": _at,
+    "among": lambda value, values: value in values,
+    "digits": lambda text: int(text) if re.fullmatch("[0-9]{1,8}", text or "") else None,
+    "count": lambda items: len(items or ()),
+    "max": lambda numbers: max((number for number in numbers or () if number is not None), default=None),
+    "min": lambda numbers: min((number for number in numbers or () if number is not None), default=None),
+    "join": lambda items, between: between.join("" if item is None else str(item) for item in items),
+    "slice": lambda items, start, stop: items[start:stop],
+    "sorted": lambda rows, column: sorted(rows, key=operator.itemgetter(column)),
+    "grouped": _grouped,
+    "merge": lambda *records: {name: value for record in records for name, value in (record or {}).items()},
+    "say": _say,
+}

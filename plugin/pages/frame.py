@@ -1,0 +1,92 @@
+"""What the hosts give every page, and the parts that all pages have."""
+
+from studylens.plugin.pages.formula import (
+    Formula,
+    Named,
+    Query,
+    Value,
+    case,
+    each,
+    given,
+    let,
+    link,
+    merge,
+    moment,
+    say,
+    when,
+)
+from studylens.plugin.pages.published import PAGE_VERSION
+
+TABS = ("overview", "materials")
+"""The pages about a whole class, in the order of their tabs. Each name is also the key of its tab's string."""
+
+COURSE = given("course")
+"""Its row, if a run has published one."""
+VIEWER = given("viewer")
+"""`everyone`: they may see every student. `group`: the id of the one that they chose. `warning`: the key of a string,
+when the results are not as fresh as they should be. `action` and `params`: this page's address, for a form.
+`countsopenings`: the host has the table `opened`."""
+ASKED = given("asked")
+"""The parameters of the address, as text."""
+GROUPS = given("groups")
+"""Those that the viewer may choose, each with `id` and `name`."""
+STUDENTS = given("students")
+"""Those on this page, in order, each with `userid`, `name` and `groups`."""
+FOUND = given("found")
+"""Of a page's listing: the `total`, the number of `pages`, the `page` shown, and how many are `skipped` before it."""
+MAY_COMPARE = given("maycompare")
+"""Whether the viewer may see the whole class's median beside a `risk`, and beside a `style`."""
+TYPICAL = given("typical")
+"""The medians of `weekly` and of `features` among those whom the viewer may see, and the size of any `sample`."""
+GONE = given("gone")
+"""The few published students who are no longer shown, or null if those who are shown cannot be told that way.
+In SQL they are `{gone}`."""
+
+STATE = Named(
+    "state",
+    case((~COURSE, "notrun"), (~COURSE["pageversion"].eq(PAGE_VERSION), "outdated"), otherwise=COURSE["state"]),
+)
+NO_RESULTS = STATE.isin(["notrun", "outdated", "upcoming"])
+MODE = COURSE["mode"]
+"""What the course has to show: finished, bands, starter (an order of engagement) or none."""
+WHOLE_CLASS = VIEWER["everyone"] & ~VIEWER["group"]
+MAY_MESSAGE = Named("maymessage", link("message"))
+
+
+def of_listed(name: str, table: str, columns: str = "s.*") -> Query:
+    """A row of a table for each student on the page, by id."""
+    return Query(name, f"SELECT {columns} FROM {{{table}}} s WHERE s.courseid = :course AND {{listed}}", by="userid")
+
+
+def of_student(name: str, table: str, order: str = "id", by: str = "") -> Query:
+    """The rows about the one student whose page this is."""
+    sql = f"SELECT * FROM {{{table}}} WHERE courseid = :course AND userid = :student ORDER BY {order}"
+    return Query(name, sql, by=by)
+
+
+def empty(cause: Value) -> Formula:
+    """What to show in place of results."""
+    return let(cause, lambda key: {"cause": say(["empty_", key]), "advice": say(["empty_", key, "_advice"])})
+
+
+def hidden_fields(choices: Value = None) -> Formula:
+    fields = merge(VIEWER["params"], choices)
+    return each(fields, lambda value, name: when(~value.isin(["", None]), {"name": name, "value": value}))
+
+
+_UPDATED = say("updated", updated=moment(COURSE["timeupdated"]), asof=moment(COURSE["asof"] | 0))
+FRESHNESS = {
+    "updated": Named("updated", when(COURSE, _UPDATED, say("notupdated"))),
+    "warning": say([VIEWER["warning"]]),
+}
+
+
+def header(page: str) -> Value:
+    chooser = {
+        "action": VIEWER["action"],
+        "hidden": hidden_fields(),
+        "all": when(VIEWER["everyone"], say("allgroups"), say("allmygroups")),
+        "options": each(GROUPS, lambda group: merge(group, {"selected": group["id"].eq(VIEWER["group"])})),
+    }
+    tabs = [{"label": say(tab), "url": link(tab, group=VIEWER["group"]), "current": tab == page} for tab in TABS]
+    return {"tabs": tabs, "chooser": when(GROUPS, chooser) if page in TABS else None, **FRESHNESS}

@@ -1,0 +1,162 @@
+"""The course's materials: each one's kind and fit, and the preferences that a topic leaves unserved."""
+
+from studylens.models.materials.names import FILLS_GAP, SUITS
+from studylens.models.names import DIMENSIONS, MATERIAL_POLES, POLES
+from studylens.plugin.pages.formula import (
+    Formula,
+    Named,
+    Page,
+    Query,
+    Value,
+    count,
+    each,
+    group_by,
+    join,
+    largest,
+    let,
+    link,
+    merge,
+    say,
+    smallest,
+    sort_by,
+    when,
+)
+from studylens.plugin.pages.frame import NO_RESULTS, STATE, VIEWER, WHOLE_CLASS, empty, header
+from studylens.plugin.pages.totals import TOTALS
+from studylens.plugin.pages.words import listed, percent
+
+GAP_FROM = 0.2
+"""The share of the class that must lean to a pole before a topic without it counts as a gap."""
+
+_OBJECTS = Query(
+    "objects", "SELECT * FROM {object} o WHERE o.courseid = :course ORDER BY COALESCE(o.position, 0), o.id"
+)
+"""Moodle gives those that the viewer may see, as they are now, with the teacher's choices since the night."""
+_OF_SHOWN = "JOIN {summary} s ON s.courseid = o.courseid AND s.userid = o.userid WHERE o.courseid = :course AND {shown}"
+_OFFERS = Query(
+    "offers",
+    f"SELECT o.cmid, COUNT(*) AS times FROM {{suggestion}} o {_OF_SHOWN} GROUP BY o.cmid",
+    by="cmid",
+    totals=True,
+)
+# Openings go on all day, so totals that were kept hold only up to the latest.
+_LATEST = Query("latestopening", "SELECT MAX(id) AS latest FROM {opened} WHERE courseid = :course")[0]["latest"] | 0
+_OPENED = f"FROM {{opened}} o {_OF_SHOWN} AND o.id <= :latest"
+_OPENINGS = Query(
+    "openings", f"SELECT o.cmid, COUNT(*) AS times {_OPENED} GROUP BY o.cmid", by="cmid", totals=True, latest=_LATEST
+)
+_UPTAKE = Query(
+    "uptake", f"SELECT COUNT(*) AS times, COUNT(DISTINCT o.userid) AS students {_OPENED}", totals=True, latest=_LATEST
+)[0]
+_COUNTED = VIEWER["countsopenings"]
+
+_POLES = Named("materialpoles", MATERIAL_POLES)
+_SHARES = Named(
+    "leaningshares",
+    {
+        pole: (TOTALS[f"{name}{step}"] + TOTALS[f"{name}{step + 1}"]) / TOTALS[f"known{name}"]
+        for name in DIMENSIONS[:4]
+        for pole, step in zip(POLES[name], (0, 3), strict=True)
+    },
+)
+"""Of those with a score on the dimension."""
+
+
+def _with_fits(row: Formula) -> Formula:
+    """`suited` are the poles that it serves."""
+    suited = each(_POLES, lambda pole: (row[join(["fit", pole])] >= SUITS) & pole)
+    return merge(row, {"section": row["section"] | 0, "suited": suited})
+
+
+_TOPICS = Named("topics", group_by(each(_OBJECTS, _with_fits), "section"))
+
+
+def _title(topic: Formula) -> Formula:
+    section = topic[0]["section"]
+    return topic[0]["sectiontitle"] | when(section, say("topicnumber", section), say("general"))
+
+
+def _row(row: Formula) -> Value:
+    def fit(pole: Formula) -> Value:
+        share = row[join(["fit", pole])]
+        return {"pole": say(["pole_", pole]), "share": percent(share), "order": 0 - share}
+
+    return {
+        "activity": row["title"] | row["cmid"],
+        "url": row["url"],
+        "module": row["module"],
+        "unavailable": row["available"].eq(0),
+        "kinds": join(each(row["kinds"], lambda kind: say(["kind_", kind])), ", ") | say("nokind"),
+        "kindsource": say(["origin_", row["kindsource"]]),
+        "fit": sort_by(each(row["suited"], fit), "order"),
+        "fitsource": say(["origin_", row["fitsource"]]),
+        "editurl": link("material", cmid=row["cmid"]),
+        "suggested": _OFFERS[row["cmid"]]["times"] | 0,
+        "opened": _COUNTED & (_OPENINGS[row["cmid"]]["times"] | 0),
+    }
+
+
+def _map_row(topic: Formula) -> Formula:
+    def cell(pole: Formula, number: Formula) -> Value:
+        can_lack = pole.isin(list(FILLS_GAP))
+        is_gap = ~number & can_lack & (_SHARES[pole] >= GAP_FROM)
+        return {"number": number, "shade": smallest([number, 3]), "gap": is_gap, "ordered": ~number & ~can_lack}
+
+    def row(served: Formula) -> Formula:
+        def serving(pole: Formula) -> Formula:
+            return count(each(served, lambda poles: pole.isin(poles) & True))
+
+        cells = each(_POLES, lambda pole: let(serving(pole), lambda number: cell(pole, number)))
+        # Section 0 is Moodle's noticeboard, not a topic.
+        return served & (topic[0]["section"] | count(_TOPICS).eq(1)) & {"topic": _title(topic), "cells": cells}
+
+    return let(each(topic, lambda item: ~item["available"].eq(0) & item["fitsource"] & item["suited"]), row)
+
+
+_MAP = Named("map", each(_TOPICS, _map_row))
+
+
+def _gap(pole: Formula, i: Formula) -> Formula:
+    def gap(topics: Formula) -> Formula:
+        named = when(count(topics) <= 3, topics, [topics[0], topics[1], say("moretopics", count(topics) - 2)])
+        sentence = say(
+            [when(count(topics).eq(1), "gap_one", "gap")],
+            pole=say(["lean_", pole]),
+            share=percent(_SHARES[pole]),
+            whom=when(WHOLE_CLASS, say("gapclass"), say("gapgroup")),
+            topics=listed(named),  # last, or Moodle would fill in what looks like a placeholder in a teacher's title
+        )
+        return topics & {"sentence": sentence, "remedy": say(["remedy_", pole]), "order": 0 - _SHARES[pole]}
+
+    return let(each(_MAP, lambda row: row["cells"][i]["gap"] & row["topic"]), gap)
+
+
+_GAPS = Named("gaps", sort_by(each(_POLES, _gap), "order"))
+_HAS_OBJECTS = ~STATE.eq("outdated") & _OBJECTS
+
+PAGE = Page(
+    "materials",
+    {
+        "header": header("materials"),
+        "empty": ~_HAS_OBJECTS & empty(when(NO_RESULTS, STATE, "nomaterials")),
+        "map": (_HAS_OBJECTS & _MAP)
+        & {
+            "poles": each(
+                _SHARES,
+                lambda share, pole: {"pole": say(["pole_", pole]), "share": when(share.isna(), "–", percent(share))},
+            ),
+            "topics": _MAP,
+            "gaps": _GAPS,
+            "nogaps": ~_GAPS
+            & when(largest(each(_SHARES, lambda share: share)).isna(), say("nogaps_unknown"), say("nogaps")),
+        },
+        "listing": _HAS_OBJECTS
+        & {
+            "sections": each(_TOPICS, lambda topic: {"topic": _title(topic), "rows": each(topic, _row)}),
+            "counted": _COUNTED,
+            "editable": link("material"),
+            "uptake": _COUNTED
+            & say("uptake", times=_UPTAKE["times"], students=_UPTAKE["students"], total=TOTALS["students"]),
+        },
+    },
+)

@@ -1,0 +1,39 @@
+"""The student's own page, in Moodle. It reads nothing of risk or marks, and no other student's row."""
+
+from studylens.plugin.pages.formula import Formula, Page, Value, case, each, given, say
+from studylens.plugin.pages.frame import FRESHNESS, STATE
+from studylens.plugin.pages.learner import ACTIVITY_TOTALS, SUGGESTIONS
+from studylens.plugin.pages.profile import profile
+from studylens.plugin.pages.words import POLES_OF, leaning
+
+CORRECTIONS = (-10, -6, 0, 6, 10)
+"""The scores that a student can choose: strong, moderate and balanced."""
+
+_CHOSEN = given("corrections")
+"""Their scores, by dimension."""
+_CURRENT = ~STATE.eq("outdated")
+
+
+def _menu(poles: Formula, name: Formula) -> Value:
+    def option(score: Formula) -> Value:
+        words = leaning(name, score)
+        return {"value": score, "leaning": words, "selected": words.eq(leaning(name, _CHOSEN[name]))}
+
+    return {"name": name, "label": say(["dimension_", name]), "options": each(CORRECTIONS, option)}
+
+
+PAGE = Page(
+    "own",
+    {
+        **FRESHNESS,
+        "suggestions": _CURRENT & SUGGESTIONS,
+        "nosuggestions": case(
+            (~_CURRENT, say("empty_outdated")),
+            (STATE.eq("finished"), say("nosuggestions_finished")),
+            otherwise=say("own_nosuggestions"),
+        ),
+        "profile": profile(own=True),
+        "corrections": each(POLES_OF, _menu),
+        "activity": _CURRENT & ACTIVITY_TOTALS,
+    },
+)

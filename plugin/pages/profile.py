@@ -1,0 +1,145 @@
+"""One learner's five preferences: where each stands, how we know, and how it has moved."""
+
+from dataclasses import dataclass
+
+from studylens.models.names import MAX_SCORE
+from studylens.models.styles.names import CORRECTION, DRIFT, QUESTIONNAIRE, RULES
+from studylens.plugin.pages.formula import (
+    Formula,
+    Value,
+    case,
+    count,
+    date,
+    each,
+    join,
+    let,
+    part,
+    say,
+    when,
+    whole,
+)
+from studylens.plugin.pages.frame import COURSE, MAY_COMPARE, VIEWER, of_student
+from studylens.plugin.pages.totals import OWN_SOURCES
+from studylens.plugin.pages.words import MODERATE, POLES_OF, UNIT_OF, WEEK, amount, chance, leaning, pole
+
+DRIFT_SPAN = 4 * WEEK
+HISTORY_LENGTH = 6
+
+_STYLES = of_student("styles", "style", by="dimension")
+"""Moodle lays today's answers and corrections over these."""
+_HISTORY = of_student("styledays", "styleday", "day, id")
+
+
+def profile(*, own: bool) -> Formula:
+    """A context of the template `dimension` for each. The student's `own` speaks to them, and gives no mark away."""
+
+    def dimension(poles: Formula, name: Formula) -> Formula:
+        history = each(_HISTORY, lambda day: when(day["dimension"].eq(name), day))
+        return let(_STYLES[name], lambda style: let(history, lambda days: _Dimension(name, style, days, own).context()))
+
+    return each(POLES_OF, dimension)
+
+
+@dataclass(frozen=True)
+class _Dimension:
+    name: Formula
+    style: Formula
+    history: Formula
+    own: bool
+
+    @property
+    def voice(self) -> str:
+        return "own_" if self.own else ""
+
+    def context(self) -> Value:
+        name, style, score = self.name, self.style, self.style["score"]
+        overruled = style["source"].isin([CORRECTION, QUESTIONNAIRE]) & style["detectedscore"].notna()
+        meaning = when(abs(score) >= MODERATE, join(["meaning_", pole(name, score > 0)]), join(["balance_", name]))
+        if_scored = {
+            "marker": {"x": _position(score)},
+            "meaning": say([self.voice, meaning]),
+            "confidence": _confidence(style),
+            "evidence": each(style["evidence"], self._evidence),
+            "detected": overruled & say("detected", leaning(name, style["detectedscore"])),
+            "drift": self._drift(),
+        }
+        return {
+            "dimension": say(["dimension_", name]),
+            **{side: say(["pole_", POLES_OF[name][side]]) for side in ("left", "right")},
+            **self._state(style),
+            **{field: score.notna() & value for field, value in if_scored.items()},
+            "history": self._changes(),
+        }
+
+    def _state(self, row: Formula) -> dict[str, Formula]:
+        source = row["source"]
+        kind = case((row["score"].isna(), "none"), (source.isin(OWN_SOURCES), source), otherwise="model")
+        return {"leaning": leaning(self.name, row["score"]), "source": say([self.voice, "source_", kind])}
+
+    def _evidence(self, item: Formula) -> Formula:
+        """A behaviour behind the score. Counts and stays come relative to the learner's own activity."""
+        unit, label = UNIT_OF[item["key"]], say(["feature_", item["key"]])
+        is_relative = unit.isin(["count", "stay"])
+
+        def figure(value: Formula) -> Formula:
+            hundredths = when((value > 0) & (value < 0.005), say("underone"), whole(100 * value))
+            return case(
+                (unit.eq("count"), hundredths),
+                (unit.eq("stay"), say("percent", hundredths)),
+                otherwise=amount(unit, value),
+            )
+
+        theirs = let(let(item["value"], figure), lambda text: when(is_relative, say(["shareof_", unit], text), text))
+        # The others exist only once work is handed in or marked, so their median can be one unseen student's own.
+        compared = item["typical"].notna() & (VIEWER["everyone"] | is_relative) & MAY_COMPARE["style"]
+        sentence = let(
+            say("labelled", label=label, value=theirs),
+            lambda fact: when(compared, say("besideclass", fact=fact, typical=let(item["typical"], figure)), fact),
+        )
+        # Right answers could give away a mark that the student may not see yet.
+        allowed = ~unit.isin(["share", "flag"]) if self.own else True
+        return label & item["value"].notna() & allowed & sentence
+
+    def _drift(self) -> Formula:
+        """Against four weeks ago, or the first score since. Scores from different sources are not comparable."""
+        score, source = self.style["score"], self.style["source"]
+        comparable = each(self.history, lambda day: day["source"].eq(source) & day["score"].notna() & day)
+
+        def start(days: Formula) -> Formula:
+            old = count(each(days, lambda day: when(day["day"] <= COURSE["asof"] - DRIFT_SPAN, day)))
+            return days[old - 1] | days[0]
+
+        def drift(then: Formula) -> Formula:
+            towards = say(["lean_", pole(self.name, score > then["score"])])
+            text = say("drift", towards=towards, date=date(then["day"]))
+            return when(abs(score - then["score"]) >= DRIFT, {"x": _position(then["score"]), "text": text})
+
+        return let(let(comparable, start), drift)
+
+    def _changes(self) -> Formula:
+        """The days on which the wording or the source changed."""
+
+        def changed(states: Formula) -> Formula:
+            def change(state: Formula, i: Formula) -> Formula:
+                same = state["leaning"].eq(states[i - 1]["leaning"]) & state["source"].eq(states[i - 1]["source"])
+                return ~same & {"leaning": state["leaning"], "source": state["source"], "date": date(state["day"])}
+
+            return each(states, change)
+
+        changes = let(each(self.history, lambda day: {"day": day["day"], **self._state(day)}), changed)
+        return let(changes, lambda found: when(count(found) > 1, {"changes": part(found, -HISTORY_LENGTH)}))
+
+
+def _position(score: Formula) -> Formula:
+    """Along the scale, as a percentage."""
+    return whole(50 + 50 * score / MAX_SCORE)
+
+
+def _confidence(style: Formula) -> Formula:
+    """A trained model's probability, or the rules' level of evidence."""
+    confidence, source = style["confidence"], style["source"]
+    level = case((confidence > 0.625, "high"), (confidence > 0.375, "medium"), otherwise="low")
+    return confidence.notna() & case(
+        (source.eq(RULES), say(["evidence_", level])),
+        (~source.isin(OWN_SOURCES), say("confidence", chance(confidence))),
+    )

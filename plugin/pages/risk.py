@@ -1,0 +1,123 @@
+"""Warnings in words: those of the students on a page, how the course's were made, and how they turned out."""
+
+from studylens.plugin.pages.formula import (
+    Formula,
+    Named,
+    Query,
+    Value,
+    case,
+    date,
+    each,
+    group_by,
+    join,
+    let,
+    say,
+    when,
+    whole,
+)
+from studylens.plugin.pages.frame import GONE, MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
+from studylens.plugin.pages.words import chance, percent, risk_reason
+
+STEADY_WITHIN = 0.05
+
+SUMMARIES = of_listed("summaries", "summary")
+_RISKS = of_listed("risks", "risk")
+_PUBLISHED_PLACES = Query(
+    "publishedplaces",
+    """SELECT s.userid, s.place - (SELECT COUNT(*) FROM {summary} g
+                                    WHERE g.courseid = :course AND g.userid IN ({gone}) AND g.score > s.score) AS place
+         FROM {summary} s WHERE s.courseid = :course AND {listed}""",
+    by="userid",
+)
+_COUNTED_PLACES = Query(
+    "countedplaces",
+    """SELECT s.userid, s.place
+         FROM (SELECT s.userid, RANK() OVER (ORDER BY s.score DESC) AS place
+                 FROM {summary} s WHERE {shown} AND s.score IS NOT NULL) s
+        WHERE {listed}""",
+    by="userid",
+)
+_PLACES = Named("places", when(MODE.eq("starter"), when(GONE.isna(), _COUNTED_PLACES, _PUBLISHED_PLACES)))
+
+
+def place(student: Formula) -> Formula:
+    """Among those shown, from the least engaged, who is 1. Ties share a place."""
+    return _PLACES[student["userid"]]["place"]
+
+
+def standing(student: Formula) -> Formula:
+    """What the templates `status` and `trend` show of a student, with the reasons and when they were last seen."""
+    theirs = student["userid"]
+    return let(SUMMARIES[theirs], lambda summary: let(_RISKS[theirs], lambda risk: _standing(summary, risk)))
+
+
+def _standing(summary: Formula, risk: Formula) -> Value:
+    band, trend, passed = summary["band"], summary["trend"], summary["passed"]
+    outcome = case((passed.isna(), "nograde"), (passed, "passed"), otherwise="failed")
+    way = case((abs(trend) < STEADY_WITHIN, "steady"), (trend > 0, "worse"), otherwise="better")
+    grade = say("gradeexpected", grade=whole(risk["grade"]), low=whole(risk["gradelow"]), high=whole(risk["gradehigh"]))
+
+    def compared(reason: Formula) -> Formula:
+        # Few students may have a mark yet, so the median of marks can be one unseen student's own.
+        return (VIEWER["everyone"] | ~reason["key"].eq("mean_mark")) & MAY_COMPARE["risk"]
+
+    return {
+        "band": when(band, {"tone": band, "label": say(["band_", band]), "chance": chance(risk["probability"])}),
+        "outcome": when(MODE.eq("finished"), {"tone": outcome, "label": say(["outcome_", outcome])}),
+        "reasons": each(risk["reasons"], lambda reason: risk_reason(reason, compared(reason))),
+        "trend": when(trend.notna(), {"way": way, "label": say(["trend_", way])}),
+        "grade": when((risk["grade"] + risk["gradelow"] + risk["gradehigh"]).notna(), grade),
+        "lastseen": when(summary["lastseen"], date(summary["lastseen"]), say("never")),
+    }
+
+
+def _model_note(candidates: Formula) -> Formula:
+    used, lacking, beaten = (_with_status(candidates, status)[0] for status in ("used", "toolittledata", "beaten"))
+    lack = lacking["details"]
+    what = say(["lacks_", lack["of"]])
+    return case(
+        (used, say("note_used", say(["modelname_", used["model"]]) | used["model"])),
+        (lacking, when(what, say("note_lacks", have=lack["have"], need=lack["need"], of=what), say("note_toolittle"))),
+        (beaten, say("note_beaten")),
+        otherwise=say("note_noskill"),
+    )
+
+
+def _with_status(models: Formula, status: str) -> Formula:
+    return each(models, lambda model: when(model["status"].eq(status), model))
+
+
+def _target_note(candidates: Formula) -> Formula:
+    target = say(["target_", candidates[0]["target"]])
+    return when(target, {"target": target, "note": _model_note(candidates)})
+
+
+_TRAINED = Query("trained", "SELECT * FROM {model} WHERE model NOT IN ('starter', 'rules', 'majority') ORDER BY id")
+_NOTES = Named(
+    "modelnotes",
+    each(
+        group_by(each(group_by(_TRAINED, "target"), _target_note), "note"),
+        lambda same: {"targets": join(each(same, lambda row: row["target"]), ", "), "note": same[0]["note"]},
+    ),
+)
+MODELS = Named("models", when(_NOTES, {"notes": _NOTES}))
+"""For each thing that is predicted: the model in use, or what is lacking."""
+
+
+def _out_of(some: Formula, total: Formula) -> Formula:
+    return when(total, say("outof", part=some, total=total, percent=percent(some / total)), "–")
+
+
+def _week(row: Formula) -> Value:
+    return {
+        "week": row["week"],
+        "by": when(row["model"].eq("starter"), say("track_starter"), say("track_bands")),
+        "warned": _out_of(row["warned"], row["students"]),
+        "right": _out_of(row["warnedfailed"], row["warned"]),
+        "caught": _out_of(row["warnedfailed"], row["failed"]),
+    }
+
+
+_WEEKS = Query("trackweeks", "SELECT * FROM {track} WHERE courseid = :course ORDER BY week")
+TRACK_RECORD = when(WHOLE_CLASS & _WEEKS, {"weeks": each(_WEEKS, _week)})
+"""These are totals of the whole class, so they are for those who may see all of it."""

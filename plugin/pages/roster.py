@@ -1,0 +1,153 @@
+"""The overview's list of students: filtered, searched, sorted and paged, and its download."""
+
+from studylens.models.names import DIMENSIONS
+from studylens.plugin.pages import risk
+from studylens.plugin.pages.formula import (
+    Formula,
+    Listing,
+    Named,
+    Query,
+    Value,
+    count,
+    date,
+    digits,
+    each,
+    join,
+    let,
+    link,
+    merge,
+    present,
+    say,
+    when,
+)
+from studylens.plugin.pages.frame import ASKED, FOUND, MAY_MESSAGE, MODE, STUDENTS, VIEWER, empty, hidden_fields
+from studylens.plugin.pages.totals import AWAY_SINCE, FILTERS
+from studylens.plugin.pages.words import leaning
+
+PAGE_SIZES = (25, 200)
+_FILTERS = FILTERS | {"similar": "s.cluster = :similar"}
+_SORTS = {
+    "name": "s.nameorder",
+    "risk": "s.score",
+    "result": "s.passed",
+    "trend": "s.trend",
+    "lastseen": "COALESCE(s.lastseen, 0)",
+    "contacted": "COALESCE((SELECT MAX(c.timecreated) FROM {contact} c"
+    " WHERE c.courseid = s.courseid AND c.userid = s.userid), 0)",
+}
+_CONTACTS = Query(
+    "lastcontacts",
+    "SELECT s.userid, MAX(s.timecreated) AS latest FROM {contact} s WHERE s.courseid = :course AND {listed}"
+    " GROUP BY s.userid",
+    by="userid",
+)
+
+_HAS_RISK, _HAS_REASONS = ~MODE.eq("none"), MODE.isin(["bands", "starter"])
+_COLUMNS = Named(
+    "columns",
+    present(
+        "name",
+        _HAS_RISK & "risk",
+        _HAS_REASONS & "reasons",
+        _HAS_REASONS & "trend",
+        "lastseen",
+        MAY_MESSAGE & "contacted",
+    ),
+)
+_CHOICES = Named(
+    "choices",
+    {
+        "group": VIEWER["group"],
+        "show": ASKED["show"].isin(list(_FILTERS)) & ASKED["show"],
+        "similar": ASKED["show"].eq("similar") & digits(ASKED["similar"]),
+        "search": ASKED["search"],
+        "sort": when(ASKED["sort"].isin(_COLUMNS) & ~ASKED["sort"].eq("reasons"), ASKED["sort"], _COLUMNS[1]),
+        "reverse": ASKED["reverse"].eq("1") & "1",
+        "long": ASKED["long"].eq("1") & "1",
+    },
+)
+_SORT = when(_CHOICES["sort"].eq("risk") & MODE.eq("finished"), "result", _CHOICES["sort"])
+# Unless reversed, a column starts with those who may need help most.
+_DESCENDING = when(_SORT.isin(["risk", "trend"]), ~_CHOICES["reverse"], _CHOICES["reverse"])
+
+
+def _link(**changes: Value) -> Formula:
+    return link("overview", _CHOICES, **changes)
+
+
+def _heading(name: Formula) -> Formula:
+    return say(["column_", when(name.eq("risk") & MODE.isin(["starter", "finished"]), MODE, name)])
+
+
+def _column(name: Formula) -> Value:
+    current = name.eq(_CHOICES["sort"])
+    return {
+        "label": _heading(name),
+        "url": when(~name.eq("reasons"), _link(sort=name, reverse=current & ~_CHOICES["reverse"] & "1")),
+        "order": current & when(_DESCENDING, "descending", "ascending"),
+    }
+
+
+def _contacted(student: Formula) -> Formula:
+    return MAY_MESSAGE & let(_CONTACTS[student["userid"]]["latest"], lambda latest: latest & date(latest))
+
+
+def _row(student: Formula) -> Formula:
+    theirs = {"id": student["userid"], "url": link("learner", user=student["userid"]), "place": risk.place(student)}
+    return merge(student, risk.standing(student), theirs, {"contacted": _contacted(student)})
+
+
+def _cells(student: Formula) -> Formula:
+    def cells(row: Formula) -> Value:
+        status = row["band"]["label"] | row["outcome"]["label"] | risk.place(student)
+        scores = risk.SUMMARIES[student["userid"]]
+        return [
+            *(student[name] for name in ("userid", "name", "groups")),
+            *(status, row["band"]["chance"], join(row["reasons"], ". "), row["trend"]["label"], row["grade"]),
+            *(row["lastseen"], _contacted(student)),
+            *(let(scores[f"score{name}"], lambda score: leaning(name, score)) for name in DIMENSIONS),  # noqa: B023
+        ]
+
+    return let(risk.standing(student), cells)
+
+
+LISTING = Listing(
+    filters=_FILTERS,
+    sorts=_SORTS,
+    params={"awaysince": AWAY_SINCE, "similar": _CHOICES["similar"]},
+    choices={
+        "filter": _CHOICES["show"],
+        "search": _CHOICES["search"],
+        "sort": _SORT,
+        "descending": _DESCENDING,
+        "size": when(_CHOICES["long"], PAGE_SIZES[1], PAGE_SIZES[0]),
+        "page": digits(ASKED["page"]),
+    },
+    headings=[
+        *(say(f"column_{name}") for name in ("id", "name", "groups")),
+        let("risk", _heading),
+        *(say(f"column_{name}") for name in ("chance", "reasons", "trend", "grade", "lastseen", "contacted")),
+        *(say(f"dimension_{name}") for name in DIMENSIONS),
+    ],
+    cells=each(STUDENTS, _cells),
+)
+
+ROSTER = {
+    "intro": say(["roster_", MODE]),
+    "action": VIEWER["action"],
+    "hidden": hidden_fields(merge(_CHOICES, {"search": None})),
+    "search": _CHOICES["search"],
+    "filter": say(["show_", _CHOICES["show"]]),
+    "clearurl": (_CHOICES["show"] | _CHOICES["search"]) & _link(search=None, show=None, similar=None),
+    "downloadurl": _link(download=1),
+    "messageurl": MAY_MESSAGE,
+    "columns": each(_COLUMNS, _column),
+    "hasrisk": _HAS_RISK,
+    "hasreasons": _HAS_REASONS,
+    "rows": each(STUDENTS, _row),
+    "nomatch": ~STUDENTS & empty("nomatch"),
+    "range": say("range", first=FOUND["skipped"] + 1, last=FOUND["skipped"] + count(STUDENTS), total=FOUND["total"]),
+    "previousurl": (FOUND["page"] > 1) & _link(page=FOUND["page"] - 1),
+    "nexturl": (FOUND["page"] < FOUND["pages"]) & _link(page=FOUND["page"] + 1),
+    "longurl": (FOUND["pages"] > 1) & ~_CHOICES["long"] & _link(long=1),
+}

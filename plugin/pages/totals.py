@@ -1,0 +1,54 @@
+"""The parts of a class that can be listed alone, and the counts of them.
+
+A tile counts by the very condition that its list is filtered by, so the two always agree.
+"""
+
+from studylens.models.names import DIMENSIONS
+from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, RULES
+from studylens.plugin.pages.formula import Query
+from studylens.plugin.pages.frame import COURSE
+from studylens.plugin.pages.words import MODERATE, STRONG, WEEK
+
+FILTERS = {
+    "high": "s.band = 'high'",
+    "medium": "s.band = 'medium'",
+    "away": "s.lastseen > 0 AND s.lastseen <= :awaysince",
+    "never": "COALESCE(s.lastseen, 0) = 0",
+    "missed": "s.missing > 0",
+    "passed": "s.passed = 1",
+    "failed": "s.passed = 0",
+}
+AWAY_SINCE = COURSE["asof"] - WEEK
+STEPS = (
+    f"{{0}} <= -{STRONG}",
+    f"{{0}} > -{STRONG} AND {{0}} <= -{MODERATE}",
+    f"{{0}} > -{MODERATE} AND {{0}} < {MODERATE}",
+    f"{{0}} >= {MODERATE} AND {{0}} < {STRONG}",
+    f"{{0}} >= {STRONG}",
+)
+"""Conditions on a score: from strongly the first pole, through balanced, to strongly the second."""
+OWN_SOURCES = (CORRECTION, QUESTIONNAIRE, RULES)
+"""Any other source of a score is a trained model."""
+
+
+def _number(*conditions: str) -> str:
+    return "COALESCE(SUM({}), 0)".format(" + ".join(f"CASE WHEN {each} THEN 1 ELSE 0 END" for each in conditions))
+
+
+def _scores_from(source: str) -> str:
+    return _number(*(f"s.score{name} IS NOT NULL AND s.source{name} {source}" for name in DIMENSIONS))
+
+
+_COUNTS = {
+    "students": "COUNT(*)",
+    "ranked": "COUNT(s.score)",
+    **{f"show{name}": _number(condition) for name, condition in FILTERS.items()},
+    **{f"known{name}": f"COUNT(s.score{name})" for name in DIMENSIONS},
+    **{f"{name}{i}": _number(step.format(f"s.score{name}")) for name in DIMENSIONS for i, step in enumerate(STEPS)},
+    **{f"from{source}": _scores_from(f"= '{source}'") for source in OWN_SOURCES},
+    "frommodel": _scores_from(f"NOT IN {OWN_SOURCES}"),
+    "fromnone": _number(*(f"s.score{name} IS NULL" for name in DIMENSIONS)),
+}
+_COLUMNS = ", ".join(f"{sql} AS {name}" for name, sql in _COUNTS.items())
+TOTALS = Query("totals", f"SELECT {_COLUMNS} FROM {{summary}} s WHERE {{shown}}", totals=True, awaysince=AWAY_SINCE)[0]
+"""Of the students shown."""

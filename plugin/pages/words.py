@@ -1,0 +1,108 @@
+"""The engine's keys and numbers, in words."""
+
+from studylens.models.names import POLES
+from studylens.models.styles.names import COUNTS, FEATURES, STAYS, STRENGTHS
+from studylens.plugin.pages.formula import (
+    Formula,
+    Named,
+    Value,
+    case,
+    count,
+    join,
+    largest,
+    let,
+    moment,
+    part,
+    say,
+    smallest,
+    when,
+    whole,
+)
+
+MODERATE, STRONG = STRENGTHS["moderate"], STRENGTHS["strong"]
+MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
+UNITS = {
+    **{name: "share" for name in FEATURES if name.endswith("_correct")},
+    **dict.fromkeys(COUNTS, "count"),
+    **dict.fromkeys(STAYS, "stay"),
+    "homework_lead_seconds": "seconds",
+    "selfass_twice_wrong": "flag",
+}
+UNIT_OF = Named("units", UNITS)
+POLES_OF = Named("poles", {name: {"left": left, "right": right} for name, (left, right) in POLES.items()})
+
+
+def percent(share: Value) -> Formula:
+    return say("percent", whole(100 * share))
+
+
+def chance(probability: Formula) -> Formula:
+    """No forecast about a person is certain, so it never reads 0% or 100%."""
+    return percent(smallest([largest([probability, 0.01]), 0.99]))
+
+
+def listed(words: Value) -> Formula:
+    """Such as "a, b and c"."""
+    return let(
+        words,
+        lambda items: when(
+            count(items) > 1,
+            say("listand", first=join(part(items, 0, -1), ", "), last=items[count(items) - 1]),
+            join(items),
+        ),
+    )
+
+
+def duration(seconds: Formula) -> Formula:
+    return case(
+        (abs(seconds) < 90, say("seconds", whole(seconds))),
+        (abs(seconds) < 90 * MINUTE, say("minutes", whole(seconds / MINUTE))),
+        (abs(seconds) < 48 * HOUR, say("hours", whole(seconds / HOUR))),
+        otherwise=say("days", whole(seconds / DAY)),
+    )
+
+
+def amount(unit: Formula, value: Formula) -> Formula:
+    """A feature's value as it was measured."""
+    return case(
+        (unit.eq("count"), whole(value)),
+        (unit.eq("share"), percent(value)),
+        (unit.eq("flag"), when(value >= 0.5, say("flag_yes"), say("flag_no"))),
+        otherwise=duration(value),
+    )
+
+
+def pole(dimension: Value, is_above: Value) -> Formula:
+    return POLES_OF[dimension][when(is_above, "right", "left")]
+
+
+def leaning(dimension: Value, score: Formula) -> Formula:
+    """Such as "Moderately visual"."""
+    strength = case((abs(score) >= STRONG, 2), (abs(score) >= MODERATE, 1), otherwise=0)
+    named = say(["strength", strength], say(["lean_", pole(dimension, score > 0)]))
+    return when(score.isna(), say("noevidence"), named)
+
+
+def risk_reason(reason: Formula, compared: Value) -> Formula:
+    """Such as "Last seen 16 days ago; most of the class, 2". Unless `compared`, it gives the fact alone."""
+    key, typical = reason["key"], whole(reason["typical"])
+    others = say(["reason_", key, "_class"], typical) | typical
+    return let(
+        say(["reason_", key], whole(reason["value"] | 0)),
+        lambda fact: case(
+            (fact.isna(), key),
+            (typical.notna() & compared, say("besideclass", fact=fact, typical=others)),
+            otherwise=fact,
+        ),
+    )
+
+
+def suggestion_reason(suggestion: Formula, activities: Formula) -> Formula:
+    """Worded for the student. An activity that is not among `activities`, by id, is not named."""
+    key, details = suggestion["reason"], suggestion["details"]
+    after = activities[details["after"]]["title"]
+    return case(
+        (key.eq("remedial") & after, say("suggestion_after", after)),
+        (key.eq("due"), say("suggestion_due", moment(details["due"]))),
+        otherwise=say(["suggestion_", key], say(["likes_", details["pole"]])) | key,
+    )

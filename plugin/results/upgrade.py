@@ -1,0 +1,33 @@
+"""Bringing a workspace's results up to today's code. In Moodle that is the work of the plugin's `db/upgrade.php`."""
+
+from sqlalchemy import inspect
+from sqlalchemy.schema import CreateColumn
+
+from studylens.plugin.pages.published import SOURCES, with_page_data
+from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.rows import data_columns, encode
+
+
+def add_what_is_missing(results: Results) -> None:
+    """Columns and indexes; opening the results has made the tables. A new column is empty in the rows that are there."""
+    with results.engine.begin() as connection:
+        for table in results.tables.values():
+            present = {column["name"] for column in inspect(connection).get_columns(table.name)}
+            for column in (column for column in table.c if column.name not in present):
+                connection.exec_driver_sql(f"ALTER TABLE {table.name} ADD {CreateColumn(column).compile(connection)}")
+            for index in table.indexes:
+                index.create(connection, checkfirst=True)
+
+
+def rebuild_page_data(results: Results) -> None:
+    """From the stored results, a course at a time, so that the pages need no run first."""
+    head, summary = results.tables["course"], results.tables["summary"]
+    for course in results.frame("course", only=["course"])["course"]:
+        frames = with_page_data({name: results.frame(name, course, only) for name, only in SOURCES.items()})
+        added = [head.c[key] for key in frames["course"] if key not in SOURCES["course"]]
+        (facts,) = encode(added, frames["course"]).to_pylist()
+        with results.engine.begin() as connection:
+            connection.execute(summary.delete().where(summary.c.course == course))
+            insert(connection, summary, encode(data_columns(summary), frames["summary"]))
+            connection.execute(head.update().where(head.c.course == course).values(facts | {"digests": None}))

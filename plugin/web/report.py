@@ -1,0 +1,148 @@
+"""One page of one course. Whoever has the token sees everyone, and nothing changes between runs but by erasure."""
+
+from collections.abc import Iterator, Mapping
+from copy import copy
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlencode
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+
+from studylens.plugin.pages.compile import definition
+from studylens.plugin.pages.evaluate import Evaluator
+from studylens.plugin.pages.frame import TABS
+from studylens.plugin.pages.published import class_medians
+from studylens.plugin.pages.strings import say
+from studylens.plugin.web.selection import Found, Row, Selection
+
+PATHS = {name: f"/{name}" for name in (*TABS, "learner")} | {"overview": "/course"}
+_DOWNLOAD_ROWS = 500
+
+
+class Report:
+    def __init__(self, name: str, selection: Selection, course: Row, asked: Mapping[str, str], token: str) -> None:
+        self._name, self._page, self._selection, self.course = name, definition(name), selection, course
+        self._params, self._values = {"id": course["courseid"], "token": token}, dict[str, Any]()
+        self.asked = {**asked, "search": asked.get("search", "").strip()}
+        self._evaluate = self._evaluator()
+        if name in TABS and {"id": asked.get("group"), "name": asked.get("group")} in self.groups:
+            selection.group = asked["group"]
+
+    def context(self) -> Row:
+        return dict(self._evaluate(self._page["context"], {}))
+
+    def download(self) -> Iterator[list[Any]]:
+        """The headings, then every student found, on whichever page."""
+        listing = self._page["listing"]
+        yield self._evaluate(listing["headings"], {})
+        ids = self._found.ids(0, self._found.total)
+        for start in range(0, len(ids), _DOWNLOAD_ROWS):
+            part = copy(self)
+            part._values, part._listed, part._evaluate = {}, ids[start : start + _DOWNLOAD_ROWS], part._evaluator()
+            yield from part._evaluate(listing["cells"], {})
+
+    @property
+    def has_listing(self) -> bool:
+        return "listing" in self._page
+
+    def _evaluator(self) -> Evaluator:
+        zone = self.course["timezone"]
+        return Evaluator(
+            self.named, date=lambda time: date(time, zone), moment=lambda time: moment(time, zone), link=self._link
+        )
+
+    def named(self, name: str) -> Any:
+        """A formula's, a query's, or that of the property that gives what `pages/frame.py` lists."""
+        if name not in self._values:
+            if name in self._page["named"]:
+                self._values[name] = self._evaluate(self._page["named"][name], {})
+            else:
+                self._values[name] = self._query(name) if name in self._page["queries"] else getattr(self, name)
+        return self._values[name]
+
+    def _query(self, name: str) -> Any:
+        query = self._page["queries"][name]
+        params = self._evaluate(query["params"], {})
+        if query["totals"]:
+            rows = self._selection.kept_rows(query["sql"], params)
+        else:
+            listed = self._listed if "{listed}" in query["sql"] else ()
+            rows = self._selection.rows(query["sql"], params | {"student": self.asked.get("user")}, listed)
+        return {row[query["by"]]: row for row in rows} if query["by"] else rows
+
+    def _link(self, page: str, params: Row) -> str:
+        given = {name: value for name, value in params.items() if value not in ("", None)}
+        return f"{PATHS[page]}?{urlencode(self._params | given)}" if page in PATHS else ""
+
+    @cached_property
+    def _found(self) -> Found:
+        listing = self._page["listing"]
+        return Found(self._selection, listing, *(self._evaluate(listing[key], {}) for key in ("choices", "params")))
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        return self._found.on_page() if self.has_listing else [self.asked.get("user", "")]
+
+    @property
+    def viewer(self) -> Row:
+        return {
+            "everyone": True,
+            "group": self._selection.group,
+            "warning": "warning_failed" if last_run_failed(self._selection) else "",
+            "action": PATHS[self._name],
+            "params": self._params,
+        }
+
+    @property
+    def groups(self) -> list[Row]:
+        sql = """SELECT DISTINCT g.value AS id, g.value AS name
+                   FROM local_studylens_summary s, json_each(s.groups) g WHERE s.courseid = :course ORDER BY 1"""
+        return self._selection.kept_rows(sql, {})
+
+    @property
+    def students(self) -> list[Row]:
+        sql = "SELECT s.userid, s.name, s.groups FROM local_studylens_learner s WHERE s.courseid = :course AND {listed}"
+        rows = {row["userid"]: row for row in self._selection.rows(sql, {}, self._listed)}
+        return [
+            row | {"name": row["name"] or say("unnamed", each), "groups": ", ".join(sorted(set(row["groups"] or ())))}
+            for each in self._listed
+            if (row := rows.get(each))
+        ]
+
+    @property
+    def found(self) -> Row:
+        return self._found.paging
+
+    @property
+    def maycompare(self) -> Row:
+        return {"risk": True, "style": True}
+
+    @property
+    def typical(self) -> Row:
+        def since_an_erasure() -> Row:
+            sql = "SELECT courseid AS course, weekly, features FROM local_studylens_learner WHERE courseid = :course"
+            return class_medians(pd.DataFrame(self._selection.rows(sql, {})))[self._selection.course]
+
+        return self.course["typical"] or self._selection.totals.get(
+            ("typical", self._selection.course), since_an_erasure
+        )  # type: ignore[no-any-return]
+
+    @property
+    def gone(self) -> list[str] | None:
+        return [] if self.course["typical"] and not self._selection.group else None
+
+
+def last_run_failed(selection: Selection) -> bool:
+    latest = "SELECT status FROM local_studylens_run WHERE status <> 'running' ORDER BY id DESC LIMIT 1"
+    return selection.rows(latest, {}) == [{"status": "failed"}]
+
+
+def date(time: int, zone: str | None) -> str:
+    local = datetime.fromtimestamp(time, ZoneInfo(zone or "UTC"))
+    return f"{local.day} {local:%b %Y}"
+
+
+def moment(time: int, zone: str | None) -> str:
+    return f"{date(time, zone)}, {datetime.fromtimestamp(time, ZoneInfo(zone or 'UTC')):%H:%M}"
