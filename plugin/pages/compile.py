@@ -67,8 +67,10 @@ def compiled(page: Page) -> dict[str, Any]:
     parts = {"context": as_json(page.context)}
     if listing := page.listing:
         parts["listing"] = {
-            "filters": {name: _with_tables(sql) for name, sql in listing.filters.items()},
-            "sorts": {name: _with_tables(sql) for name, sql in listing.sorts.items()},
+            **{
+                part: {name: _with_tables(sql) for name, sql in getattr(listing, part).items()}
+                for part in ("filters", "sorts", "joins")
+            },
             **{name: as_json(getattr(listing, name)) for name in ("params", "choices", "headings", "cells")},
         }
     return parts | {"asks": sorted({"group", *as_json.asks}), "named": as_json.named, "queries": as_json.queries}

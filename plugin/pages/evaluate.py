@@ -18,39 +18,39 @@ class Evaluator:
         self._value_of, self._operations = value_of, OPERATIONS | operations
 
     def __call__(self, formula: Any, names: Names) -> Any:
-        if type(formula) is dict:
-            return {field: self(item, names) for field, item in formula.items()}
         if type(formula) is not list:
-            return formula
-        operation, *arguments = formula
-        match operation:
+            return {key: self(item, names) for key, item in formula.items()} if type(formula) is dict else formula
+        match formula[0]:
             case "name":
-                return names[arguments[0]] if arguments[0] in names else self._value_of(arguments[0])
+                return names[formula[1]] if formula[1] in names else self._value_of(formula[1])
+            case "at":
+                value = self(formula[1], names)
+                for key in formula[2:]:
+                    value = _at(value, key if type(key) is str else self(key, names))
+                return value
             case "case":
-                for condition, value in zip(arguments[::2], arguments[1::2], strict=False):
-                    if self(condition, names):
-                        return self(value, names)
-                return self(arguments[-1], names)
+                for i in range(1, len(formula) - 1, 2):
+                    if self(formula[i], names):
+                        return self(formula[i + 1], names)
+                return self(formula[-1], names)
             case "or":
-                return self(arguments[0], names) or self(arguments[1], names)
+                return self(formula[1], names) or self(formula[2], names)
             case "let":
-                value, name, body = arguments
+                _, value, name, body = formula
                 return self(body, {**names, name: self(value, names)})
             case "each":
-                items, name, body = self(arguments[0], names) or (), *arguments[1:]
+                _, items, name, body = formula
+                items = self(items, names) or ()
                 pairs = items.items() if isinstance(items, dict) else enumerate(items)
                 results = (self(body, {**names, name: item, f"{name}#": key}) for key, item in pairs)
                 return [result for result in results if result is not None]
-        return self._operations[operation](*[self(argument, names) for argument in arguments])
+        return self._operations[formula[0]](*[self(argument, names) for argument in formula[1:]])
 
 
-def _at(value: Any, *keys: Any) -> Any:
-    for key in keys:
-        if isinstance(value, dict):
-            value = value.get(key if key is None else str(key))
-        else:
-            value = value[key] if isinstance(value, list) and key in range(len(value)) else None
-    return value
+def _at(value: Any, key: Any) -> Any:
+    if isinstance(value, dict):
+        return value.get(str(key))
+    return value[key] if isinstance(value, list) and isinstance(key, int) and 0 <= key < len(value) else None
 
 
 def _if_known(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -85,7 +85,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: _if_known(function) for name, function in _ARITHMETIC.items()},
     "list": lambda *items: list(items),
-    "at": _at,
+    "not": operator.not_,
+    "==": operator.eq,
     "among": lambda value, values: value in values,
     "digits": lambda text: int(text) if re.fullmatch("[0-9]{1,8}", text or "") else None,
     "count": lambda items: len(items or ()),

@@ -39,7 +39,7 @@ class Formula:
         return when(self, other)
 
     def __invert__(self) -> "Formula":
-        return when(self, False, True)
+        return Formula("not", self)
 
     def __abs__(self) -> "Formula":
         return Formula("abs", self)
@@ -50,7 +50,7 @@ class Formula:
     __iter__ = None
 
     def eq(self, other: Value) -> "Formula":
-        return Formula("among", self, [other])
+        return Formula("==", self, other)
 
     def isin(self, values: Value) -> "Formula":
         return Formula("among", self, values)
@@ -97,6 +97,8 @@ class Listing:
     cells: Value
     """The download's rows, for whichever `students` the host has got to."""
     params: dict[str, Value] = field(default_factory=dict)
+    joins: dict[str, str] = field(default_factory=dict)
+    """By sort, for one that needs another table."""
 
 
 @dataclass(frozen=True)

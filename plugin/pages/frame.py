@@ -38,9 +38,6 @@ MAY_COMPARE = given("maycompare")
 """Whether the viewer may see the whole class's median beside a `risk`, and beside a `style`."""
 TYPICAL = given("typical")
 """The medians of `weekly` and of `features` among those whom the viewer may see, and the size of any `sample`."""
-GONE = given("gone")
-"""The few published students who are no longer shown, or null if those who are shown cannot be told that way.
-In SQL they are `{gone}`."""
 
 STATE = Named(
     "state",

@@ -54,7 +54,8 @@ ACTIVITY_TOTALS = say("activitytotals", events=_BEHAVIOUR["events"] | 0, days=_B
 
 
 def _suggestion(row: Formula) -> Formula:
-    activity, reason = _ACTIVITIES[row["cmid"]], suggestion_reason(row, _ACTIVITIES)
+    activity, details = _ACTIVITIES[row["cmid"]], row["details"]
+    reason = suggestion_reason(row["reason"], details, _ACTIVITIES[details["after"]]["title"])
     return activity & {"activity": activity["title"] | row["cmid"], "url": activity["url"], "reason": reason}
 
 

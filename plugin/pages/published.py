@@ -4,8 +4,10 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from anyascii import anyascii
 
 from studylens.models.names import DIMENSIONS
@@ -43,12 +45,11 @@ def with_page_data(frames: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame
 
 def class_medians(learners: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """By course: the median of each week's activity, and of each feature among those for whom it is known."""
-    found = {}
-    weekly = _by_course(learners, "weekly")
-    features = _by_course(learners, "features")
-    for course in learners["course"].unique():
-        found[course] = {"weekly": list(weekly.get(course, {}).values()), "features": features.get(course, {})}
-    return found
+    weekly, features = _by_course(learners, "weekly"), _by_course(learners, "features")
+    return {
+        course: {"weekly": list(weekly.get(course, {}).values()), "features": features.get(course, {})}
+        for course in learners["course"].unique()
+    }
 
 
 def _by_course(learners: pd.DataFrame, column: str) -> dict[str, dict[Any, float]]:
@@ -57,7 +58,10 @@ def _by_course(learners: pd.DataFrame, column: str) -> dict[str, dict[Any, float
     if pa.types.is_struct(cells.type):
         table = pa.Table.from_struct_array(cells).to_pandas().astype(float)
     elif pa.types.is_list(cells.type):
-        table = pd.DataFrame([weeks or () for weeks in cells.to_pylist()], dtype=float)
+        lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
+        grid = np.full((len(lengths), lengths.max()), np.nan)
+        grid[np.arange(lengths.max()) < lengths[:, None]] = pc.list_flatten(cells).to_numpy()
+        table = pd.DataFrame(grid)
     else:
         return {}
     medians = table.groupby(learners["course"].to_numpy()).median().to_dict("index")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from studylens.plugin.pages import words
@@ -17,19 +18,24 @@ def _function(formula: Formula) -> Callable[..., str]:
         lambda name: evaluate(as_json.named[name], {}),
         moment=lambda time: f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC",
     )
-    return lambda **names: evaluate(compiled, names)
+
+    @lru_cache(maxsize=4096)  # a site has millions of reasons, and few different ones
+    def worded(**fields: Any) -> str:
+        return str(evaluate(compiled, {"fields": fields}))
+
+    return worded
 
 
-_risk = _function(words.risk_reason(given("reason"), compared=True))
-_suggestion = _function(words.suggestion_reason(given("suggestion"), given("activities")))
+_FIELDS = given("fields")
+_risk = _function(words.risk_reason(_FIELDS, compared=True))
+_suggestion = _function(words.suggestion_reason(_FIELDS["key"], _FIELDS, _FIELDS["title"]))
 
 
 def risk_reason(reason: Mapping[str, Any]) -> str:
-    return _risk(reason=reason)
+    return _risk(**reason)
 
 
 def suggestion_reason(key: str, details: Mapping[str, Any] | None, titles: Mapping[str, str] | None = None) -> str:
     """An activity that is not in `titles`, by id, is not named."""
-    after = str((details or {}).get("after"))
-    activities = {after: {"title": (titles or {}).get(after)}}
-    return _suggestion(suggestion={"reason": key, "details": details}, activities=activities)
+    details = details or {}
+    return _suggestion(key=key, title=(titles or {}).get(str(details.get("after"))), **details)

@@ -15,34 +15,26 @@ from studylens.plugin.pages.formula import (
     when,
     whole,
 )
-from studylens.plugin.pages.frame import GONE, MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
+from studylens.plugin.pages.frame import MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
 from studylens.plugin.pages.words import chance, percent, risk_reason
 
 STEADY_WITHIN = 0.05
 
 SUMMARIES = of_listed("summaries", "summary")
 _RISKS = of_listed("risks", "risk")
-_PUBLISHED_PLACES = Query(
-    "publishedplaces",
-    """SELECT s.userid, s.place - (SELECT COUNT(*) FROM {summary} g
-                                    WHERE g.courseid = :course AND g.userid IN ({gone}) AND g.score > s.score) AS place
-         FROM {summary} s WHERE s.courseid = :course AND {listed}""",
-    by="userid",
+# A count for each score, and the engine's scores have four decimals.
+_PLACES = Query(
+    "places",
+    """SELECT s.place, SUM(COUNT(*)) OVER (ORDER BY s.place) - COUNT(*) + 1 AS amongshown
+         FROM {summary} s WHERE {shown} AND s.place IS NOT NULL GROUP BY s.place""",
+    by="place",
+    totals=True,
 )
-_COUNTED_PLACES = Query(
-    "countedplaces",
-    """SELECT s.userid, s.place
-         FROM (SELECT s.userid, RANK() OVER (ORDER BY s.score DESC) AS place
-                 FROM {summary} s WHERE {shown} AND s.score IS NOT NULL) s
-        WHERE {listed}""",
-    by="userid",
-)
-_PLACES = Named("places", when(MODE.eq("starter"), when(GONE.isna(), _COUNTED_PLACES, _PUBLISHED_PLACES)))
 
 
 def place(student: Formula) -> Formula:
     """Among those shown, from the least engaged, who is 1. Ties share a place."""
-    return _PLACES[student["userid"]]["place"]
+    return MODE.eq("starter") & _PLACES[SUMMARIES[student["userid"]]["place"]]["amongshown"]
 
 
 def standing(student: Formula) -> Formula:

@@ -32,8 +32,11 @@ _SORTS = {
     "result": "s.passed",
     "trend": "s.trend",
     "lastseen": "COALESCE(s.lastseen, 0)",
-    "contacted": "COALESCE((SELECT MAX(c.timecreated) FROM {contact} c"
-    " WHERE c.courseid = s.courseid AND c.userid = s.userid), 0)",
+    "contacted": "COALESCE(c.latest, 0)",
+}
+_JOINS = {
+    "contacted": "LEFT JOIN (SELECT userid, MAX(timecreated) AS latest FROM {contact} WHERE courseid = :course"
+    " GROUP BY userid) c ON c.userid = s.userid"
 }
 _CONTACTS = Query(
     "lastcontacts",
@@ -114,6 +117,7 @@ def _cells(student: Formula) -> Formula:
 LISTING = Listing(
     filters=_FILTERS,
     sorts=_SORTS,
+    joins=_JOINS,
     params={"awaysince": AWAY_SINCE, "similar": _CHOICES["similar"]},
     choices={
         "filter": _CHOICES["show"],

@@ -97,10 +97,8 @@ def risk_reason(reason: Formula, compared: Value) -> Formula:
     )
 
 
-def suggestion_reason(suggestion: Formula, activities: Formula) -> Formula:
-    """Worded for the student. An activity that is not among `activities`, by id, is not named."""
-    key, details = suggestion["reason"], suggestion["details"]
-    after = activities[details["after"]]["title"]
+def suggestion_reason(key: Formula, details: Formula, after: Formula) -> Formula:
+    """Worded for the student. `after` is the title of the activity that the details name, if it may be named."""
     return case(
         (key.eq("remedial") & after, say("suggestion_after", after)),
         (key.eq("due"), say("suggestion_due", moment(details["due"]))),

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, func, select
 
-from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.as_json import json_text
+from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.publication import Publication, Swap
 from studylens.plugin.results.rows import as_frame, as_id, data_columns, decode, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES, result_tables

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection, Table, select
 
-from studylens.plugin.results.bulk import insert
 from studylens.plugin.pages.published import with_page_data
 from studylens.plugin.results.as_json import TEXT, json_text
+from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.rows import as_id, data_columns, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, result_tables
 

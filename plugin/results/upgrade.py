@@ -1,5 +1,6 @@
 """Bringing a workspace's results up to today's code. In Moodle that is the work of the plugin's `db/upgrade.php`."""
 
+import pandas as pd
 from sqlalchemy import inspect
 from sqlalchemy.schema import CreateColumn
 
@@ -7,6 +8,8 @@ from studylens.plugin.pages.published import SOURCES, with_page_data
 from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.database import Results
 from studylens.plugin.results.rows import data_columns, encode
+
+_COURSES_AT_A_TIME = 25
 
 
 def add_what_is_missing(results: Results) -> None:
@@ -21,13 +24,21 @@ def add_what_is_missing(results: Results) -> None:
 
 
 def rebuild_page_data(results: Results) -> None:
-    """From the stored results, a course at a time, so that the pages need no run first."""
+    """From the stored results, so that the pages need no run first."""
+    courses = results.frame("course", only=["course"])["course"].tolist()
+    for start in range(0, len(courses), _COURSES_AT_A_TIME):
+        _rebuild(results, courses[start : start + _COURSES_AT_A_TIME])
+
+
+def _rebuild(results: Results, courses: list[str]) -> None:
     head, summary = results.tables["course"], results.tables["summary"]
-    for course in results.frame("course", only=["course"])["course"]:
-        frames = with_page_data({name: results.frame(name, course, only) for name, only in SOURCES.items()})
-        added = [head.c[key] for key in frames["course"] if key not in SOURCES["course"]]
-        (facts,) = encode(added, frames["course"]).to_pylist()
-        with results.engine.begin() as connection:
-            connection.execute(summary.delete().where(summary.c.course == course))
-            insert(connection, summary, encode(data_columns(summary), frames["summary"]))
-            connection.execute(head.update().where(head.c.course == course).values(facts | {"digests": None}))
+    stored = {
+        name: pd.DataFrame([row for course in courses for row in results.rows(name, course, only=only)])
+        for name, only in SOURCES.items()
+    }
+    frames = with_page_data(stored)
+    with results.engine.begin() as connection:
+        connection.execute(summary.delete().where(summary.c.course.in_(courses)))
+        insert(connection, summary, encode(data_columns(summary), frames["summary"]))
+        for facts in encode([head.c[key] for key in frames["course"]], frames["course"]).to_pylist():
+            connection.execute(head.update().where(head.c.course == facts["course"]).values(facts | {"digests": None}))

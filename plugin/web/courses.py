@@ -18,7 +18,7 @@ def course_name(course: Row) -> str:
 
 
 def course_list(selection: Selection, token: str) -> Row:
-    courses = selection.kept_rows(_COURSES, {})
+    courses = selection.totals(_COURSES, {})
     courses = sorted(courses, key=lambda row: (list(_STATES).index(row["state"]), course_name(row)))
     rows = [
         {

@@ -22,7 +22,9 @@ def templates() -> dict[str, str]:
 
 
 def render(name: str, context: Mapping[str, Any]) -> str:
-    return mstache.render(templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)])
+    return mstache.render(
+        templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)]
+    )
 
 
 def _str(text: str, render_inner: Callable[[str], str]) -> str:

@@ -15,7 +15,7 @@ from studylens.plugin.pages.evaluate import Evaluator
 from studylens.plugin.pages.frame import TABS
 from studylens.plugin.pages.published import class_medians
 from studylens.plugin.pages.strings import say
-from studylens.plugin.web.selection import Found, Row, Selection
+from studylens.plugin.web.selection import Listing, Row, Selection
 
 PATHS = {name: f"/{name}" for name in (*TABS, "learner")} | {"overview": "/course"}
 _DOWNLOAD_ROWS = 500
@@ -37,7 +37,7 @@ class Report:
         """The headings, then every student found, on whichever page."""
         listing = self._page["listing"]
         yield self._evaluate(listing["headings"], {})
-        ids = self._found.ids(0, self._found.total)
+        ids = [] if self.named("state") == "outdated" else self._listing().ids()
         for start in range(0, len(ids), _DOWNLOAD_ROWS):
             part = copy(self)
             part._values, part._listed, part._evaluate = {}, ids[start : start + _DOWNLOAD_ROWS], part._evaluator()
@@ -64,26 +64,26 @@ class Report:
 
     def _query(self, name: str) -> Any:
         query = self._page["queries"][name]
-        params = self._evaluate(query["params"], {})
-        if query["totals"]:
-            rows = self._selection.kept_rows(query["sql"], params)
-        else:
-            listed = self._listed if "{listed}" in query["sql"] else ()
-            rows = self._selection.rows(query["sql"], params | {"student": self.asked.get("user")}, listed)
-        return {row[query["by"]]: row for row in rows} if query["by"] else rows
+        sql, by, params = query["sql"], query["by"], self._evaluate(query["params"], {})
+
+        def read() -> Any:
+            listed = self._listed if "{listed}" in sql else ()
+            rows = self._selection.rows(sql, params | {"student": self.asked.get("user")}, listed)
+            return {str(row[by]): row for row in rows} if by else rows
+
+        return self._selection.kept((sql, *params.values()), read) if query["totals"] else read()
 
     def _link(self, page: str, params: Row) -> str:
         given = {name: value for name, value in params.items() if value not in ("", None)}
         return f"{PATHS[page]}?{urlencode(self._params | given)}" if page in PATHS else ""
 
-    @cached_property
-    def _found(self) -> Found:
+    def _listing(self) -> Listing:
         listing = self._page["listing"]
-        return Found(self._selection, listing, *(self._evaluate(listing[key], {}) for key in ("choices", "params")))
+        return Listing(self._selection, listing, *(self._evaluate(listing[key], {}) for key in ("choices", "params")))
 
     @cached_property
     def _listed(self) -> list[str]:
-        return self._found.on_page() if self.has_listing else [self.asked.get("user", "")]
+        return self.named("found")["ids"] if self.has_listing else [self.asked.get("user", "")]
 
     @property
     def viewer(self) -> Row:
@@ -99,7 +99,7 @@ class Report:
     def groups(self) -> list[Row]:
         sql = """SELECT DISTINCT g.value AS id, g.value AS name
                    FROM local_studylens_summary s, json_each(s.groups) g WHERE s.courseid = :course ORDER BY 1"""
-        return self._selection.kept_rows(sql, {})
+        return self._selection.totals(sql, {})
 
     @property
     def students(self) -> list[Row]:
@@ -113,7 +113,7 @@ class Report:
 
     @property
     def found(self) -> Row:
-        return self._found.paging
+        return self._listing().page()
 
     @property
     def maycompare(self) -> Row:
@@ -125,13 +125,7 @@ class Report:
             sql = "SELECT courseid AS course, weekly, features FROM local_studylens_learner WHERE courseid = :course"
             return class_medians(pd.DataFrame(self._selection.rows(sql, {})))[self._selection.course]
 
-        return self.course["typical"] or self._selection.totals.get(
-            ("typical", self._selection.course), since_an_erasure
-        )  # type: ignore[no-any-return]
-
-    @property
-    def gone(self) -> list[str] | None:
-        return [] if self.course["typical"] and not self._selection.group else None
+        return self.course["typical"] or self._selection.kept("typical", since_an_erasure)
 
 
 def last_run_failed(selection: Selection) -> bool:

@@ -3,8 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -12,35 +12,20 @@ from studylens.plugin.pages.compile import shared
 from studylens.plugin.pages.published import folded
 
 Row = dict[str, Any]
+Kept = TypeVar("Kept")
 MOST_WORDS = 20
-_MOST_KEPT = 2000
-
-
-class Totals:
-    """What has been worked out from whole classes since the results last changed."""
-
-    def __init__(self) -> None:
-        self._kept: dict[Any, Any] = {}
-
-    def get(self, key: Any, work_out: Callable[[], Any]) -> Any:
-        kept = self._kept
-        if key not in kept:
-            if len(kept) >= _MOST_KEPT:
-                kept = self._kept = {}
-            kept[key] = work_out()
-        return kept[key]
 
 
 class Selection:
-    def __init__(self, connection: Connection, totals: Totals, course: str = "", group: str = "") -> None:
-        self.connection, self.totals, self.course, self.group = connection, totals, course, group
+    def __init__(self, connection: Connection, kept: dict[Any, Any], course: str) -> None:
+        """`kept` holds what has been worked out from whole classes since the results last changed."""
+        self.connection, self._kept, self.course, self.group = connection, kept, course, ""
 
     def rows(self, sql: str, params: Mapping[str, Any], listed: Sequence[str] = ()) -> list[Row]:
         in_group = " AND EXISTS (SELECT 1 FROM json_each(s.groups) WHERE value = :group)" if self.group else ""
         conditions = {
             "shown": f"s.courseid = :course{in_group}",
             "listed": "s.userid IN (SELECT value FROM json_each(:listed))",
-            "gone": "",
         }
         sql = re.sub(r"\{(\w+)\}", lambda found: conditions.get(found[1], found[1]), sql)
         own = {"course": self.course, "group": self.group, "listed": json.dumps(listed)}
@@ -52,40 +37,49 @@ class Selection:
                 row[name] = row[name] and json.loads(row[name])
         return rows
 
-    def kept_rows(self, sql: str, params: Mapping[str, Any]) -> list[Row]:
-        key = (sql, self.course, self.group, *params.items())
-        return self.totals.get(key, lambda: self.rows(sql, params))  # type: ignore[no-any-return]
+    def totals(self, sql: str, params: Mapping[str, Any]) -> list[Row]:
+        return self.kept((sql, *params.values()), lambda: self.rows(sql, params))
+
+    def kept(self, name: Hashable, work_out: Callable[[], Kept]) -> Kept:
+        key = (self.course, self.group, name)
+        if key not in self._kept:
+            self._kept[key] = work_out()
+        return self._kept[key]
 
 
-class Found:
-    """The students that a page's listing finds."""
+class Listing:
+    """The students that a page's list finds: filtered, searched, sorted and paged by the database."""
 
     def __init__(self, selection: Selection, listing: Row, choices: Row, params: Row) -> None:
-        self._selection, self._choices, self._key = selection, choices, listing["sorts"][choices["sort"]]
+        self._selection, self._listing, self._choices = selection, listing, choices
         words = {f"word{i}": word for i, word in enumerate(folded(choices["search"] or "").split()[:MOST_WORDS])}
         conditions = ["{shown}", *(f"instr(s.searchname, :{name})" for name in words)]
         conditions += [f"({listing['filters'][choices['filter']]})"] if choices["filter"] else []
-        self._from, self._params = f"FROM local_studylens_summary s WHERE {' AND '.join(conditions)}", params | words
-        self.total = selection.kept_rows(f"SELECT COUNT(*) AS total {self._from}", self._params)[0]["total"]
+        self._where, self._params, self._searched = " AND ".join(conditions), params | words, bool(words)
 
-    @property
-    def paging(self) -> Row:
-        size = self._choices["size"]
-        pages = max(1, math.ceil(self.total / size))
+    def page(self) -> Row:
+        """The page that was asked for, or else the last."""
+        read, size = self._selection.rows if self._searched else self._selection.totals, self._choices["size"]
+        total = read(f"SELECT COUNT(*) AS n FROM local_studylens_summary s WHERE {self._where}", self._params)[0]["n"]
+        pages = max(1, math.ceil(total / size))
         page = min(max(self._choices["page"] or 1, 1), pages)
-        return {"total": self.total, "pages": pages, "page": page, "skipped": (page - 1) * size}
+        skipped = (page - 1) * size
+        number = min(size, total - skipped)
+        # The second half is read from the end, so that the last page is as quick as the first.
+        if skipped > total / 2:
+            ids = self.ids(total - skipped - number, number, backwards=True)[::-1]
+        else:
+            ids = self.ids(skipped, number)
+        return {"ids": ids, "total": total, "pages": pages, "page": page, "skipped": skipped}
 
-    def on_page(self) -> list[str]:
-        skipped = self.paging["skipped"]
-        return self.ids(skipped, min(self._choices["size"], self.total - skipped))
-
-    def ids(self, skipped: int, number: int) -> list[str]:
-        """The second half is read from the end, so that the last page is as quick as the first."""
-        backwards = skipped > self.total / 2
+    def ids(self, skipped: int = 0, number: int = -1, *, backwards: bool = False) -> list[str]:
+        """In order, and by default all of them. Those with nothing to sort by come last."""
         up, down = ("DESC", "ASC") if backwards else ("ASC", "DESC")
-        way = down if self._choices["descending"] else up
-        order = f"{self._key} {way} NULLS {'FIRST' if backwards else 'LAST'}, s.nameorder {up}"
-        limits = {"number": number, "skipped": self.total - skipped - number if backwards else skipped}
-        sql = f"SELECT s.userid {self._from} ORDER BY {order} LIMIT :number OFFSET :skipped"
-        ids = [row["userid"] for row in self._selection.rows(sql, self._params | limits)]
-        return ids[::-1] if backwards else ids
+        sort, way = self._choices["sort"], down if self._choices["descending"] else up
+        sql = f"""SELECT s.userid FROM local_studylens_summary s {self._listing["joins"].get(sort, "")}
+                   WHERE {self._where}
+                ORDER BY {self._listing["sorts"][sort]} {way} NULLS {"FIRST" if backwards else "LAST"}, s.nameorder {up}
+                   LIMIT :number OFFSET :skipped"""
+        return [
+            row["userid"] for row in self._selection.rows(sql, self._params | {"number": number, "skipped": skipped})
+        ]

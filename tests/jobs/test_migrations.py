@@ -13,6 +13,7 @@ from studylens.jobs.workspace.folder import Workspace
 from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS
 from studylens.plugin.results.database import Results
 from support.cli import export, files_in, studylens
+from support.plugin_upgrade import upgrade_plugin
 from support.releases import LAST_NIGHT, unpack
 
 ERASED = {"moodle": "15", "files": "11"}
@@ -46,6 +47,7 @@ def history(workspace):
 def next_night(released, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: LAST_NIGHT + DAY)
     url = f"sqlite:///{released / 'moodle.sqlite'}"
+    upgrade_plugin(url)
     studylens("run", "--moodle", url, "--workspace", released / "moodle-workspace", "--quick")
 
 

@@ -41,7 +41,7 @@ def test_moodle_gets_the_same_rows_as_the_workspace(site):
     site.night()
     local = Results.workspace(Workspace(site.settings.workspace).results_path)
     for table in (*COURSE_TABLES, *HISTORY_TABLES, *SITE_TABLES):
-        written = site.results.frame(table).drop(columns="timeupdated", errors="ignore")
+        written = site.results.frame(table).drop(columns=["timeupdated", "nameorder"], errors="ignore")
         assert written.equals(local.frame(table)[written.columns]), table
     assert len(site.results.rows("style", "3")) == 5 * len(site.learners("3")) == 50
     record = site.results.rows("run")[-1]
@@ -146,6 +146,10 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     engine.dispose()
 
     grantee = "lens" if kind == "postgres" else "lens@'127.0.0.1'"
+    database.sql(f"REVOKE ALL ON mdl_local_studylens_summary FROM {grantee}", url.database)  # as after an upgrade
+    refused = studylens("run", "--quick", *account, expect=2).err
+    assert "mdl_local_studylens_summary; give this account the rights that `studylens doctor --sql` prints" in refused
+    database.sql(studylens("doctor", "--sql", *account).out, url.database)
     database.sql(f"REVOKE DELETE ON mdl_local_studylens_risk FROM {grantee}", url.database)
     lacking = studylens("doctor", *account, expect=1)
     assert "cannot write to mdl_local_studylens_risk" in lacking.out

@@ -11,16 +11,7 @@ from support.panel_rows import DAY, NAMES
 
 def test_a_night_fills_every_page(moodle, log_in, tmp_path):
     course, now = PanelCourse(moodle, size=3), int(time.time())
-    moodle.php(
-        """$DB->update_record('course', ['id' => $course, 'startdate' => $start, 'enddate' => $end]);
-        $DB->set_field('course_modules', 'added', $start, ['course' => $course]);
-        $DB->set_field('course_modules', 'completion', 0, ['course' => $course]);  // or all would be required work
-        $DB->set_field_select('user_enrolments', 'timecreated', $start,
-            'enrolid IN (SELECT id FROM {enrol} WHERE courseid = ?)', [$course]);""",
-        course=course.id,
-        start=now - 20 * DAY,
-        end=now + 60 * DAY,
-    )
+    course.started(now - 20 * DAY)
     moodle.views(course.students[0], course.activities[0], [now - days * DAY for days in range(1, 19)])
     moodle.views(course.students[1], course.activities[0], [now - 16 * DAY])
     choice = {"courseid": course.id, "cmid": course.activities[2], "timemodified": now, "poles": ["visual"]}

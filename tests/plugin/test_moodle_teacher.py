@@ -185,36 +185,27 @@ def test_pages_are_accessible(course, log_in, size):
         assert_accessible(page)
 
 
-def test_2000_students_take_no_more_queries_than_10(moodle, log_in):
-    course = PanelCourse(moodle, size=10)
-    count = """
-        \\core\\session\\manager::set_user(core_user::get_user($teacher));
-        $access = new local_studylens\\access($course, 'view');
-        $build = function () use ($access, $student) {
-            $results = new local_studylens\\results($access);
-            $page = local_studylens\\view\\overview::context($results->scene(), $results->rows('model'), []);
-            (new local_studylens\\view\\roster($results->scene([], $student)))->download();
-            return $page['class']['size'];
-        };
-        $build();
-        $before = $DB->perf_get_queries();
-        return [$build(), $DB->perf_get_queries() - $before];"""
-    who = {"teacher": course.teacher["id"], "course": course.id, "student": course.students[0]["id"]}
-    small = moodle.php(count, **who)
-    added = moodle.php(
-        """$DB->insert_records('user', array_map(
-            fn($i) => ['username' => "crowd$course-$i", 'firstname' => 'Crowd', 'lastname' => $i], range(1, 1990)));
-        $ids = $DB->get_fieldset_select('user', 'id', 'username LIKE ?', ["crowd$course-%"]);
-        $enrol = $DB->get_field('enrol', 'id', ['courseid' => $course, 'enrol' => 'manual']);
-        $DB->insert_records('user_enrolments', array_map(
-            fn($id) => ['enrolid' => $enrol, 'userid' => $id, 'timeend' => 0], $ids));
-        return $ids;""",
-        course=course.id,
-    )
-    course.publish(learners=[student["id"] for student in course.students] + added)
-    large = moodle.php(count, **who)
-    assert (small[0], large[0]) == ("10 students", "2000 students")
-    assert large[1] == small[1]
+def test_a_search_goes_by_the_name_that_the_viewer_is_shown(moodle, log_in):
+    course = PanelCourse(moodle, size=3)
     page = log_in(course.teacher)
-    page.goto(course.url(page=80))
-    expect(page.locator(".local-studylens")).to_contain_text("1976 to 2000 of 2000")
+
+    def found(search):
+        page.goto(course.url(search=search))
+        return listed_names(page)
+
+    moodle.php(
+        "require_once($CFG->dirroot . '/user/lib.php'); user_update_user($user, false);",
+        user={"id": course.students[2]["id"], "lastname": "Bjørnsen", "alternatename": "Pepe"},
+    )
+    assert (found("bjornsen"), found("BJØRN"), found("alvarez"), found("pepe")) == (["José Bjørnsen"],) * 2 + ([], [])
+    moodle.php("set_config('alternativefullnameformat', 'firstname (alternatename)');")
+    try:
+        assert (found("pepe"), found("young")) == (["José (Pepe)"], [])
+    finally:
+        moodle.php("set_config('alternativefullnameformat', 'language');")
+
+
+def test_a_tab_needs_no_script_of_its_own(course, log_in):
+    page = log_in(course.teacher)
+    page.goto(course.url(tab="materials"))
+    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing visual")

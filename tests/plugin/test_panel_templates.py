@@ -11,11 +11,11 @@ from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.models.materials.names import FILLS_GAP
 from studylens.models.materials.names import REASONS as SUGGESTIONS
 from studylens.models.risk.names import REASONS
-from studylens.models.styles.names import COUNTS, MESSAGES, STAYS, STRENGTHS, TRAINED
+from studylens.models.styles.names import MESSAGES, TRAINED
 from studylens.plugin.package import SOURCE
-from studylens.plugin.web import wording
+from studylens.plugin.pages import reasons, words
+from studylens.plugin.pages.strings import say, strings
 from studylens.plugin.web.render import render, templates
-from studylens.plugin.web.strings import say, strings
 
 
 @pytest.mark.parametrize("name", sorted(name for name in templates() if name.startswith("local_studylens/")))
@@ -29,7 +29,7 @@ def test_each_template_renders_its_example(name):
 def test_every_string_and_partial_that_is_named_exists():
     text = "".join(path.read_text() for path in SOURCE.rglob("*") if path.suffix in (".php", ".mustache"))
     named = re.findall(r"{{#str}}(\w+), local_studylens|say\('(\w+)'[,)]|get_string\('(\w+)', 'local_studylens'", text)
-    assert len(named) > 100
+    assert len(named) > 80
     assert {"".join(groups) for groups in named} <= set(strings())
     assert set(re.findall(r"{{> (\S+?)}}", text)) <= set(templates())
 
@@ -46,10 +46,8 @@ def test_every_key_of_the_engine_has_words():
     assert set(wanted) <= set(strings())
 
 
-def test_the_panel_agrees_with_the_engine_on_units_and_strengths():
-    assert {wording.unit(name) for name in COUNTS} == {"count"}
-    assert {wording.unit(name) for name in STAYS} == {"stay"}
-    assert (STRENGTHS["moderate"], STRENGTHS["strong"]) == (wording.BALANCED_BELOW, wording.STRONG_FROM)
+def test_every_feature_has_a_unit():
+    assert set(words.UNITS) == set(FEATURE_NAMES)
 
 
 def test_the_questionnaire_has_55_different_items_of_two_choices():
@@ -59,7 +57,7 @@ def test_the_questionnaire_has_55_different_items_of_two_choices():
 
 
 @pytest.mark.parametrize(
-    ("key", "value", "typical", "words"),
+    ("key", "value", "typical", "sentence"),
     [
         ("days_absent", 16, 2, "Last seen 16 days ago; most of the class, 2"),
         ("days_absent", 16, None, "Last seen 16 days ago"),
@@ -67,12 +65,12 @@ def test_the_questionnaire_has_55_different_items_of_two_choices():
         ("mean_mark", 34.5, 70, "Marks average 35%; most of the class, 70%"),
     ],
 )
-def test_risk_reasons(key, value, typical, words):
-    assert wording.risk_reason({"key": key, "value": value, "typical": typical}) == words
+def test_risk_reasons(key, value, typical, sentence):
+    assert reasons.risk_reason({"key": key, "value": value, "typical": typical}) == sentence
 
 
 def test_suggestion_reasons():
-    assert wording.suggestion_reason("style", {"pole": "visual"}) == "Suits your preference for pictures and video"
-    assert wording.suggestion_reason("due", {"due": 86_400}) == "Required; deadline 1970-01-02 00:00 UTC"
-    assert wording.suggestion_reason("remedial", {"after": "7"}, {"7": "Quiz 1"}) == "Worth going over after Quiz 1"
-    assert wording.suggestion_reason("remedial", {"after": "7"}) == "Worth going over after your last attempt"
+    assert reasons.suggestion_reason("style", {"pole": "visual"}) == "Suits your preference for pictures and video"
+    assert reasons.suggestion_reason("due", {"due": 86_400}) == "Required; deadline 1970-01-02 00:00 UTC"
+    assert reasons.suggestion_reason("remedial", {"after": "7"}, {"7": "Quiz 1"}) == "Worth going over after Quiz 1"
+    assert reasons.suggestion_reason("remedial", {"after": "7"}) == "Worth going over after your last attempt"

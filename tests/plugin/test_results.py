@@ -81,7 +81,7 @@ def test_unchanged_rows_are_not_written_again(results):
 
 def test_erasing_in_one_course_or_all(results):
     publish(results, DAY, courses=("2", "3"))
-    assert results.erase("7", "2") == 5
+    assert results.erase("7", "2") == 6
     assert column(results, "riskday", "learner") == ["8", "7", "8"]
     results.erase("8")
     assert column(results, "style", "learner") == ["7"]

@@ -13,7 +13,16 @@ DAY = 86_400
 NOW = 1_774_000_000  # 20 March 2026
 NAMES = ["=1+1 Vega", "<b>x</b> Young", "José Álvarez", *(f"Student {number:02}" for number in range(4, 31))]
 TITLES = ["Cell diagram", "Notes & {{more}}", "Practice quiz", "Reading", "Lecture", "Essay"]
+SYLLABLES = ["ba", "de", "fi", "go", "ku", "la", "mé", "ni", "po", "ra", "se", "tu"]
 REASONS = ["days_absent", "work_missed", "mean_mark", "recent_days", "material_opened", "work_late", "active_days"]
+
+
+def name_of(index):
+    """Beyond `NAMES`, made of syllables, so that the order of names is not that of ids."""
+    if index < len(NAMES):
+        return NAMES[index]
+    rng = random.Random(index)
+    return " ".join("".join(rng.choices(SYLLABLES, k=3)).title() for _ in range(2))
 
 
 def course_rows(course="c1", learners=None, objects=None, mode="bands", now=NOW, seed=0):
@@ -67,7 +76,7 @@ def _learner(rng, index, mode, now):
     weekly = [0 if index == 3 else rng.randint(0, 40) for _ in range(6)]
     shares = [name for name in FEATURES if name.endswith(("_correct", "_wrong"))]
     return {
-        "name": NAMES[index] if index < len(NAMES) else None,
+        "name": name_of(index),
         "groups": [["Red"], ["Blue"], []][index % 3],
         "lastseen": None if index == 3 else now - (16 if index < 3 else index % 5) * DAY,
         "events": sum(weekly),

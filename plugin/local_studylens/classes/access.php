@@ -130,7 +130,7 @@ class access {
      */
     public function is_active(): string {
         [$now, $active, $enabled, $course] = [time(), ENROL_USER_ACTIVE, ENROL_INSTANCE_ENABLED, (int) $this->course->id];
-        return "EXISTS (SELECT 1 FROM {user} au WHERE au.id = s.userid AND au.deleted = 0 AND au.suspended = 0)
+        return "NOT EXISTS (SELECT 1 FROM {user} au WHERE au.id = s.userid AND (au.deleted = 1 OR au.suspended = 1))
                 AND EXISTS (
                     SELECT 1
                       FROM {user_enrolments} ue
@@ -164,7 +164,7 @@ class access {
             "SELECT u.id $names
                FROM {local_studylens_learner} s
                JOIN {user} u ON u.id = s.userid
-              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_visible()}
+              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_theirs()} AND {$this->is_active()}
            ORDER BY u.lastname, u.firstname, u.id",
             [$this->course->id]
         );
@@ -178,26 +178,33 @@ class access {
      * @return bool[] Under risk and style.
      */
     public function may_compare(): array {
-        return array_map(function (string $counted): bool {
-            $sql = "SELECT s.userid FROM {local_studylens_summary} s WHERE s.courseid = :course AND $counted";
-            $unseen = $this->sees_everyone() ? []
-                : results::query("$sql AND NOT ({$this->is_visible()})", ['course' => $this->course->id], 0, self::SMALLEST_GROUP);
-            return in_array(count($unseen), [0, self::SMALLEST_GROUP]);
-        }, ['risk' => 's.score IS NOT NULL', 'style' => 's.detected > 0']);
+        $unseen = function (string $counted, string $seen): int {
+            // Given a plain NOT, MariaDB would read all of the groups' members before it found the first five.
+            $sql = "SELECT s.userid FROM {local_studylens_summary} s
+                     WHERE s.courseid = :course AND $counted AND ($seen) IS NOT TRUE";
+            return count(results::query($sql, ['course' => $this->course->id], 0, self::SMALLEST_GROUP));
+        };
+        // Enough are usually found outside the viewer's groups, which saves asking who is active.
+        return array_map(
+            fn($counted) => $this->sees_everyone()
+                || $unseen($counted, $this->is_theirs()) === self::SMALLEST_GROUP
+                || in_array($unseen($counted, "{$this->is_theirs()} AND {$this->is_active()}"), [0, self::SMALLEST_GROUP]),
+            array_filter(['risk' => $this->own ? null : 's.score IS NOT NULL', 'style' => 's.detected > 0'])
+        );
     }
 
     /**
-     * The condition that the viewer may see the student of a row s.
+     * The condition that the viewer may see the student of a row s, so long as they are active.
      *
      * @return string SQL
      */
-    private function is_visible(): string {
+    private function is_theirs(): string {
         global $USER;
         return match (true) {
-            $this->own => 's.userid = ' . (int) $USER->id . ' AND ',
-            $this->sees_everyone() => '',
-            default => self::is_in_groups($this->limited_to()) . ' AND ',
-        } . $this->is_active();
+            $this->own => 's.userid = ' . (int) $USER->id,
+            $this->sees_everyone() => '1 = 1',
+            default => self::is_in_groups($this->limited_to()),
+        };
     }
 
     /**

@@ -57,6 +57,13 @@ class formula {
         switch ($formula[0] ?? null) {
             case 'name':
                 return array_key_exists($formula[1], $names) ? $names[$formula[1]] : ($this->valueof)($formula[1]);
+            case 'at':
+                $value = $this->value($formula[1], $names);
+                for ($i = 2; $i < count($formula); $i++) {
+                    $key = $this->value($formula[$i], $names) ?? '';
+                    $value = is_array($value) ? $value[$key] ?? null : null;
+                }
+                return $value;
             case 'case':
                 for ($i = 1; $i < count($formula) - 1; $i += 2) {
                     if (self::holds($this->value($formula[$i], $names))) {
@@ -93,8 +100,9 @@ class formula {
         [$a, $b, $c] = $values + [null, null, null];
         return match ($operation) {
             'list' => $values,
-            'at' => array_reduce(array_slice($values, 1), fn($in, $key) => is_array($in) ? $in[$key ?? ''] ?? null : null, $a),
-            'among' => self::among($a, $b),
+            'not' => !self::holds($a),
+            '==' => self::equal($a, $b),
+            'among' => (bool) array_filter($b, fn($item) => self::equal($a, $item)),
             'digits' => preg_match('/^[0-9]{1,8}$/D', $a ?? '') ? (int) $a : null,
             'count' => count($a ?? []),
             'max', 'min' => ($numbers = self::known($a ?? [])) ? $operation($numbers) : null,
@@ -130,15 +138,14 @@ class formula {
     }
 
     /**
-     * Whether a value is in a list. A number is never equal to a text, but 1.0 is equal to 1.
+     * A number is never equal to a text, but 1.0 is equal to 1.
      *
-     * @param mixed $value
-     * @param array $values
+     * @param mixed $a
+     * @param mixed $b
      * @return bool
      */
-    private static function among(mixed $value, array $values): bool {
-        $float = fn($item) => is_int($item) ? (float) $item : $item;
-        return in_array($float($value), array_map($float, $values), true);
+    private static function equal(mixed $a, mixed $b): bool {
+        return (is_int($a) ? (float) $a : $a) === (is_int($b) ? (float) $b : $b);
     }
 
     /**

@@ -24,21 +24,21 @@ namespace local_studylens;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class listing {
-    /** @var int How many there are. */
-    public readonly int $total;
+    /** @var string The conditions on a summary row s. */
+    private readonly string $where;
 
-    /** @var string The query, from its FROM. */
-    private readonly string $from;
-
-    /** @var array Its parameters. */
+    /** @var array Their parameters. */
     private readonly array $params;
 
+    /** @var bool Whether names are searched. */
+    private readonly bool $searched;
+
     /**
-     * Counts them.
+     * Reads nothing yet.
      *
      * @param access $access
      * @param selection $selection
-     * @param array $listing The page's filters and sorts.
+     * @param array $listing The page's filters, sorts and joins.
      * @param array $choices The viewer's filter, search, sort, descending, size and page.
      * @param array $params Those of the filters.
      */
@@ -46,7 +46,7 @@ class listing {
         access $access,
         /** @var selection Whom they are found among. */
         private readonly selection $selection,
-        /** @var array The page's filters and sorts. */
+        /** @var array The page's filters, sorts and joins. */
         private readonly array $listing,
         /** @var array The viewer's choices. */
         private readonly array $choices,
@@ -56,51 +56,69 @@ class listing {
         if ($choices['filter']) {
             $conditions[] = "({$listing['filters'][$choices['filter']]})";
         }
-        $this->from = 'FROM {local_studylens_summary} s WHERE ' . implode(' AND ', ['{shown}', ...$conditions]);
+        $this->where = implode(' AND ', ['{shown}', ...$conditions]);
         $this->params = $params + $words;
-        $count = "SELECT COUNT(*) AS total $this->from";
-        $this->total = ($words ? $selection->rows($count, $this->params) : $selection->totals($count, $params))[0]['total'];
+        $this->searched = (bool) $words;
     }
 
     /**
-     * Where the page that was asked for lies.
+     * The page that was asked for, or else the last.
      *
-     * @return int[] Total, pages, page, and the number skipped before it.
+     * @return array Its ids, with total, pages, page, and the number skipped before it.
      */
-    public function paging(): array {
-        $size = $this->choices['size'];
-        $pages = max(1, (int) ceil($this->total / $size));
-        $page = min(max($this->choices['page'] ?? 1, 1), $pages);
-        return ['total' => $this->total, 'pages' => $pages, 'page' => $page, 'skipped' => ($page - 1) * $size];
+    public function page(): array {
+        [$size, $asked] = [$this->choices['size'], max($this->choices['page'] ?? 1, 1)];
+        // No count of a search is kept, so it is taken in the same pass as the page.
+        $rows = $this->searched ? $this->rows(($asked - 1) * $size, $size, columns: 's.userid, COUNT(*) OVER () AS total') : [];
+        $total = $rows[0]['total'] ?? $this->total();
+        $pages = max(1, (int) ceil($total / $size));
+        $skipped = (min($asked, $pages) - 1) * $size;
+        if (!$rows && $total) {
+            // The second half is read from the end, so that the last page is as quick as the first.
+            $number = min($size, $total - $skipped);
+            $rows = $skipped > $total / 2
+                ? array_reverse($this->rows($total - $skipped - $number, $number, backwards: true))
+                : $this->rows($skipped, $number);
+        }
+        return ['ids' => array_column($rows, 'userid'), 'page' => min($asked, $pages)] + compact('total', 'pages', 'skipped');
     }
 
     /**
-     * The ids on that page.
+     * The ids on every page.
      *
      * @return string[]
      */
-    public function on_page(): array {
-        $skipped = $this->paging()['skipped'];
-        return $this->ids($skipped, min($this->choices['size'], $this->total - $skipped));
+    public function all(): array {
+        return array_column($this->rows(0, 0), 'userid');
     }
 
     /**
-     * Some of the ids, in order. The second half is read from the end, so that the last page is as quick as the first.
+     * How many there are.
+     *
+     * @return int
+     */
+    private function total(): int {
+        $sql = "SELECT COUNT(*) AS total FROM {local_studylens_summary} s WHERE $this->where";
+        $rows = $this->searched ? $this->selection->rows($sql, $this->params) : $this->selection->totals($sql, $this->params);
+        return $rows[0]['total'];
+    }
+
+    /**
+     * Some of them, in order. Those with nothing to sort by come last.
      *
      * @param int $skipped
-     * @param int $number
-     * @return string[]
+     * @param int $number Or 0 for all.
+     * @param bool $backwards
+     * @param string $columns
+     * @return array[]
      */
-    public function ids(int $skipped, int $number): array {
-        if (!$number) {
-            return [];
-        }
-        $backwards = $skipped > $this->total / 2;
+    private function rows(int $skipped, int $number, bool $backwards = false, string $columns = 's.userid'): array {
         [$up, $down] = $backwards ? ['DESC', 'ASC'] : ['ASC', 'DESC'];
-        $key = $this->listing['sorts'][$this->choices['sort']];
         $way = $this->choices['descending'] ? $down : $up;
-        $sql = "SELECT s.userid $this->from ORDER BY CASE WHEN $key IS NULL THEN 1 ELSE 0 END $up, $key $way, s.nameorder $up";
-        $rows = $this->selection->rows($sql, $this->params, $backwards ? $this->total - $skipped - $number : $skipped, $number);
-        return array_column($backwards ? array_reverse($rows) : $rows, 'userid');
+        $key = $this->listing['sorts'][$this->choices['sort']];
+        $join = $this->listing['joins'][$this->choices['sort']] ?? '';
+        $sql = "SELECT $columns FROM {local_studylens_summary} s $join WHERE $this->where
+              ORDER BY CASE WHEN $key IS NULL THEN 1 ELSE 0 END $up, $key $way, s.nameorder $up";
+        return $this->selection->rows($sql, $this->params, $skipped, $number);
     }
 }

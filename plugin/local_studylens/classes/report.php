@@ -109,7 +109,7 @@ class report {
      * @return \Generator
      */
     public function download(): \Generator {
-        $ids = $this->selection ? $this->value('listing')->ids(0, $this->value('listing')->total) : [];
+        $ids = $this->selection ? $this->value('listing')->all() : [];
         foreach (array_chunk($ids, self::DOWNLOAD_ROWS) as $some) {
             $this->values = ['listed' => $some];
             foreach ($this->work_out($this->page['listing']['cells']) as $cells) {
@@ -177,10 +177,9 @@ class report {
                 $this->work_out($this->page['listing']['choices']),
                 $this->work_out($this->page['listing']['params'])
             ),
-            'listed' => $this->student === null ? $this->value('listing')->on_page() : [$this->student],
-            'found' => $this->value('listing')->paging(),
+            'listed' => $this->student === null ? $this->value('found')['ids'] : [$this->student],
+            'found' => $this->value('listing')->page(),
             'students' => $this->students(),
-            'gone' => $this->selection->gone(),
             'maycompare' => $access->may_compare(),
             'typical' => $access->sees_everyone() && $this->course['typical']
                 ? $this->course['typical']

@@ -62,18 +62,14 @@ class selection {
     /**
      * The rows of a page's query.
      *
-     * @param string $sql In it {shown} is the condition that a summary row s is selected, and {gone} lists those gone.
+     * @param string $sql In it {shown} is the condition that a summary row s is selected.
      * @param array $params
      * @param int $skipped
      * @param int $number
      * @return array[]
      */
     public function rows(string $sql, array $params = [], int $skipped = 0, int $number = 0): array {
-        $sql = preg_replace_callback(
-            '/\{(shown|gone)\}/',
-            fn($found) => $found[1] === 'shown' ? $this->shown() : results::ids($this->now()['gone']),
-            $sql
-        );
+        $sql = preg_replace_callback('/\{shown\}/', $this->shown(...), $sql);
         return results::query($sql, $params + ['course' => $this->course['courseid']], $skipped, $number);
     }
 
@@ -112,15 +108,6 @@ class selection {
     }
 
     /**
-     * The few without whom the class as it was published is the selection.
-     *
-     * @return int[]|null Null if it is not that simple, or someone has been erased from the class.
-     */
-    public function gone(): ?array {
-        return $this->groups === null && $this->course['typical'] ? $this->now()['gone'] : null;
-    }
-
-    /**
      * The condition that a summary row s is selected.
      *
      * @return string SQL
@@ -128,16 +115,7 @@ class selection {
     private function shown(): string {
         $gone = $this->now()['gone'];
         $active = $gone === null ? $this->access->is_active() : 's.userid NOT IN (' . results::ids($gone) . ')';
-        return $this->published() . " AND $active";
-    }
-
-    /**
-     * The same, with those who are no longer active.
-     *
-     * @return string SQL
-     */
-    private function published(): string {
-        return 's.courseid = :course' . ($this->groups === null ? '' : ' AND ' . access::is_in_groups($this->groups));
+        return "s.courseid = :course AND $active" . ($this->groups === null ? '' : ' AND ' . access::is_in_groups($this->groups));
     }
 
     /**
@@ -156,7 +134,7 @@ class selection {
             $gone = null;
             if ($members['size'] >= self::LARGE) {
                 $sql = "SELECT s.userid FROM {local_studylens_summary} s
-                         WHERE {$this->published()} AND NOT ({$this->access->is_active()}) ORDER BY s.userid";
+                         WHERE s.courseid = :course AND NOT ({$this->access->is_active()}) ORDER BY s.userid";
                 $gone = array_column($this->rows($sql, [], 0, self::MOST_GONE + 1), 'userid');
             }
             $this->now = ['gone' => count($gone ?? []) > self::MOST_GONE ? null : $gone, 'members' => $members];
