@@ -116,7 +116,7 @@ def in_moodle(folder: str, mode: str) -> None:
             site.insert("opened", [opening | {"userid": each} for each in ids[::4]])
         site.php("""set_config('debug', 0);
             $analyse = $DB->get_dbfamily() === 'mysql' ? 'ANALYZE TABLE' : 'ANALYZE';
-            foreach (preg_grep('/^(user|user_enrolments|groups_members|local_studylens_.*)$/', $DB->get_tables()) as $t) {
+            foreach (preg_grep('/^(user$|user_enrolments|groups_members|local_studylens_)/', $DB->get_tables()) as $t) {
                 $DB->get_records_sql("$analyse {{$t}}");
             }""")
         staff = {what: ("index", params) for what, params in LISTS.items()}

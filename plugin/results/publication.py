@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection, Table, select
 
-from studylens.plugin.pages.published import with_page_data
+from studylens.plugin.pages.published import PAGE_VERSION, with_page_data
 from studylens.plugin.results.as_json import TEXT, json_text
 from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.rows import as_id, data_columns, encode
@@ -73,9 +73,11 @@ class Swap:
 
     def run(self) -> None:
         news, head = self._news, self._tables["course"]
-        query = select(head.c.course, head.c.digests, head.c.timereset).where(self._of("course", news.heads))
+        query = select(*head.c["course", "digests", "timereset", "pageversion"]).where(self._of("course", news.heads))
         before = {str(row.course): row for row in self._connection.execute(query)}
-        old = {course: json.loads(row.digests or "{}") for course, row in before.items()}
+        old = {
+            course: json.loads(row.digests or "{}") for course, row in before.items() if row.pageversion == PAGE_VERSION
+        }
         changed = {
             name: {course for course in news.heads if digests[course] != old.get(course, {}).get(name)}
             for name, digests in news.digests.items()

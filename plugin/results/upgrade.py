@@ -13,7 +13,7 @@ _COURSES_AT_A_TIME = 25
 
 
 def add_what_is_missing(results: Results) -> None:
-    """Columns and indexes; opening the results has made the tables. A new column is empty in the rows that are there."""
+    """Columns and indexes; opening the results has made the tables. A new column starts empty."""
     with results.engine.begin() as connection:
         for table in results.tables.values():
             present = {column["name"] for column in inspect(connection).get_columns(table.name)}

@@ -149,6 +149,7 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     database.sql(f"REVOKE ALL ON mdl_local_studylens_summary FROM {grantee}", url.database)  # as after an upgrade
     refused = studylens("run", "--quick", *account, expect=2).err
     assert "mdl_local_studylens_summary; give this account the rights that `studylens doctor --sql` prints" in refused
+    assert "doctor --sql" in site.results.rows("run")[-1]["message"]
     database.sql(studylens("doctor", "--sql", *account).out, url.database)
     database.sql(f"REVOKE DELETE ON mdl_local_studylens_risk FROM {grantee}", url.database)
     lacking = studylens("doctor", *account, expect=1)

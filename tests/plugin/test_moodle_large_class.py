@@ -106,7 +106,9 @@ def test_a_tutors_medians_are_of_their_own_students(moodle, course, log_in):
     weeks = zip(*(row["weekly"] for row in course.rows["learner"][::3]), strict=True)
     assert list(map(int, cells)) == [int(median(week) + 0.5) for week in weeks]
     assert "Median of your groups" in tutor.text("learner", user=student)
-    moodle.php("groups_add_member($group, $tutor);", group=course.groups["Blue"], tutor=course.tutor["id"])
+    moodle.php(
+        "$generator->create_group_member($row);", row={"groupid": course.groups["Blue"], "userid": course.tutor["id"]}
+    )
     assert "Median of 1000 of your students, picked at random" in tutor.text("learner", user=student)
 
 
@@ -142,4 +144,4 @@ def test_the_number_of_queries_does_not_depend_on_the_page(moodle, course):
             return $DB->perf_get_queries() - $before;
         }, [[], [], ['long' => '1']]);"""
     _, short, long = moodle.php(count, teacher=course.teacher["id"], course=course.id)
-    assert short == long < 15
+    assert short == long

@@ -55,7 +55,7 @@ def a_term_under_way(moodle, workspace):
     for table, row in typed.items():
         moodle.insert(table, [row])
     moodle.run_engine(workspace, "--quick")
-    moodle.insert("track", [{"courseid": course.id, "week": 1, "students": 3, "failed": 1, "warned": 1}])
+    moodle.insert("track", [{"courseid": course.id, "week": 1, "students": 3, "failed": 1, "warned": 0}])
     moodle.insert("evaluation", [{"task": "risk", "metric": "auc", "value": 0.75, "n": 3}])
     return course, moodle.php(ROWS, tables={name: name for name in result_tables(moodle=True) | input_tables()})
 

@@ -83,13 +83,14 @@ class PanelCourse:
     def started(self, start):
         """Makes it a course that the engine finds running since then."""
         self.moodle.php(
-            """$DB->update_record('course', ['id' => $course, 'startdate' => $start, 'enddate' => $start + 80 * DAYSECS]);
+            """$DB->update_record('course', ['id' => $course, 'startdate' => $start, 'enddate' => $end]);
             $DB->set_field('course_modules', 'added', $start, ['course' => $course]);
             $DB->set_field('course_modules', 'completion', 0, ['course' => $course]);  // or all would be required work
             $DB->set_field_select('user_enrolments', 'timecreated', $start,
                 'enrolid IN (SELECT id FROM {enrol} WHERE courseid = ?)', [$course]);""",
             course=self.id,
             start=start,
+            end=start + 80 * 86_400,
         )
 
     @contextmanager
