@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow as pa
 from pyarrow import csv
 from sqlalchemy import Connection, Table
 
-_BATCH_ROWS = 10_000
+_STATEMENT_CELLS = 5000
 
 
 def insert(connection: Connection, table: Table, rows: pa.Table) -> None:
@@ -25,15 +26,17 @@ def insert(connection: Connection, table: Table, rows: pa.Table) -> None:
     if connection.dialect.name == "postgresql":
         _copy(connection, name, columns, rows)
     elif connection.dialect.name == "sqlite":
-        _execute_many(connection, name, columns, rows, "?")
+        _insert_values(connection, name, columns, rows, "?")
     elif (
         connection.engine.url.query.get("local_infile") and connection.exec_driver_sql("SELECT @@local_infile").scalar()
     ):
-        # Only where the URL asks for it, since it lets the server read any file that this process can.
+        # Only where the URL asks for it, as the simulator's does, since it lets the server read any file that this process can.
         _load_data(connection, name, columns, rows)
     else:
+        # Numbers reach the server as text either way, and Arrow is quicker at writing them than PyMySQL.
+        texts = rows.cast(pa.schema((key, pa.large_string()) for key in rows.column_names))
         with _without_backslash_escapes(connection):
-            _execute_many(connection, name, columns, rows, "%s")
+            _insert_values(connection, name, columns, texts, "%s")
 
 
 def _copy(connection: Connection, name: str, columns: str, rows: pa.Table) -> None:
@@ -44,11 +47,12 @@ def _copy(connection: Connection, name: str, columns: str, rows: pa.Table) -> No
         copy.write(memoryview(text.getvalue()))
 
 
-def _execute_many(connection: Connection, name: str, columns: str, rows: pa.Table, mark: str) -> None:
-    statement = f"INSERT INTO {name} ({columns}) VALUES ({', '.join([mark] * rows.num_columns)})"
-    for batch in rows.to_batches(_BATCH_ROWS):
-        if len(batch):
-            connection.exec_driver_sql(statement, list(zip(*batch.to_pydict().values(), strict=True)))
+def _insert_values(connection: Connection, name: str, columns: str, rows: pa.Table, mark: str) -> None:
+    """Many rows to a statement. With `executemany`, SQLite would wait for Python's lock after each."""
+    one_row = f"({','.join([mark] * rows.num_columns)})"
+    for batch in rows.combine_chunks().to_batches(_STATEMENT_CELLS // rows.num_columns):
+        cells = tuple(chain.from_iterable(zip(*batch.to_pydict().values(), strict=True)))
+        connection.exec_driver_sql(f"INSERT INTO {name} ({columns}) VALUES {','.join([one_row] * len(batch))}", cells)
 
 
 def _load_data(connection: Connection, name: str, columns: str, rows: pa.Table) -> None:
@@ -63,7 +67,7 @@ def _load_data(connection: Connection, name: str, columns: str, rows: pa.Table) 
 
 @contextmanager
 def _without_backslash_escapes(connection: Connection) -> Iterator[None]:
-    """In this mode PyMySQL has only apostrophes to escape, which takes a tenth of the time on JSON."""
+    """In this mode PyMySQL has only apostrophes to escape, which is much quicker on JSON."""
     usual = connection.exec_driver_sql("SELECT @@sql_mode").scalar()
     connection.exec_driver_sql("SET sql_mode = %s", (f"{usual},NO_BACKSLASH_ESCAPES".lstrip(","),))
     try:
