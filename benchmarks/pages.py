@@ -57,6 +57,12 @@ def compare(what: str, small: Fetch, large: Fetch, detail: Callable[[], str] = s
     report(what, usual[1] / usual[0], "x", 2, figures)
 
 
+def download(host: str, fetch: Fetch) -> None:
+    started = time.perf_counter()
+    students = len(fetch().splitlines()) - 1
+    print(f"{host}: the download of {students:,} students takes {time.perf_counter() - started:.1f} s")
+
+
 def middle_page(size: int) -> dict[str, int]:
     return {"page": size // 50}
 
@@ -79,7 +85,7 @@ def standalone(mode: str) -> None:
                 for what, where in (pages | {"materials": ("materials", {})}).items():
                     compare(f"serve: {what}", *(page(size, *where) for size in SIZES))
                 compare("serve: middle page", *(page(size, "course", middle_page(size)) for size in SIZES))
-                print(f"serve: the download takes {seconds(page(SIZES[1], 'course', {'download': 1})):.1f} s")
+                download("serve", page(SIZES[1], "course", {"download": 1}))
             finally:
                 server.terminate()
 
@@ -131,7 +137,7 @@ def in_moodle(folder: str, mode: str) -> None:
             if role == "teacher":
                 middles = (each.page("index", middle_page(size)) for each, size in zip(visitors, SIZES, strict=True))
                 compare(f"{name}: middle page", *middles)
-                print(f"{name}: the download takes {seconds(visitors[1].page('index', {'download': 1})):.1f} s")
+                download(name, visitors[1].page("index", {"download": 1}))
 
 
 if __name__ == "__main__":

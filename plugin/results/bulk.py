@@ -27,10 +27,7 @@ def insert(connection: Connection, table: Table, rows: pa.Table) -> None:
         _copy(connection, name, columns, rows)
     elif connection.dialect.name == "sqlite":
         _insert_values(connection, name, columns, rows, "?")
-    elif (
-        connection.engine.url.query.get("local_infile") and connection.exec_driver_sql("SELECT @@local_infile").scalar()
-    ):
-        # Only where the URL asks for it, as the simulator's does, since it lets the server read any file that this process can.
+    elif _may_load_data(connection):
         _load_data(connection, name, columns, rows)
     else:
         # Numbers reach the server as text either way, and Arrow is quicker at writing them than PyMySQL.
@@ -53,6 +50,12 @@ def _insert_values(connection: Connection, name: str, columns: str, rows: pa.Tab
     for batch in rows.combine_chunks().to_batches(_STATEMENT_CELLS // rows.num_columns):
         cells = tuple(chain.from_iterable(zip(*batch.to_pydict().values(), strict=True)))
         connection.exec_driver_sql(f"INSERT INTO {name} ({columns}) VALUES {','.join([one_row] * len(batch))}", cells)
+
+
+def _may_load_data(connection: Connection) -> bool:
+    """Only where the URL asks for it, as the simulator's does, since it lets the server read this process's files."""
+    asked = connection.engine.url.query.get("local_infile")
+    return bool(asked and connection.exec_driver_sql("SELECT @@local_infile").scalar())
 
 
 def _load_data(connection: Connection, name: str, columns: str, rows: pa.Table) -> None:
