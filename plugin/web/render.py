@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape
 
 import mstache
 
@@ -23,8 +24,13 @@ def templates() -> dict[str, str]:
 
 def render(name: str, context: Mapping[str, Any]) -> str:
     return mstache.render(
-        templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)]
+        templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)], escape=_escaped
     )
+
+
+def _escaped(text: Any) -> bytes:
+    """As Moodle does it. mstache's own way also spells out the slashes and equals signs of an address."""
+    return escape(bytes(text).decode(), {'"': "&quot;"}).encode()
 
 
 def _str(text: str, render_inner: Callable[[str], str]) -> str:
