@@ -72,7 +72,17 @@ class Shows(StrEnum):
 class Status(StrEnum):
     ACTIVE = "active"  # between the enrolment's start and end
     SUSPENDED = "suspended"
+    SHUT_OUT = "shut_out"  # their enrolment method was switched off, at `end` or later
     LEFT = "left"  # unenrolled; `end` says when
+
+
+class Basis(StrEnum):
+    """Where a final grade comes from."""
+
+    STATED = "stated"  # a sheet gives the result
+    TYPED = "typed"  # a teacher typed the total into the gradebook
+    FORMULA = "formula"  # the gradebook worked it out in a way that only it can
+    MARKS = "marks"  # the gradebook added up whichever marks it had
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,12 @@ def _table(key: str, /, **columns: pa.DataType) -> Table:
 
 
 _TEXT, _WORDS, _TIME, _NUMBER, _FLAG = pa.string(), pa.list_(pa.string()), pa.float64(), pa.float64(), pa.bool_()
+_IN_GRADEBOOK = {
+    "category": _TEXT,  # the one that holds it; unknown for the whole course's
+    "points": _NUMBER,  # the size of its scale
+    "coefficient": _NUMBER,  # its weight in that category; unknown where that goes by points
+    "extra_credit": _FLAG,
+}
 
 TABLES: dict[str, Table] = {
     "courses": _table(
@@ -97,7 +113,12 @@ TABLES: dict[str, Table] = {
         start=_TIME,
         end=_TIME,
         ongoing=_FLAG,  # the source says that the term is not over, whatever its dates
-        reset=_TIME,  # the last reset: earlier events belong to an earlier term
+        reset=_TIME,  # when a reset or restore last began a new term: earlier events belong to an earlier one
+        chosen_start=_TIME,  # the teacher's word, where `start` and `end` are only claims
+        chosen_end=_TIME,
+        chosen_pass=_NUMBER,  # the teacher's pass mark, as a share of the total
+        pass_mark=_NUMBER,  # the gradebook's, on the scale of its total
+        pass_share=_NUMBER,  # the share that is assumed to pass where there is neither
         timezone=_TEXT,  # where the course's days begin and end; UTC when unknown
         shows=_WORDS,  # of Shows
     ),
@@ -110,6 +131,8 @@ TABLES: dict[str, Table] = {
         status=_TEXT,  # a Status
         start=_TIME,
         end=_TIME,
+        added=_TIME,  # when the enrolment was really made, if its `start` was set back
+        completed=_TIME,  # when they completed the course
         groups=_WORDS,
     ),
     "objects": _table(
@@ -122,7 +145,9 @@ TABLES: dict[str, Table] = {
         section_title=_TEXT,
         position=_NUMBER,  # place in course order
         available=_FLAG,  # false when hidden or deleted; unknown counts as true
-        restricted=_FLAG,  # open to some students only
+        deleted=_FLAG,
+        restricted=_FLAG,  # meant for some students only: those who opened it, unless `access` says more
+        listed=_FLAG,  # meant only for those who have a row in `access`
         created=_TIME,
         mime=_TEXT,
         media=_WORDS,  # what it embeds or links to: video, audio, image
@@ -132,9 +157,36 @@ TABLES: dict[str, Table] = {
         chosen_poles=_WORDS,  # the style poles that the teacher says it suits
         graded=_FLAG,
         required=_FLAG,
+        optional=_FLAG,  # the teacher's word on whether this work is expected
+        takes_hand_ins=_FLAG,  # false for work that is done offline or in another tool
+        opens=_TIME,
         due=_TIME,
+        closes=_TIME,  # nothing is accepted after this
         weight=_NUMBER,  # in the course's grade; only the ratios within a course matter
         pass_score=_NUMBER,  # 0 to 1
+        **_IN_GRADEBOOK,
+    ),
+    "categories": _table(
+        "course category_id",
+        course=_TEXT,
+        category_id=_TEXT,
+        method=_TEXT,  # how it combines its marks: sum, mean, median, min or max
+        drop_lowest=_NUMBER,
+        keep_highest=_NUMBER,
+        lowest=_NUMBER,  # the bottom of its scale
+        **_IN_GRADEBOOK,
+    ),
+    "access": _table(
+        "course object learner",
+        course=_TEXT,
+        object=_TEXT,
+        learner=_TEXT,
+        theirs=_FLAG,  # unknown where a condition could not be read
+        locked=_FLAG,  # by something that they have yet to complete
+        # Their own dates, where they differ from the object's. One that is lifted, or not in sight, is infinite.
+        opens=_TIME,
+        due=_TIME,
+        closes=_TIME,
     ),
     "lom": _table(
         "course record",
@@ -179,9 +231,10 @@ TABLES: dict[str, Table] = {
         course=_TEXT,
         object=_TEXT,
         learner=_TEXT,
-        status=_TEXT,  # "submitted", "draft", or "none" for a row that only carries a deadline
+        status=_TEXT,  # of the latest attempt: "submitted", "draft" or "none"
         time=_TIME,
-        due=_TIME,  # their own deadline, where it differs from the object's; infinite where it is lifted
+        earlier=_TIME,  # when an earlier attempt was handed in
+        withdrawn=_TIME,  # when it was last removed, reverted to a draft or reopened
     ),
     "responses": _table(
         "course attempt question",
@@ -215,6 +268,15 @@ TABLES: dict[str, Table] = {
         time=_TIME,  # when it was given; hidden marks are left out
         score=_NUMBER,  # 0 to 1; unknown where a mark was taken back
     ),
+    "grades": _table(
+        "course object learner",
+        course=_TEXT,
+        object=_TEXT,
+        learner=_TEXT,
+        time=_TIME,
+        score=_NUMBER,  # what the gradebook holds now, hidden or not; 0 to 1, or more with extra credit
+        excused=_FLAG,
+    ),
     "outcomes": _table(
         "course learner",
         course=_TEXT,
@@ -222,6 +284,7 @@ TABLES: dict[str, Table] = {
         grade=_NUMBER,  # on the course's own scale
         grade_max=_NUMBER,
         passed=_NUMBER,  # 1, 0 or unknown; it counts only once the term has finished
+        basis=_TEXT,  # a Basis; in a course with no `categories`, it is always stated
     ),
     "answers": _table(
         "learner source",
@@ -259,6 +322,11 @@ def _conform(table: str, schema: pa.Schema, rows: Any) -> pa.Table:
         rows = pa.Table.from_pandas(pd.DataFrame(rows), preserve_index=False)
     if strays := set(rows.column_names) - set(schema.names):
         raise ValueError(f"{table} has no column {', '.join(sorted(strays))}")
+    return with_schema(rows, schema)
+
+
+def with_schema(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Columns that the rows lack are unknown, as in a file from before they were added."""
     return pa.table(
         [
             _cast(rows[field.name], field.type)

@@ -1,173 +1,59 @@
-"""Some courses as they stood at one moment. Features read only this, so none can see the future."""
+"""Some courses as they stood at one moment, with the facts that everything else reads here and decides nowhere else."""
 
-from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.assessment import assessment
+from studylens.ingest.course.calendar import Calendar
 from studylens.ingest.course.dates import terms_of
-from studylens.ingest.course.days import local_days
-from studylens.ingest.course.kinds import resolve_kinds
-from studylens.ingest.frames import among, lookup, only
-from studylens.ingest.store import Store
-from studylens.ingest.store.bundle import Bundle, frames_from
-from studylens.ingest.tables import Action, Shows, Status
-
-AsOf = float | Sequence[float]
-"""One time for all the courses, or one for each."""
+from studylens.ingest.course.outcomes import Outcomes
+from studylens.ingest.course.records import Records
+from studylens.ingest.course.work import Work
+from studylens.ingest.frames import lookup
 
 
-class Courses:
-    """Each frame holds the rows of all the courses, since a step in pandas costs as much for ten rows as for thousands.
+class Courses(Records):
+    @cached_property
+    def work(self) -> Work:
+        """What each student owes."""
+        return Work(self)
 
-    The columns `course`, `student` and `object` are row numbers in `info`, `students` and `objects`. The last two are
-    -1 for anyone and anything else.
-    """
-
-    def __init__(self, stored: Mapping[str, pd.DataFrame], as_of: AsOf, visit_gap: int = 1800) -> None:
-        self.stored = stored
-        """The rows of every table, future ones included. Read the properties instead."""
-        self.visit_gap = visit_gap
-        info = stored["courses"].assign(as_of=np.asarray(as_of, np.int64))
-        reset = info["reset"].where(info["reset"] <= info["as_of"])
-        self.info = info.assign(
-            name=info["name"].replace("", None).fillna(info["id"]),
-            timezone=info["timezone"].fillna("UTC"),
-            reset=reset,
-            reset_later=info["reset"] > info["as_of"],
-            since=reset.fillna(-np.inf),
-        )
-        """The `courses` table, with `as_of`. `since` is when the present term began to count."""
-        self._numbered_tables: dict[str, pd.DataFrame] = {}
-
-    @classmethod
-    def from_bundles(cls, bundles: Sequence[Bundle], as_of: AsOf, visit_gap: int = 1800) -> Self:
-        return cls(frames_from(bundles), as_of, visit_gap)
-
-    @classmethod
-    def from_store(cls, store: Store, ids: Sequence[str], as_of: AsOf, visit_gap: int = 1800) -> Self:
-        return cls.from_bundles([store.bundle(course) for course in ids], as_of, visit_gap)
-
-    def with_info(self, **columns: Any) -> "Courses":
-        """The same courses, with other values in the `courses` table."""
-        stored = {**self.stored, "courses": self.stored["courses"].assign(**columns)}
-        return Courses(stored, self.info["as_of"], self.visit_gap)
-
-    def shows(self, *wanted: Shows) -> pd.Series:
-        """For each course: whether its source is able to show all of these."""
-        return pd.Series([shown.issuperset(wanted) for shown in self._shown], dtype=bool)
+    @cached_property
+    def assessment(self) -> pd.DataFrame:
+        """Which work counts towards results, and which marks are still to come."""
+        return assessment(self, self.work)
 
     @cached_property
     def terms(self) -> pd.DataFrame:
-        """For each course: start, end, started and finished."""
-        return terms_of(self.info, self.events)
+        """When each course runs."""
+        return terms_of(self, self.assessment)
 
     @cached_property
-    def students(self) -> pd.DataFrame:
-        """Everyone who has been a student by now, by course and id. `active` marks those who still are."""
-        rows = self.stored["enrolments"].join(self.info[["as_of", "since"]], on="course")
-        rows = only(rows, (rows["role"] != "staff") & ~(rows["start"] > rows["as_of"]) & ~(rows["end"] < rows["since"]))
-        # Where the source says when a suspension began, the student was active until then.
-        status_allows = ~rows["status"].isin([Status.SUSPENDED, Status.LEFT]) | rows["end"].notna()
-        return rows.assign(active=status_allows & ~(rows["end"] <= rows["as_of"]))
+    def outcomes(self) -> Outcomes:
+        """Who passed."""
+        return Outcomes(self, self.work, self.assessment, self.terms)
 
     @cached_property
-    def objects(self) -> pd.DataFrame:
-        """Objects in course order, with their `id`, `kinds` (a frozenset) and `kind_source`."""
-        rows = self.stored["objects"].rename(columns={"object": "id"})
-        rows = rows[~(rows["created"] > lookup(self.info["as_of"], rows["course"]))]
-        rows = rows.sort_values(["course", "position"], ignore_index=True)
-        kinds, sources = resolve_kinds(rows, self.stored["lom"])
-        return rows.assign(
-            kinds=pd.Series(kinds, dtype=object),
-            kind_source=pd.Series(sources, dtype="str"),
-            available=rows["available"] != 0,
+    def calendar(self) -> Calendar:
+        return Calendar(self, self.terms)
+
+    @cached_property
+    def work_now(self) -> pd.DataFrame:
+        """Each student's state for every piece of work, as `Work.at` gives it."""
+        now = self.calendar.today_snapshots()
+        # Marks keep coming after the end of a term, and whatever has no deadline has fallen due by then.
+        is_over = lookup(self.terms["finished"], now["course"])
+        now["time"] = np.where(is_over, lookup(self.info["as_of"], now["course"]), now["time"])
+        return self.work.at(now, term_is_over=is_over, everything=True)
+
+    @cached_property
+    def listed(self) -> pd.Series:
+        """The students whom pages and exports show: the active ones, and those whose enrolment lapsed with the term."""
+        has_result = self.outcomes.students[["passed", "grade"]].notna().any(axis=1)
+        term = self.students[["course"]].join(self.terms, on="course")
+        stayed = self.students["end"] >= term["end"]
+        return self.students["active"] | (
+            term["finished"] & (has_result | (stayed & (self.students["status"] != "left")))
         )
-
-    def of_kind(self, *kinds: str) -> pd.Series:
-        """Which objects are of any of these kinds."""
-        return pd.Series([not own.isdisjoint(kinds) for own in self.objects["kinds"].tolist()], dtype=bool)
-
-    @cached_property
-    def events(self) -> pd.DataFrame:
-        """Students' events, by course and in time order. `stay` is NaN where a visit ended; `day` is the local day."""
-        rows = self.recorded("events")
-        rows = only(rows.drop(columns=["learner", "parent"]), self._events_known & (rows["student"] >= 0))
-        gap, course = rows.pop("gap"), rows["course"]
-        ends_by = lookup(self.info["as_of"].where(self.shows(Shows.STAYS)), course)
-        return rows.assign(
-            stay=gap.where((gap <= self.visit_gap) & (rows["time"] + gap <= ends_by)),
-            day=local_days(self.info["timezone"], course, rows["time"]),
-        )
-
-    def events_of_anyone(self, *actions: Action) -> pd.DataFrame:
-        """These events, those of staff included."""
-        rows = self.recorded("events")
-        return self._by_now(rows[among(rows["action"], *actions)])
-
-    @cached_property
-    def event_counts(self) -> pd.DataFrame:
-        """For each course: how many events are `stored`, and how many are `known` in this term by now."""
-        rows = self.stored["events"]
-        return pd.DataFrame(
-            {"stored": self.per_course(rows), "known": self.per_course(rows, self._events_known).astype(int)}
-        )
-
-    def per_course(self, rows: pd.DataFrame, amounts: Any = None) -> pd.Series:
-        """How many of the rows each course has, or their sum of `amounts`."""
-        return pd.Series(np.bincount(rows["course"], amounts, len(self.info)))
-
-    def per_student(self, rows: pd.DataFrame, amounts: Any = None) -> pd.Series:
-        """As `rows.groupby("student").size()`, or the sum of `amounts`, with 0 for students who have no row."""
-        return pd.Series(np.bincount(rows["student"] + 1, amounts, len(self.students) + 1)[1:], dtype=float)
-
-    def of_their_course(self, by_course: pd.Series) -> np.ndarray:
-        """For each student, their course's value."""
-        return lookup(by_course, self.students["course"])
-
-    def known(self, table: str) -> pd.DataFrame:
-        """The rows of a table with a `time` column that belong to this term and are not in the future."""
-        return self._by_now(self.recorded(table))
-
-    def recorded(self, table: str) -> pd.DataFrame:
-        """All of a table's rows, for what has no time of its own, such as a deadline."""
-        if table not in self._numbered_tables:
-            self._numbered_tables[table] = self._numbered(self.stored[table])
-        return self._numbered_tables[table]
-
-    def student_rows(self, rows: pd.DataFrame, column: str) -> np.ndarray:
-        """The student that a categorical column of learners' ids names in each row's course, or -1."""
-        return self._row_numbers(rows, column, self.students, "learner")
-
-    @cached_property
-    def _shown(self) -> list[frozenset[str]]:
-        return [frozenset(shown if isinstance(shown, list) else ()) for shown in self.info["shows"].tolist()]
-
-    @cached_property
-    def _events_known(self) -> np.ndarray:
-        return self._is_known(self.stored["events"])
-
-    def _by_now(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return only(rows, self._is_known(rows))
-
-    def _is_known(self, rows: pd.DataFrame) -> np.ndarray:
-        time, course = rows["time"].to_numpy(), rows["course"]
-        return (time >= lookup(self.info["since"], course)) & (time <= lookup(self.info["as_of"], course))
-
-    def _numbered(self, rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.assign(student=self.student_rows(rows, "learner"))
-        if "object" not in rows:
-            return rows
-        return rows.assign(object_id=rows["object"], object=self._row_numbers(rows, "object", self.objects, "id"))
-
-    def _row_numbers(self, rows: pd.DataFrame, column: str, named: pd.DataFrame, key: str) -> np.ndarray:
-        """A merge on the course and an id, by way of a table that has a cell for each pair."""
-        if rows.empty:
-            return np.zeros(0, int)
-        ids = rows[column].cat
-        numbers = np.full((len(self.info), len(ids.categories) + 1), -1)
-        numbers[named["course"], ids.categories.get_indexer(named[key])] = named.index
-        numbers[:, -1] = -1  # pandas codes an unknown id as -1
-        return numbers[rows["course"].to_numpy(), ids.codes.to_numpy()]

@@ -17,7 +17,7 @@ def attendance(courses: Courses) -> pd.DataFrame:
     day, days = pd.factorize(events["day"])
     return pd.DataFrame(
         {
-            "lastseen": events.groupby("student")["time"].max().reindex(courses.students.index).astype(float),
+            "lastseen": courses.seen["last"],
             "events": courses.per_student(events, events["clicks"]).astype(int),
             "activedays": np.count_nonzero(cross_sum(events["student"], day, (size, len(days))), axis=1),
             "weekly": _weekly(courses),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from studylens.ingest.tables import REPETITIVE
+from studylens.ingest.tables import REPETITIVE, with_schema
 
 
 class DamagedStoreError(Exception):
@@ -84,7 +84,7 @@ class Blobs:
 
     def get(self, name: str, schema: pa.Schema | None = None) -> pa.Table:
         table = pq.ParquetFile(pa.BufferReader(self.content(name))).read(use_threads=False)
-        return table if schema is None else table.cast(schema)
+        return table if schema is None else with_schema(table, schema)
 
     def keep_only(self, names: Collection[str]) -> None:
         for path in self.folder.glob("*-*"):

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from studylens.ingest.store.timeline import STORED_EVENTS
-from studylens.ingest.tables import TABLES
+from studylens.ingest.tables import TABLES, with_schema
 
 Bundle = Mapping[str, bytes]
 """One course's Parquet files, by table."""
 
 SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {"events": STORED_EVENTS}
 _ONLY_FOR_MERGING = ("course", "id", "order", "post", "message", "attempt")
-_SMALL = ("courses", "enrolments", "objects", "lom")
+_SMALL = ("courses", "enrolments", "objects", "categories", "lom")
 
 
 def frames_from(bundles: Sequence[Bundle]) -> dict[str, pd.DataFrame]:
@@ -28,27 +28,28 @@ def frames_from(bundles: Sequence[Bundle]) -> dict[str, pd.DataFrame]:
 
 
 def _frame(table: str, bundles: Sequence[Bundle]) -> pd.DataFrame:
-    fields = [field for field in SCHEMAS[table] if table == "courses" or field.name not in _ONLY_FOR_MERGING]
+    fields = [field for field in SCHEMAS[table] if table in _SMALL or field.name not in _ONLY_FOR_MERGING]
     categorical = [field.name for field in fields if field.type == pa.string() and table not in _SMALL]
     schema = pa.schema(field.with_type(_type_in_frames(field, categorical)) for field in fields)
     parts = {
-        number: pq.ParquetFile(pa.BufferReader(bundle[table]), read_dictionary=categorical).read(
-            schema.names, use_threads=False
-        )
+        number: _read(bundle[table], schema.names, categorical)
         for number, bundle in enumerate(bundles)
         if table in bundle
     }
-    # A file from before a column was added lacks it.
-    rows = pa.concat_tables(parts.values(), promote_options="default") if parts else pa.table({})
-    columns = [rows[field.name] if field.name in rows.column_names else pa.nulls(len(rows)) for field in schema]
-    frame = (
-        pa.table(columns, schema.names)
-        .cast(schema)
-        .to_pandas(types_mapper=lists_stay_in_arrow, split_blocks=True, use_threads=False)
-    )
+    rows = with_schema(pa.concat_tables(parts.values(), promote_options="default") if parts else pa.table({}), schema)
+    frame = rows.to_pandas(types_mapper=lists_stay_in_arrow, split_blocks=True, use_threads=False)
     if table == "courses":
         return frame.rename(columns={"course": "id"})
     return frame.assign(course=np.repeat(np.array(list(parts), int), [len(part) for part in parts.values()]))
+
+
+def _read(content: bytes, columns: Sequence[str], categorical: Sequence[str]) -> pa.Table:
+    """A file from before a column was added lacks it."""
+    about = pq.read_metadata(pa.BufferReader(content))
+    present = [name for name in categorical if name in about.schema.names]
+    return pq.ParquetFile(pa.BufferReader(content), metadata=about, read_dictionary=present).read(
+        columns, use_threads=False
+    )
 
 
 def _type_in_frames(field: pa.Field, categorical: Sequence[str]) -> pa.DataType:

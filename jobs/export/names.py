@@ -4,6 +4,7 @@ TABLES = (
     "events",
     "features",
     "outcomes",
+    "work",
     "styles",
     "risk",
     "risk_history",

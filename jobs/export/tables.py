@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import outcomes
 from studylens.ingest.errors import InputError
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
@@ -44,9 +43,9 @@ class Exports:
 
     def events(self) -> Chunks:
         def rows(courses: Courses) -> pd.DataFrame:
-            events = courses.events[lookup(courses.students["active"], courses.events["student"])]
+            events = courses.events[lookup(courses.listed, courses.events["student"])]
             return events.assign(
-                time=np.datetime_as_string(events["time"].to_numpy("datetime64[s]"), timezone="UTC"),
+                time=_as_text(events["time"]),
                 learner=courses.students["learner"].array.take(events["student"]),
                 action=events["action"].astype("str"),
                 object=events["object_id"].astype("str"),
@@ -57,16 +56,30 @@ class Exports:
     def features(self) -> Chunks:
         def rows(courses: Courses) -> pd.DataFrame:
             parts = [courses.students[["course", "learner"]], behaviour_features(courses), risk_features(courses)]
-            return pd.concat(parts, axis=1)[courses.students["active"]]
+            return pd.concat(parts, axis=1)[courses.listed]
 
         return self._from_store(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
 
     def outcomes(self) -> Chunks:
         def rows(courses: Courses) -> pd.DataFrame:
-            students = courses.students.join(outcomes(courses))
-            return students[students["active"] | students["passed"].notna()]
+            students = courses.students.join(courses.outcomes.students.drop(columns="completed"))
+            return students[courses.listed | students["passed"].notna()]
 
         return self._from_store(rows, ["learner", "passed", "grade", "grade_max"])
+
+    def work(self) -> Chunks:
+        def rows(courses: Courses) -> pd.DataFrame:
+            work = courses.work_now[lookup(courses.listed, courses.work_now["student"])]
+            return work.assign(
+                learner=courses.students["learner"].array.take(work["student"].to_numpy()),
+                object=courses.objects["id"].array.take(work["object"].to_numpy()),
+                state=work["state"].astype("str"),
+                deadline=_as_text(work["due"]),
+                handed_in=_as_text(work["last_handed_in"].where(work["done"])),
+                mark=(100 * work["score"]).round(5),
+            )
+
+        return self._from_store(rows, ["learner", "object", "state", "deadline", "handed_in", "mark"])
 
     def styles(self) -> Chunks:
         rows = self.results.frame("style")
@@ -127,3 +140,8 @@ class Exports:
         """The summary of the last run that published anything."""
         runs = [run["summary"] for run in self.results.rows("run") if run["status"] in ("ok", "partial")]
         return runs[-1] if runs else {}
+
+
+def _as_text(times: pd.Series) -> pd.Series:
+    text = np.datetime_as_string(times.fillna(0).to_numpy(int).astype("datetime64[s]"), timezone="UTC")
+    return pd.Series(text, times.index, "str").where(times.notna())

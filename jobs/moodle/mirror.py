@@ -19,6 +19,7 @@ from studylens.ingest.sources.moodle.database.people import deleted_users
 from studylens.ingest.sources.moodle.database.reader import read_moodle, site_timezone
 from studylens.ingest.store import DamagedStoreError, Store
 from studylens.ingest.store.erasures import Erasure
+from studylens.ingest.store.rows import merge
 from studylens.jobs.moodle.choices import Choices
 from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
@@ -86,8 +87,8 @@ def erase(workspace: Workspace, store: Store, requests: Iterable[Erasure]) -> No
 def _keep_terms_that_were_reset(store: Store, courses: pa.Table, workspace: Workspace, settings: Settings) -> None:
     """A reset wipes grades and enrolments in Moodle, so last term can be learnt from only as it was stored."""
     before = {row["course"]: row["reset"] for row in store.arrow("courses").to_pylist()}
-    for row in courses.to_pylist():
-        if row["reset"] and row["course"] in before and row["reset"] != before[row["course"]]:
+    for row in merge("courses", courses).to_pylist():
+        if row["reset"] and row["course"] in before and row["reset"] > (before[row["course"]] or 0):
             try:
                 old_term = Courses.from_store(store, [row["course"]], row["reset"] - 1, settings.visit_gap * 60)
                 keep_before_reset(old_term, workspace)

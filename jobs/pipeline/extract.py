@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import outcomes
+from studylens.ingest.course.work import MISSING
 from studylens.ingest.features.attendance import attendance
 from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.features.styles.catalogue import behaviour_features
-from studylens.ingest.frames import lookup
+from studylens.ingest.features.work_list import work_list
+from studylens.ingest.frames import among, lookup
 from studylens.ingest.store.bundle import Bundle
 from studylens.jobs.pipeline.extracts import as_tables
 from studylens.jobs.pipeline.steps.suggest.extract import describe_study
@@ -33,12 +34,13 @@ def describe(bundles: Sequence[Bundle], as_of: int, visit_gap: int) -> Descripti
 
 
 def describe_courses(courses: Courses) -> dict[str, pa.Table]:
-    frames = {"course": heads(courses), "object": _objects(courses), **_learners(courses)}
+    frames = {"course": heads(courses), "object": _objects(courses), "work": work_list(courses), **_learners(courses)}
     return as_tables(courses, frames | describe_terms(courses) | describe_study(courses))
 
 
 def heads(courses: Courses) -> pd.DataFrame:
     info, terms, students, counts = courses.info, courses.terms, courses.students, courses.event_counts
+    results = courses.outcomes.courses
     size, events = courses.per_course(students), courses.per_student(courses.events)
     by_students, by_active = (
         courses.per_course(students, own).astype(int) for own in (events, events * students["active"])
@@ -50,6 +52,11 @@ def heads(courses: Courses) -> pd.DataFrame:
         timestart=terms["start"],
         timeend=terms["end"],
         timereset=info["reset"],
+        startsource=terms["start_source"],
+        endsource=terms["end_source"],
+        passpercent=(100 * results["pass_share"]).round(5),
+        passsource=results["pass_source"],
+        awaited=results["awaited"],
         students=size,
         active=courses.per_course(students[students["active"]]),
         events_used=by_active,
@@ -62,9 +69,16 @@ def heads(courses: Courses) -> pd.DataFrame:
 def _has_more_to_come(courses: Courses) -> pd.Series:
     settled_by, more = courses.info["as_of"] - courses.visit_gap, courses.info["reset_later"]
     for table, rows in courses.stored.items():
-        for name in () if table == "courses" else rows.columns.intersection(["time", "start", "end", "created"]):
-            more = more | more.index.isin(rows["course"][rows[name] > lookup(settled_by, rows["course"])])
-    return more
+        for name in (
+            ()
+            if table == "courses"
+            else rows.columns.intersection(["time", "start", "end", "created", "completed", "due"])
+        ):
+            more = more | more.index.isin(
+                rows["course"][rows[name].between(lookup(settled_by, rows["course"]), np.inf, inclusive="neither")]
+            )
+    # Results that are awaited can be settled by time alone.
+    return more | courses.outcomes.courses["awaited"]
 
 
 def _objects(courses: Courses) -> pd.DataFrame:
@@ -80,8 +94,17 @@ def _objects(courses: Courses) -> pd.DataFrame:
 
 def _learners(courses: Courses) -> dict[str, pd.DataFrame]:
     students, came = courses.students, attendance(courses)
-    learner = students[["course", "learner", "name", "groups"]].join(came).assign(passed=outcomes(courses)["passed"])
-    features = pd.concat(
-        [students[["course", "learner", "active"]], behaviour_features(courses), came["events"]], axis=1
+    learner = (
+        students[["course", "learner", "name", "groups"]]
+        .join(came)
+        .join(courses.outcomes.students.rename(columns={"grade": "finalgrade", "grade_max": "finalgrademax"}))
     )
-    return {"learner": learner[students["active"]], "features": features}
+    missing = courses.per_student(courses.work_now, among(courses.work_now["state"], *MISSING))
+    learner = learner.assign(
+        missing=missing.where(courses.of_their_course(courses.work.can_be_missed)), active=students["active"]
+    )
+    features = pd.concat(
+        [students[["course", "learner"]].assign(active=courses.listed), behaviour_features(courses), came["events"]],
+        axis=1,
+    )
+    return {"learner": learner[courses.listed], "features": features}

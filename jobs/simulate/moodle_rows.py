@@ -99,7 +99,10 @@ def _people(played: Played) -> TableParts:
     yield "role_assignments", {"roleid": roles, "contextid": context_id(COURSE, course), "userid": everyone}
     own = _group_of(played, students)
     groups = np.unique(own)
-    yield "groups", {"id": groups, "courseid": course, "name": [f"Group {n + 1}" for n in range(len(groups))]}
+    yield (
+        "groups",
+        {"id": groups, "courseid": course, "participation": 1, "name": [f"Group {n + 1}" for n in range(len(groups))]},
+    )
     yield "groups_members", {"groupid": own, "userid": students}
     chats = {"id": groups, "type": 2, "component": "core_group", "itemtype": "groups", "itemid": groups}
     yield "message_conversations", chats

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from studylens.ingest.store import DamagedStoreError, write_atomically
+from studylens.ingest.store.blobs import Blobs
 from studylens.plugin.results.database import Results
 from studylens.plugin.results.upgrade import add_what_is_missing, rebuild_page_data
 
@@ -29,9 +30,25 @@ def _extend_results(workspace: Path) -> None:
     add_what_is_missing(Results.workspace(workspace / "results.sqlite"))
 
 
+def _move_own_deadlines(workspace: Path) -> None:
+    """From `submissions` to a table of their own. A Moodle's log is read again, for events that were passed over."""
+    files = Blobs(workspace / "store" / "tables")
+    with _manifest(workspace) as manifest:
+        for tables in manifest.get("courses", {}).values():
+            if "submissions" in tables and "access" not in tables and files.is_whole(tables["submissions"]):
+                rows = files.get(tables["submissions"]).select(["course", "object", "learner", "due"])
+                if len(rows := rows.filter(rows["due"].is_valid())):
+                    tables["access"] = files.put(rows)
+                    files.flush([tables["access"]])
+        if state := manifest.get("state"):
+            state.pop("settled_id", None)
+            state.setdefault("withdrawals", {})
+
+
 MIGRATIONS: tuple[Callable[[Path], None], ...] = (
     _rename_reading_state,
     _extend_results,
+    _move_own_deadlines,
 )
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1

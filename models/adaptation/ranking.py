@@ -7,6 +7,9 @@ from studylens.models.materials.fit import leanings
 from studylens.models.materials.names import STORED, SUITS
 from studylens.models.names import MATERIAL_POLES
 
+_PRESSING = ("overdue", "due_soon")
+"""These are always kept, however many there are."""
+_BY_DEADLINE = (*_PRESSING, "required")
 _REMEDIAL_PLACES = 2
 _WORTH_NAMING = 0.25
 """A leaning of this size, a score of about 3, can be given as a reason."""
@@ -17,18 +20,18 @@ def rank(candidates: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray,
 
     A candidate has `student` (a row of `leaning`, and of `shown`: the scores that they can see), `item` (a row of
     `memberships`), `due`, `place` (its order before style is considered), and `why`, an ordered category that a
-    learner's list follows: remedial, required, popular, next or next_topic.
+    learner's list follows: overdue, due_soon, remedial, required, popular, next or next_topic.
     """
     student, item, why = candidates["student"].to_numpy(), candidates["item"].to_numpy(), candidates["why"]
     fit = (leaning[student] * leanings(memberships)[item]).sum(axis=1).round(6)
     # Style has no say over required work: it goes by deadline, then by its place in the course.
-    merit = np.where(why == "required", candidates["due"].fillna(np.inf), -fit)
+    merit = np.where(why.isin(_BY_DEADLINE), candidates["due"].fillna(np.inf), -fit)
     order = np.lexsort([candidates["place"], merit, why.cat.codes, student])
     rows = candidates.assign(fit=fit).iloc[order]
-    rows = rows[(rows["why"] != "remedial") | (rows.groupby("student").cumcount() < _REMEDIAL_PLACES)]
+    rows = rows[(rows["why"] != "remedial") | (rows.groupby(["student", "why"]).cumcount() < _REMEDIAL_PLACES)]
     rows = rows.drop_duplicates(["student", "item"])
     rows = rows.assign(rank=rows.groupby("student").cumcount() + 1)
-    rows = rows[rows["rank"] <= STORED]
+    rows = rows[(rows["rank"] <= STORED) | rows["why"].isin(_PRESSING)]
     return rows.assign(**_reasons(rows, memberships, leaning, shown))
 
 
@@ -42,8 +45,10 @@ def _reasons(rows: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray, s
     suits = (gain[each, best] > 0) & (rows["fit"].to_numpy() > 0)
     cases = {
         "remedial": why == "remedial",
-        "due": (why == "required") & rows["due"].notna().to_numpy(),
-        "required": why == "required",
+        "overdue": why == "overdue",
+        "again": rows["owed_again"].to_numpy(bool) & rows["due"].isna().to_numpy(),
+        "due": why.isin(_BY_DEADLINE) & rows["due"].notna().to_numpy(),
+        "required": why.isin(_BY_DEADLINE),
         "style": suits & (shown[student, best] * own[each, best] > 0),
         "marks": suits,
         "next_topic": why == "next_topic",

@@ -59,8 +59,16 @@ def derive_record(
     media: Collection[str] = (),
     tags: Collection[str] = (),
     title: str = "",
+    kinds_are_stated: bool = False,
 ) -> Record:
-    """`media` is what the activity embeds or links to: video, audio or image."""
+    """`media` is what the activity embeds or links to: video, audio or image.
+
+    Kinds that a teacher has stated decide whether it is a video, whatever its file or its links suggest.
+    """
+    if kinds_are_stated and "video" in kinds:
+        mime, media, title = None, (), ""
+    elif kinds_are_stated and kinds:
+        mime, media = None if str(mime).startswith("video/") else mime, set(media) - {"video"}
     record = _BY_MODULE.get(module or "", Record())
     for kind in filter(kinds.__contains__, _BY_KIND):
         if kind != "content" or record.interactivity_type is None:

@@ -18,6 +18,8 @@ FILLS_GAP = {
 
 REASONS = {
     "remedial": "Go over this after {after}",
+    "overdue": "Overdue since {due}, and still accepted",
+    "again": "To be handed in again",
     "due": "Required, and due {due}",
     "required": "Required in this topic",
     "style": "Suits your {pole} preference",

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from studylens.models.risk.latecomers import as_if_on_time
 from studylens.models.risk.standing import classes, ranks
 
 _COUNTS = (
@@ -51,7 +52,7 @@ OWN_VALUES = [column for column, name in enumerate(INPUTS) if name.endswith(":va
 
 def inputs(rows: pd.DataFrame) -> np.ndarray:
     """One column for each of `INPUTS`. `rows` must hold whole classes."""
-    by, values = classes(rows), rows[list(FEATURES)].astype(np.float32)
+    by, values = classes(rows), as_if_on_time(rows)[list(FEATURES)].astype(np.float32)
     counts = values[list(_COUNTS)]
     values[list(_COUNTS)] = np.sign(counts) * np.log1p(counts.abs())
     relative = values[list(_COUNTS + _MEASURES)]

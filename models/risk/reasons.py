@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.models.risk.inputs import columns_of
+from studylens.models.risk.latecomers import as_if_on_time
 from studylens.models.risk.names import NEVER_CAME
 from studylens.models.risk.standing import classes
 
@@ -49,6 +50,7 @@ class _Facts:
     def __init__(self, rows: pd.DataFrame) -> None:
         values = rows[list(_TOPICS)].astype(float)
         self.value, self.typical = values.round(), values.groupby(classes(rows)).transform("median").round()
+        self._paced = as_if_on_time(rows)[list(_TOPICS)].astype(float).round()
         self.never_came = (values["active_days"] == 0).to_numpy()
         self.value[NEVER_CAME], self.typical[NEVER_CAME] = self.value["days_absent"], self.typical["active_days"]
 
@@ -56,7 +58,7 @@ class _Facts:
         if key == NEVER_CAME:
             return self.never_came
         topic = _TOPICS[key]
-        worse = ((self.value[key] - self.typical[key]) / topic.gap >= 1).to_numpy()
+        worse = ((self._paced[key] - self.typical[key]) / topic.gap >= 1).to_numpy()
         return worse & ~self.never_came if topic.needs_visit else worse
 
     def strongest(self, strengths: Mapping[str, np.ndarray]) -> Reasons:

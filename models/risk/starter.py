@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from studylens.models.risk.latecomers import as_if_on_time
 from studylens.models.risk.standing import classes, ranks
 
 DIRECTIONS = {
@@ -24,7 +25,7 @@ ACTIVE_DAYS = {"active_days": -1.0}
 def starter_scores(rows: pd.DataFrame, weights: Mapping[str, float]) -> np.ndarray:
     """Each student's place in their class, between 0 and 1; the least engaged is highest."""
     by = classes(rows)
-    index = ranks(rows[list(weights)], by).fillna(0) @ np.array(list(weights.values()))
+    index = ranks(as_if_on_time(rows)[list(weights)], by).fillna(0) @ np.array(list(weights.values()))
     return ranks(index.round(9).to_frame(), by).to_numpy()[:, 0] + 0.5
 
 
@@ -34,7 +35,7 @@ def fit_starter(rows: pd.DataFrame, l2: float = 0.01) -> dict[str, float]:
     It is then mixed half and half with active days, since what one university's data favours travels only so far.
     """
     directions = np.array(list(DIRECTIONS.values()))
-    X = ranks(rows[list(DIRECTIONS)], classes(rows)).fillna(0).to_numpy() * directions
+    X = ranks(as_if_on_time(rows)[list(DIRECTIONS)], classes(rows)).fillna(0).to_numpy() * directions
     known = rows["failed"].notna().to_numpy()
     X, y = X[known], rows["failed"].to_numpy()[known]
 

@@ -101,6 +101,7 @@ def suggestion_reason(key: Formula, details: Formula, after: Formula) -> Formula
     """Worded for the student. `after` is the title of the activity that the details name, if it may be named."""
     return case(
         (key.eq("remedial") & after, say("suggestion_after", after)),
+        (key.eq("overdue"), say("suggestion_overdue", moment(details["due"]))),
         (key.eq("due"), say("suggestion_due", moment(details["due"]))),
         otherwise=say(["suggestion_", key], say(["likes_", details["pole"]])) | key,
     )

@@ -154,9 +154,10 @@ HOMEWORK = {
     ],
     "submissions": [
         {"object": "one", "learner": "a", "status": "submitted", "time": 800},
-        {"object": "two", "learner": "a", "status": "submitted", "time": 2600, "due": 2500},
+        {"object": "two", "learner": "a", "status": "submitted", "time": 2600},
         {"object": "three", "learner": "a", "status": "draft", "time": 50},
     ],
+    "access": [{"object": "two", "learner": "a", "due": 2500}],
 }
 
 

@@ -5,7 +5,6 @@ import json
 import pandas as pd
 import pytest
 
-from studylens.ingest.course.work import work_at
 from studylens.ingest.sources.moodle.database import responses
 from studylens.ingest.tables import TABLES
 from support.courses import OneCourse
@@ -160,8 +159,10 @@ def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
 
 
 def test_a_total_of_zero_out_of_zero_is_no_grade(changed):
-    outcomes = changed("3", "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3").outcomes
-    assert outcomes["passed"].dropna().to_dict() == {"5": 1, "23": 0, "24": 0}
+    ended = "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3", "UPDATE mdl_assign SET duedate = 1797500000"
+    outcomes = changed("3", *ended, "UPDATE mdl_quiz SET timeclose = 1797500000").outcomes
+    shares = (outcomes["grade"] / outcomes["grade_max"]).dropna()
+    assert shares.round(2).to_dict() == {"5": 0.9, "23": 0.8, "24": 0.37}
 
 
 def test_looking_up_quiz_steps_equals_reading_them_all(recorded_site, read, tmp_path, monkeypatch):
@@ -176,7 +177,7 @@ def test_overrides_move_a_deadline(changed):
         "INSERT INTO mdl_assign_overrides (id, assignid, groupid, sortorder, duedate) VALUES (1, 1, 1, 1, 1800000000)",
         "INSERT INTO mdl_assign_overrides (id, assignid, userid, duedate) VALUES (2, 1, 5, 1900000000)",
     )
-    due = course.submissions.query("object == '26'").set_index("learner")["due"]
+    due = course.work.query("object == '26'").set_index("learner")["due"]
     assert due[["5", "6", "17", "9"]].tolist() == [1900000000, 1800000000, 1793401140, 1792969140]
 
 
@@ -192,8 +193,9 @@ def logged(name, time, **columns):
     return f"INSERT INTO mdl_logstore_standard_log ({', '.join(row)}) VALUES ({values})"
 
 
-def test_a_reset_starts_a_new_run(changed):
-    course = changed("2", logged("course_reset_ended", 1797000000))
+def test_a_reset_that_deletes_the_work_starts_a_new_term(changed):
+    wiped = "DELETE FROM mdl_assign_submission", "DELETE FROM mdl_quiz_attempts"
+    course = changed("2", logged("course_reset_ended", 1797000000), *wiped)
     assert course.events.empty and course.courses.known("posts").empty and course.marks.empty
     assert "13" not in course.students.index
     earlier = course.at(1796000000)
@@ -237,9 +239,7 @@ def test_a_quiz_is_handed_in_with_no_mark_and_no_log_row(load_recorded_site, tmp
     def hand_ins(*statements):
         execute(url := load_recorded_site("sqlite"), *statements)
         course = OneCourse(mirror(url, tmp_path_factory.mktemp("store"))[0], "2", END_OF_SCRIPT)
-        return work_at(course.courses, pd.DataFrame({"student": course.courses.students.index, "time": END_OF_SCRIPT}))[
-            "handed_in"
-        ].count()
+        return course.work["handed_in"].count()
 
     unlogged = "DELETE FROM mdl_logstore_standard_log WHERE component = 'mod_quiz'"
     logged = hand_ins("DELETE FROM mdl_quiz_attempts")

@@ -59,7 +59,7 @@ def test_tables(tmp_path):
         12.5,
     ]
     assert course.marks[["learner", "time", "score"]].to_numpy().tolist() == [["1", at("2014-02-09 12:00"), 0.75]]
-    assert len(course.submissions) == 2
+    assert course.work["handed_in"].count() == 2
 
 
 def test_a_zip_and_a_second_copy_change_nothing(tmp_path):

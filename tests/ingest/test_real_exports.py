@@ -104,7 +104,7 @@ def test_a_tutor_s_download_from_mexico_needs_its_own_zone_in_a_later_run(read, 
 
 
 def test_a_pass_mark_overrides_the_one_in_a_backup(read, exports):
-    outcomes = read(exports / "finished_course.mbz", pass_mark=1).store.frame("outcomes").dropna(subset="grade")
+    outcomes = read(exports / "finished_course.mbz", pass_mark=1).course().outcomes.dropna(subset="grade")
     assert outcomes["grade"].between(1, 49).any()
     assert (outcomes["passed"] == (outcomes["grade"] >= 1)).all()
 

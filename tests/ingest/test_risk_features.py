@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.features.risk.calendar import Calendar
 from studylens.ingest.features.risk.catalogue import features_at
 from support.cohorts import cohort, end_of, on, site
 from support.courses import OneCourse, make_course
@@ -58,7 +57,6 @@ def test_work_and_marks():
         {"object": "report", "learner": "a", "status": "submitted", "time": on(14)},
         {"object": "essay", "learner": "b", "status": "submitted", "time": on(7)},
         {"object": "report", "learner": "b", "status": "draft", "time": on(14)},
-        {"object": "report", "learner": "c", "status": "none", "due": on(30)},
     ]
     marks = [
         {"object": "essay", "learner": "a", "time": on(8), "score": 0.2},
@@ -68,6 +66,7 @@ def test_work_and_marks():
         {"object": "essay", "learner": "b", "time": on(25), "score": 1.0},
     ]
     tables = {"objects": objects, "submissions": submissions, "marks": marks}
+    tables["access"] = [{"object": "report", "learner": "c", "due": on(30)}]
     found = make_course(students="abc", info=DATES, as_of=on(20), **tables).risk_features
     expected = {
         "work_missed": [0, 1, 1],
@@ -88,9 +87,9 @@ def test_one_pass_equals_going_back_in_time(tmp_path):
     tables["enrolments"]["end"] = [on(15), on(30), *[np.nan] * 23]
     course = OneCourse(site(tmp_path, tables).store(), "c", end_of(50))
     days = [0, 9, 20, 41]
-    calendar = Calendar(course.courses)
+    calendar = course.courses.calendar
     snapshots = calendar.snapshots(pd.DataFrame({"course": 0, "day": days}))
-    for day, at_once in features_at(calendar, snapshots).groupby(snapshots["day"]):
+    for day, at_once in features_at(course.courses, snapshots).groupby(snapshots["day"]):
         pd.testing.assert_frame_equal(course.by_learner(at_once), course.at(end_of(day)).risk_features)
 
 
@@ -102,25 +101,25 @@ def test_bare_courses_have_features(info, students):
 
 
 def test_a_lifted_deadline_is_neither_missed_nor_met_early():
-    work = [
-        {"object": "essay", "learner": "a", "status": "submitted", "time": on(9), "due": np.inf},
-        {"object": "essay", "learner": "b", "status": "none", "due": np.inf},
-    ]
+    work = [{"object": "essay", "learner": "a", "status": "submitted", "time": on(9)}]
+    lifted = [{"object": "essay", "learner": learner, "due": np.inf} for learner in "ab"]
     objects = [{"object": "essay", "module": "assign", "due": on(5)}]
-    found = make_course(students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work).risk_features
+    found = make_course(
+        students="ab", info=DATES, as_of=on(20), objects=objects, submissions=work, access=lifted
+    ).risk_features
     assert not found[["work_missed", "work_late", "work_ahead", "days_overdue"]].any(axis=None)
     assert found["work_lead_days"].isna().all()
 
 
-@pytest.mark.parametrize(("day", "missed"), [(12, [0, 0, 0, 1, 0]), (30, [0, 0, 0, 1, 1])])
-def test_offline_work_is_not_missed_while_it_is_being_marked(day, missed):
+@pytest.mark.parametrize(("day", "behind"), [(12, 0), (30, 0.64)])
+def test_offline_work_is_never_missed_and_leaves_nobody_behind_while_it_is_being_marked(day, behind):
     marks = [
         {"object": "exam", "learner": learner, "time": on(10), "score": score}
         for learner, score in {"a": 0.9, "b": 0.5, "c": 0.7, "d": 0}.items()
     ]
     objects = [{"object": "exam", "module": "grade_item"}]
     found = make_course(students="abcde", info=DATES, as_of=on(day), objects=objects, marks=marks).risk_features
-    assert found["work_missed"].tolist() == missed
+    assert found["work_missed"].isna().all() and found["work_behind"].tolist() == pytest.approx([0, 0, 0, 0, behind])
 
 
 def test_last_years_students_count_only_from_their_return():
@@ -128,7 +127,7 @@ def test_last_years_students_count_only_from_their_return():
     events += [("c", on(-60), "course_view"), ("b", on(10), "course_view")]
     enrolments = [{"learner": learner, "start": on(-5) if learner == "d" else on(-310)} for learner in "abcd"]
     course = make_course(enrolments=enrolments, events=events, info=DATES, as_of=on(20))
-    snapshots = Calendar(course.courses).snapshots(pd.DataFrame({"course": 0, "day": [9, 10]}))
+    snapshots = course.courses.calendar.snapshots(pd.DataFrame({"course": 0, "day": [9, 10]}))
     assert snapshots.groupby("day")["enrolled"].agg(list).tolist() == [
         [False, False, True, True],
         [False, True, True, True],

@@ -2,15 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.ingest.course.dates import WEEK, terms_of
+from studylens.ingest.course.dates import WEEK
 from support.cohorts import on
+from support.courses import make_course
 
 TERM = [40] * 10
 
 
-def term(start, end, events, as_of, ongoing=False, reset=None):
-    info = pd.DataFrame([{"start": start, "end": end, "as_of": as_of, "ongoing": ongoing, "reset": reset}], dtype=float)
-    return terms_of(info, events.astype(int).assign(course=0)).iloc[0].astype(object).replace({np.nan: None})
+def term(start, end, events, as_of, ongoing=False, reset=None, info=(), **tables):
+    course = make_course(
+        students=[str(student) for student in events["student"].unique()],
+        events=[(str(row.student), row.time, "course_view") for row in events.itertuples()],
+        info={"start": start, "end": end, "ongoing": ongoing, "reset": reset, **dict(info)},
+        as_of=as_of,
+        **tables,
+    )
+    return course.term.astype(object).replace({np.nan: None})
 
 
 def span(weekly, after_weeks=None, start=None, end=None, **options):
@@ -21,11 +28,11 @@ def span(weekly, after_weeks=None, start=None, end=None, **options):
     return term(start, end, events, as_of, **options)
 
 
-def test_given_dates_stand():
+def test_given_dates_stand_unless_the_class_contradicts_them():
     found = span(TERM, 30, start=on(-3), end=on(400))
     assert (found.start, found.end, found.finished) == (on(-3), on(400), False)
-    assert span(TERM, end=on(20)).finished
-    assert not span(TERM, end=on(20), ongoing=True).finished
+    assert span(TERM, 12, end=on(70)).finished
+    assert not span(TERM, 12, end=on(70), ongoing=True).finished
 
 
 @pytest.mark.parametrize("tail", [[0] * 6, [5, 3, 6, 2] * 20, [2] * 12 + [18, 3]], ids=["silence", "trickle", "resits"])
@@ -74,3 +81,56 @@ def test_a_new_class_in_an_undated_course_begins_a_new_term():
     rows = [(on(365 * year + 7 * week), 40 * year + n) for year in (0, 1) for week in range(10) for n in range(40)]
     found = term(on(0, 0), None, pd.DataFrame(rows, columns=["time", "student"]), on(365 + 64))
     assert (found.start, found.finished) == (on(365), False)
+
+
+def exam(marked, **facts):
+    """A gradebook with a marked essay, and an exam that so many of the 40 have a mark for."""
+    objects = [
+        {"object": "essay", "module": "grade_item", "weight": 0.4, "takes_hand_ins": False},
+        {"object": "exam", "module": "grade_item", "weight": 0.6, "takes_hand_ins": False} | facts,
+    ]
+    marks = [{"object": "essay", "learner": str(n), "time": on(30), "score": 0.7} for n in range(40)]
+    marks += [{"object": "exam", "learner": str(n), "time": on(69), "score": 0.7} for n in range(marked)]
+    return {"objects": objects, "marks": marks}
+
+
+def test_a_class_that_still_comes_is_running_whatever_the_end_date():
+    for weeks in (5, 7, 10):
+        found = span(TERM, weeks, start=on(0), end=on(28))
+        assert (found.end, found.finished, found.end_source) == (None, False, "class_comes")
+
+
+def test_a_term_that_outlived_its_end_date_ends_with_its_teaching_and_not_in_a_holiday():
+    assert not span(TERM, 13, start=on(0), end=on(28)).finished
+    found = span(TERM, 20, start=on(0), end=on(28))
+    assert (found.end, found.finished) == (on(65), True)
+
+
+def test_looking_in_for_a_grade_does_not_reopen_a_term():
+    daily = [(on(day), student) for day in range(0, 70, 2) for student in range(20)]
+    for day in (74, 90, 120):
+        events = pd.DataFrame([*daily, *((on(day - n % 3), n) for n in range(20))], columns=["time", "student"])
+        assert term(on(0), on(70), events, on(day + 1)).finished, day
+
+
+def test_a_class_that_has_gone_is_finished_once_its_marks_are_in():
+    found = span(TERM, 20, start=on(0), end=on(365), **exam(marked=36))
+    assert (found.end, found.finished, found.end_source) == (on(65), True, "class_gone")
+
+
+@pytest.mark.parametrize("end", [None, on(365)])
+@pytest.mark.parametrize(
+    "still_to_come", [exam(marked=0), exam(marked=0, module="assign", takes_hand_ins=True, due=on(200), weight=0)]
+)
+def test_with_marks_or_a_deadline_to_come_a_silence_is_a_break(end, still_to_come):
+    assert not span(TERM, 20, start=on(0), end=end, **still_to_come).finished
+
+
+def test_a_course_whose_last_marks_never_come_is_given_up_after_half_a_year():
+    assert span(TERM, 40, start=on(0), **exam(marked=0)).finished
+
+
+def test_the_teachers_word_overrides_the_dates_and_the_class():
+    found = span(TERM, start=on(0), end=on(365), info={"chosen_start": on(7), "chosen_end": on(28)})
+    assert (found.start, found.end, found.finished, found.end_source) == (on(7), on(28), True, "teacher")
+    assert not span(TERM, 30, start=on(0), info={"chosen_end": on(300)}, **exam(marked=40)).finished

@@ -57,7 +57,7 @@ class Night:
         """Change something in every table of every course; doing it twice changes nothing."""
         execute(
             self.url,
-            "UPDATE mdl_user_enrolments SET status = 1 - status WHERE userid % 5 = 0",
+            "UPDATE mdl_role_assignments SET roleid = 8 - roleid WHERE userid % 5 = 0 AND roleid IN (3, 5)",
             "UPDATE mdl_course_modules SET visible = 1 - visible WHERE id % 7 = 0",
         )
 

@@ -14,10 +14,20 @@ from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS
 from studylens.plugin.results.database import Results
 from support.cli import export, files_in, studylens
 from support.plugin_upgrade import upgrade_plugin
-from support.releases import LAST_NIGHT, unpack
+from support.releases import LAST_NIGHT, add_unread_columns, unpack
 
 ERASED = {"moodle": "15", "files": "11"}
 RESET_COURSE = "2"
+REDEFINED = [
+    "work_missed",
+    "work_missed_share",
+    "work_behind",
+    "days_overdue",
+    "marks_earned",
+    "marks_lost",
+    "grade_settled",
+]
+"""Features are worked out as they are exported, and these now follow from each piece of work's state."""
 
 
 @pytest.fixture
@@ -48,6 +58,7 @@ def next_night(released, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: LAST_NIGHT + DAY)
     url = f"sqlite:///{released / 'moodle.sqlite'}"
     upgrade_plugin(url)
+    add_unread_columns(url)
     studylens("run", "--moodle", url, "--workspace", released / "moodle-workspace", "--quick")
 
 
@@ -56,6 +67,7 @@ def test_exports_need_no_run_first(released, site):
     for path in (released / f"{site}-exports").iterdir():
         printed = studylens("export", path.stem, "--workspace", released / f"{site}-workspace").out
         before, now = pd.read_csv(path), pd.read_csv(io.StringIO(printed))
+        before = before.drop(columns=REDEFINED, errors="ignore")
         pd.testing.assert_frame_equal(now[before.columns], before, check_dtype=False, atol=1e-4, obj=path.stem)
     assert json.loads((released / f"{site}-workspace/workspace.json").read_text())["format"] == FORMAT
 

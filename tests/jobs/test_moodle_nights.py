@@ -10,7 +10,7 @@ from studylens.ingest.tables import DAY, TABLES
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.workspace.folder import Workspace
 from studylens.plugin.results.database import Results
-from support.cli import studylens
+from support.cli import export, studylens
 from support.hosted_site import HostedSite
 
 VIEW = r"\mod_page\event\course_module_viewed"
@@ -102,7 +102,7 @@ def test_the_administrator_sets_the_pass_share_and_opts_in_to_private_messages(s
     for percent, private in [(1, 0), (100, 1)]:
         site.configure(passpercent=percent, privatemessages=private)
         site.night()
-        seen.append((stored(site, "outcomes")["passed"].sum(), len(stored(site, "messages"))))
+        seen.append((export("outcomes", site.settings.workspace)["passed"].sum(), len(stored(site, "messages"))))
     assert seen[0][0] > seen[1][0] and seen[0][1] < seen[1][1]
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studylens.ingest.course.outcomes import fates
+from studylens.ingest.course.fates import fates
 from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
 from studylens.jobs.workspace.folder import Workspace
 from studylens.jobs.workspace.risk_archive import Archive

@@ -101,7 +101,7 @@ def test_what_is_finished_hidden_or_closed_is_left_out():
 
 def test_an_extension_keeps_a_quiz_open():
     own = [{"object": "test1", "learner": "a", "due": NOW + DAY}]
-    assert listed(course_of(syllabus(test1={"due": NOW - 1}), submissions=own))[0] == ("test1", "due", NOW + DAY)
+    assert listed(course_of(syllabus(test1={"due": NOW - 1}), access=own))[0] == ("test1", "due", NOW + DAY)
 
 
 def test_work_due_soon_is_listed_whatever_its_topic():
@@ -113,10 +113,73 @@ def test_work_due_soon_is_listed_whatever_its_topic():
     ]
 
 
-@pytest.mark.parametrize(("days_late", "first"), [(3, "essay"), (30, "test2")])
-def test_work_that_is_just_overdue_is_listed_from_an_earlier_topic(days_late, first):
+def with_a_classmate(*pieces):
+    """Someone else has handed these in, so they are expected."""
+    return {
+        "students": "ab",
+        "submissions": [{"object": name, "learner": "b", "status": "submitted", "time": DAY} for name in pieces],
+    }
+
+
+@pytest.mark.parametrize("days_late", [3, 60])
+def test_overdue_work_is_offered_first_for_as_long_as_it_is_accepted(days_late):
     essay = {"module": "assign", "section": 1, "due": NOW - days_late * DAY}
-    assert names(course_of(syllabus(essay=essay), events=opened("text2", "film2")))[0] == first
+    course = course_of(syllabus(essay=essay), events=opened("text2", "film2"), **with_a_classmate("essay"))
+    assert listed(course)[0] == ("essay", "overdue", NOW - days_late * DAY)
+    assert "essay" not in names(course_of(syllabus(essay=essay | {"closes": NOW - DAY}), **with_a_classmate("essay")))
+
+
+def test_no_overdue_work_is_cut_from_a_long_list():
+    essays = {f"essay{n}": {"module": "assign", "section": 1, "due": NOW - (20 - n) * DAY} for n in range(11)}
+    assert names(course_of(syllabus(**essays), **with_a_classmate(*essays)))[:11] == list(essays)
+
+
+def test_reopened_work_is_offered_again():
+    reopened = [
+        {
+            "object": "essay",
+            "learner": "a",
+            "status": "none",
+            "time": 61 * DAY,
+            "earlier": 55 * DAY,
+            "withdrawn": 61 * DAY,
+        }
+    ]
+    tables = {"submissions": reopened, "marks": [mark("essay", 0.6, 61)], "events": opened("text3", "film3", day=90)}
+    assert listed(course_of(syllabus(essay={"module": "assign", "section": 1}), **tables))[0] == ("essay", "again")
+
+
+def test_what_is_not_open_yet_locked_or_another_groups_is_never_offered():
+    objects = syllabus(
+        text1={"opens": NOW + DAY},
+        test1={"restricted": True, "listed": True},
+        film1={"restricted": True, "listed": True},
+    )
+    assert names(course_of(objects, access=[{"object": "film1", "learner": "a", "theirs": True, "locked": True}])) == [
+        "drill1"
+    ]
+
+
+def test_the_topic_follows_where_the_student_works():
+    looked_ahead = opened("text3", "film3", day=80)
+    assert names(course_of(events=looked_ahead))[0] == "test3"
+    assert names(course_of(events=[*looked_ahead, *opened("text1", "film1", day=85)]))[0] == "test1"
+    assert names(course_of(events=opened("text1", "film1", "drill1", "text3")))[0] == "test1"
+
+
+def test_a_link_that_a_teacher_calls_a_practice_quiz_is_finished_by_opening_it():
+    objects = syllabus(link={"module": "url", "section": 1, "chosen_kinds": ["selfass"]})
+    assert "link" in names(course_of(objects)) and "link" not in names(course_of(objects, events=opened("link")))
+
+
+@pytest.mark.parametrize("lom", [[], [{"record": "r", "object": "file", "formats": ["application/pdf"]}]])
+def test_a_file_that_a_teacher_calls_a_video_is_visual(lom):
+    file = {"module": "resource", "section": 1, "mime": "application/pdf"}
+    before, after = (
+        night(course_of(syllabus(file=file | choice), lom=lom))["object"].set_index("object").loc["file"]
+        for choice in ({}, {"chosen_kinds": ["video"]})
+    )
+    assert before["verbal"] > 2 * before["visual"] and after["visual"] > 2 * after["verbal"]
 
 
 def test_looking_back_or_one_look_ahead_does_not_change_the_topic():

@@ -9,12 +9,13 @@ from studylens.plugin.package import plugin_version
 from studylens.plugin.results.tables import input_tables, result_tables
 from support.cli import studylens
 from support.plugin_upgrade import RELEASED_VERSION, upgrade_plugin
-from support.releases import LAST_NIGHT, unpack
+from support.releases import LAST_NIGHT, add_unread_columns, unpack
 
 
 @pytest.fixture
 def site(tmp_path):
     engine = create_engine(f"sqlite:///{unpack('0.1.0', tmp_path) / 'moodle.sqlite'}")
+    add_unread_columns(engine.url)
     yield engine
     engine.dispose()
 

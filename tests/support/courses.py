@@ -7,9 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.course import work
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import outcomes
 from studylens.ingest.features.risk.catalogue import risk_features
 from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.store import Store
@@ -44,9 +42,13 @@ class OneCourse:
 
     events = property(lambda self: self.named(self.courses.events))
     all_events = property(lambda self: self.courses.recorded("events"))
-    marks = property(lambda self: self.named(work.standing_marks(self.courses)))
-    submissions = property(lambda self: self.named(work.submissions(self.courses)))
-    outcomes = property(lambda self: self.by_learner(outcomes(self.courses)))
+    marks = property(
+        lambda self: self.named(
+            self.courses.work.marks.drop_duplicates(["student", "object"], keep="last").dropna(subset="score")
+        )
+    )
+    work = property(lambda self: self.named(self.courses.work_now))
+    outcomes = property(lambda self: self.by_learner(self.courses.outcomes.students.drop(columns="completed")))
     features = property(lambda self: self.by_learner(behaviour_features(self.courses)))
     risk_features = property(lambda self: self.by_learner(risk_features(self.courses)))
 

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.features.risk.calendar import Calendar
 from studylens.ingest.features.risk.material import material_features
 from studylens.ingest.features.risk.presence import presence_features
 from studylens.ingest.features.risk.work import work_features
@@ -44,10 +43,9 @@ RISK_FEATURES = {
     "material_focus": "Mean share of the class that has opened the objects they opened",
     "revisits": "Events for each object opened",
     "material_likeness": "How far they opened what classmates with better marks opened, whatever the amount",
-    "work_missed": "Pieces of work not done: past their own deadline and done by a tenth of the class, "
-    "or with no deadline and done by 60%. Offline work counts once its marking has rested for 14 days",
+    "work_missed": "Pieces of work that are overdue or closed",
     "work_missed_share": "Those as a share of all such work, by weight in the grade and by uptake",
-    "work_behind": "Pieces of work not done, due or not, each counted by the square of the share who have done it",
+    "work_behind": "Pieces of work that they owe, due or not, each counted by the square of the share who have done it",
     "days_overdue": "Days since the deadline of their oldest missed work",
     "work_late": "Pieces of work first handed in after their own deadline",
     "work_in_draft": "Pieces of work left as a draft",
@@ -64,14 +62,14 @@ RISK_FEATURES = {
 }
 
 
-def features_at(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFrame:
+def features_at(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
     """One row for each of `calendar.snapshots(...)`, and one column for each feature. NaN is unknown."""
     if snapshots.empty:
         return pd.DataFrame(columns=list(RISK_FEATURES), dtype=float)
-    students, work = calendar.courses.students, work_features(calendar.courses, snapshots)
+    students, calendar, work = courses.students, courses.calendar, work_features(courses, snapshots)
     material = material_features(calendar, snapshots, work["recent_mark_standing"])
     rows = pd.concat([presence_features(calendar, snapshots), material, work], axis=1)
-    enrolled_day = (students["start"] - calendar.start_of(students["course"], 0)) // DAY
+    enrolled_day = (courses.joined - calendar.start_of(students["course"], 0)) // DAY
     rows = rows.assign(
         enrolled_day=lookup(enrolled_day, snapshots["student"]), revisits=ratio(rows["events"], rows["objects_opened"])
     )
@@ -81,5 +79,4 @@ def features_at(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFrame:
 
 def risk_features(courses: Courses) -> pd.DataFrame:
     """One row for each of `courses.students`, as things stand now; for a finished term, as they stood at its end."""
-    calendar = Calendar(courses)
-    return features_at(calendar, calendar.snapshots(calendar.today.rename("day").rename_axis("course").reset_index()))
+    return features_at(courses, courses.calendar.today_snapshots())

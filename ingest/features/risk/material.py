@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from studylens.ingest.features.risk.calendar import EARLY_DAYS, Calendar, in_class
+from studylens.ingest.course.calendar import EARLY_DAYS, Calendar, in_class
 from studylens.ingest.frames import lookup, ratio
 
 _IN_USE = 0.1

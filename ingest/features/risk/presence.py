@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array
 
-from studylens.ingest.features.risk.calendar import EARLY_DAYS, Calendar, in_class
+from studylens.ingest.course.calendar import EARLY_DAYS, Calendar, in_class
 from studylens.ingest.frames import cross_sum, lookup, ratio
 
 _AREAS = {
@@ -46,7 +46,7 @@ def presence_features(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFra
     events_by_day = cross_sum(log["student"], log["column"], shape)
     came = events_by_day > 0
     events, days, clicks = (_Totals(daily, snapshots) for daily in (events_by_day, came, daily_clicks(log)))
-    joined = calendar.day_of(courses.students["course"], courses.students["start"].fillna(0))
+    joined = calendar.day_of(courses.students["course"], courses.joined.fillna(0))
     joined = joined.clip(0, courses.of_their_course(calendar.today))
     days_in, never_came = np.maximum(day + 1 - joined[student], 0), days.so_far == 0
     last_seen, longest_absence = (table[student, day + EARLY_DAYS] for table in _absences(came, joined))
@@ -65,7 +65,7 @@ def presence_features(calendar: Calendar, snapshots: pd.DataFrame) -> pd.DataFra
         "recent_days": days.in_last(14),
         "month_days": days.in_last(28),
         "activity_trend": 2 * days.in_last(14) - days.in_last(28),
-        "recent_attendance": _attendance(came, snapshots),
+        "recent_attendance": _attendance(came, snapshots, joined[student]),
         "irregularity": irregularity,
         "total_clicks": clicks.so_far,
         "week_clicks": clicks.in_last(7),
@@ -103,11 +103,12 @@ def _weeks(clicks: _Totals, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return active, ratio(np.sqrt(squares * weeks - total**2), total)
 
 
-def _attendance(came: np.ndarray, snapshots: pd.DataFrame) -> np.ndarray:
-    """The share of days attended, each weighted by the class's turnout and by how recent it is."""
+def _attendance(came: np.ndarray, snapshots: pd.DataFrame, joined: np.ndarray) -> np.ndarray:
+    """The share of days attended since joining, each weighted by the class's turnout and by how recent it is."""
     windows = sliding_window_view(np.pad(came, [(0, 0), (_ATTENDANCE_DAYS - 1, 0)]), _ATTENDANCE_DAYS, axis=1)
     lately = windows[snapshots["student"], snapshots["day"] + EARLY_DAYS]  # a row for each snapshot, oldest day first
     members = csr_array((snapshots["enrolled"].astype(np.int32), (snapshots["moment"], snapshots.index)))
     weights = (members @ lately) * 0.5 ** (np.arange(_ATTENDANCE_DAYS)[::-1] / 10)
-    shares = ratio(weights, weights.sum(axis=1, keepdims=True))
-    return np.einsum("ij,ij->i", lately, shares[snapshots["moment"]])
+    moment, from_day_on = snapshots["moment"].to_numpy(), weights[:, ::-1].cumsum(axis=1)
+    days_back = np.where(joined > 0, snapshots["day"] - joined, _ATTENDANCE_DAYS).clip(0, _ATTENDANCE_DAYS - 1)
+    return ratio(np.einsum("ij,ij->i", lately, weights[moment]), from_day_on[moment, days_back]).clip(max=1)

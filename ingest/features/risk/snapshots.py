@@ -6,10 +6,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.calendar import in_class
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.dates import LULL
-from studylens.ingest.course.outcomes import fates
-from studylens.ingest.features.risk.calendar import Calendar, in_class
+from studylens.ingest.course.fates import fates
 from studylens.ingest.features.risk.catalogue import features_at
 from studylens.ingest.frames import lookup
 from studylens.ingest.tables import DAY
@@ -22,13 +22,14 @@ _BEGUN_SHARE, _BEGUN_STUDENTS = 0.2, 20
 
 def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[str, pd.DataFrame]:
     """The tables `risk_term` (a row for each course), `risk_student` and `risk_snapshot`."""
-    info, terms, calendar, students = courses.info, courses.terms, Calendar(courses), fates(courses)
-    days = _chosen_days(calendar, more_days)
+    info, terms, calendar, students = courses.info, courses.terms, courses.calendar, fates(courses)
+    days = _chosen_days(courses, more_days)
     snapshots = calendar.snapshots(days)
-    features, enrolled = features_at(calendar, snapshots), snapshots["enrolled"]
+    features, enrolled = features_at(courses, snapshots), snapshots["enrolled"]
     # A class of which hardly anyone has come says nothing about the rest: it has not begun, or its log has been pruned.
     came = in_class(enrolled & (features["active_days"] > 0), snapshots)
     wanted = enrolled & (came >= np.minimum(_BEGUN_SHARE * in_class(enrolled, snapshots), _BEGUN_STUDENTS))
+    wanted &= ~(lookup(courses.outcomes.students["completed"], snapshots["student"]) <= snapshots["time"])
     rows = snapshots[wanted].join(days[["reported", "learnt", "days_ago"]], on="moment")
     rows = rows.join(students[["learner", "failed", "grade"]], on="student").join(terms[["start", "end"]], on="course")
     rows = rows.assign(
@@ -42,7 +43,7 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
         "start": np.maximum(terms["start"], info["since"]),
         "end": end,
         # An end that is read from the log can be known only after the lull that shows it.
-        "finished": end + LULL * info["end"].isna(),
+        "finished": end + LULL * (terms["end_source"] == "class_gone"),
         "first_event": courses.events.groupby("course")["time"]
         .first()
         .reindex(info.index)
@@ -58,9 +59,9 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
     }
 
 
-def _chosen_days(calendar: Calendar, more_days: Collection[int]) -> pd.DataFrame:
+def _chosen_days(courses: Courses, more_days: Collection[int]) -> pd.DataFrame:
     """The days that other courses may see (`reported`), that training uses (`learnt`), or that are scored tonight."""
-    terms, chosen = calendar.courses.terms, []
+    terms, calendar, chosen = courses.terms, courses.calendar, []
     for course in terms.index[terms["started"]]:
         today = int(calendar.today[course])
         reported = {day for day in CHECKPOINTS if day < today}

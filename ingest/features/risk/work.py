@@ -3,31 +3,25 @@
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.calendar import in_class
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.work import is_work, work_at
-from studylens.ingest.features.risk.calendar import in_class
-from studylens.ingest.frames import lookup, ratio
+from studylens.ingest.course.outcomes import USUAL_PASS
+from studylens.ingest.course.work import MISSING, State
+from studylens.ingest.frames import among, lookup, ratio
 from studylens.ingest.tables import DAY, Shows
 
-_SET_WORK = 0.1
-"""Work past its deadline is expected once this share of the class has done it. Less means offline or optional."""
-_UNDATED_WORK = 0.6
-"""Work with no deadline is expected once this share of the class has done it."""
 _MARKING_TIME = 14 * DAY
-"""Offline work with no mark counts as not done only once nobody has been given one for this long."""
-_USUAL_PASS = 0.5
+"""Offline work with no mark leaves a student behind only once nobody has been given one for this long."""
+_OF_MISSED_WORK = ["work_missed", "work_missed_share", "days_overdue"]
 
 
 class _Work:
     """A row for each snapshot and piece of work."""
 
     def __init__(self, courses: Courses, snapshots: pd.DataFrame) -> None:
-        self.rows = rows = work_at(courses, snapshots)
-        self._size, self._snapshot = len(snapshots), rows["row"].to_numpy()
-        self.enrolled = lookup(snapshots["enrolled"], self._snapshot)
-        self._piece = pd.factorize(lookup(snapshots["moment"], self._snapshot) * len(courses.objects) + rows["object"])[
-            0
-        ]
+        self.rows = rows = courses.work.at(snapshots)
+        self._size, self._snapshot, self._piece = len(snapshots), rows["snapshot"].to_numpy(), rows["piece"].to_numpy()
+        self.enrolled = rows["enrolled"].to_numpy()
 
     def total(self, values: pd.Series | np.ndarray) -> np.ndarray:
         """The sum for each snapshot."""
@@ -45,18 +39,18 @@ class _Work:
 def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
     work, objects, weights = _Work(courses, snapshots), courses.objects, _weights(courses)
     rows, total = work.rows, work.total
-    time, due, score, weight = rows["time"], rows["due"], rows["score"], lookup(weights, rows["object"])
+    time, due, weight = rows["time"], rows["due"], lookup(weights, rows["object"])
+    score = rows["score"].mask(rows["excused"])
     handed_in, marked, drafted = rows["handed_in"].notna(), score.notna(), rows["drafted"].notna()
-    # A mark with no hand-in is work done offline, unless it is the zero that is given for none.
-    done = handed_in | (score > 0)
-    uptake = work.class_mean(done)
-    for_all = lookup((objects["restricted"] != 1) & (objects["required"] != 0), rows["object"])
-    expected = for_all & np.where(due.isna(), uptake >= _UNDATED_WORK, (due <= time) & (uptake >= _SET_WORK))
-    being_marked = (work.of_everyone(handed_in) == 0) & (work.of_everyone(rows["marked"] > time - _MARKING_TIME) > 0)
-    undone = ~done & ~(being_marked & ~marked)
-    missed, dated = expected & undone, handed_in & np.isfinite(due)
+    done, missed = rows["done"], among(rows["state"], *MISSING)
+    owed = ~among(rows["state"], State.NOT_THEIRS, State.NOT_OPEN_YET, State.EXCUSED, State.OPTIONAL)
+    owed &= done | ~(due < lookup(courses.joined, rows["student"]))
+    uptake = np.nan_to_num(work.class_mean(done, owed | rows["could"]))
+    expected, dated = owed & (due <= time) & ~rows["offline"], handed_in & due.notna()
+    being_marked = rows["offline"] & (work.of_everyone(rows["marked"] > time - _MARKING_TIME) > 0)
+    undone = owed & ~done & ~being_marked
     lead = ((due - rows["handed_in"]) / DAY).where(dated, 0)
-    overdue = ((time - due) / DAY)[missed].groupby(rows["row"][missed]).max()
+    overdue = ((time - due) / DAY)[missed].groupby(rows["snapshot"][missed]).max()
     start = lookup(objects["course"].map(courses.terms["start"]), rows["object"])
     hand_ins = pd.DataFrame(
         {
@@ -65,15 +59,17 @@ def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
             "work_behind": total(undone * uptake**2),
             "days_overdue": overdue.reindex(snapshots.index).fillna(0),
             "work_late": total(lead < 0),
-            "work_in_draft": total(drafted & ~done),
-            "work_ahead": total(done & np.isfinite(due) & (due > time)),
+            "work_in_draft": total(drafted & owed & ~done),
+            "work_ahead": total(done & (due > time)),
             "work_lead_days": ratio(total(lead.clip(-14, 14) * weight), total(dated * weight)),
             "work_before_start": total(rows["handed_in"] < start),
         }
     )
     shows_work = courses.shows(Shows.HAND_INS) | courses.shows(Shows.QUIZ_ATTEMPTS) | courses.shows(Shows.MARKS)
     any_work = lookup(shows_work, snapshots["course"]) & (in_class(total(done | drafted), snapshots) > 0)
-    hand_ins[~any_work] = np.nan
+    can_be_missed = lookup(courses.work.can_be_missed, snapshots["course"])
+    hand_ins.loc[~any_work, hand_ins.columns.difference(_OF_MISSED_WORK)] = np.nan
+    hand_ins.loc[~can_be_missed, _OF_MISSED_WORK] = np.nan
 
     points = score.fillna(0)
     gap = points - np.nan_to_num(work.class_mean(points, marked))
@@ -82,7 +78,7 @@ def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
     marks, settled, earned = total(marked), total((marked | missed) * weight), total(points * weight)
     any_marks = np.where(in_class(marks, snapshots) > 0, 1, np.nan)
     whole = lookup(courses.per_course(objects, weights), snapshots["course"])
-    pass_score = lookup(objects["pass_score"].fillna(_USUAL_PASS), rows["object"])
+    pass_score = lookup(objects["pass_score"].fillna(USUAL_PASS), rows["object"])
     return hand_ins.assign(
         mean_mark=ratio(100 * earned, total(marked * weight)),
         unweighted_mark=ratio(100 * total(points), marks),
@@ -96,12 +92,12 @@ def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
 
 def _weights(courses: Courses) -> pd.Series:
     """For each object. Work that carries no weight gets a little, so that it says something where there is no other."""
-    pieces = courses.objects.loc[is_work(courses), ["course", "weight", "graded"]]
+    pieces = courses.work.pieces[["course", "weight", "graded", "optional"]]
 
     def mean(weights: pd.Series) -> pd.Series:
         return weights.groupby(pieces["course"]).transform("mean")
 
-    weights = pieces["weight"].fillna(0).clip(lower=0)
+    weights = pieces["weight"].fillna(0).clip(lower=0).mask(pieces["optional"] == 1, 0)
     weights = weights.where(mean(weights) > 0, (pieces["graded"] != 0).astype(float))
     weights = (weights + 0.01 * mean(weights)).where(mean(weights) > 0, 1)
     return weights.reindex(courses.objects.index, fill_value=0)

@@ -3,21 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from studylens.ingest.course.work import KEY
+from studylens.ingest.course.work import KEY, State
 from studylens.ingest.features.study.progress import GENERAL, Progress
-from studylens.ingest.frames import lookup
+from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import DAY
 
-WHY = pd.CategoricalDtype(["remedial", "required", "popular", "next", "next_topic"], ordered=True)
+WHY = pd.CategoricalDtype(
+    ["overdue", "due_soon", "remedial", "required", "popular", "next", "next_topic"], ordered=True
+)
 """How an object came to be a candidate. A learner's list is in this order."""
 _LOOK_AHEAD = 16
 """Style chooses among this many of a topic's next objects, so that a long topic is still taken roughly in order."""
 _DUE_SOON = 7 * DAY
-_STILL_TO_HAND_IN = 14 * DAY
 _STILL_TO_REMEDY = 42 * DAY
 _LATELY = 14 * DAY
 _MANY = 0.25
 """Of the students who came lately."""
+_FADING, _HALF_LIFE = 0.7, 7 * DAY
+"""In telling where a student works, each object counts this much less than the next that they used, and fades too."""
 
 
 def candidates(progress: Progress) -> pd.DataFrame:
@@ -26,21 +29,27 @@ def candidates(progress: Progress) -> pd.DataFrame:
     Remedial rows are given for every mark that may be a failure, with `after`, `score`, `pass_score` and `marked`.
     """
     objects = _with_order(progress)
-    facts = ["topic", "place", "popular", "timely", "graded", "required", "on_offer", "closes", "for_all", "teaches"]
+    facts = ["topic", "place", "popular", "timely", "graded", "required", "teaches"]
     rows = progress.grid.join(objects[facts], on="object")
+    rows["left"] = rows["on_offer"] & ~rows["finished"]
+    overdue = among(rows["state"], State.OVERDUE)
+    rows["required"] = (rows["required"] & ~among(rows["state"], State.OPTIONAL)) | overdue
     now = lookup(progress.courses.info["as_of"], rows["course"])
-    rows["left"] = rows["on_offer"] & ~rows["finished"] & ~(rows["closes"] & (rows["due"] <= now))
-    topics = _topics(rows)
-    reached = _topic_reached(progress, topics)
-    current = _topic_to_study(topics, reached).reindex(reached.index)
-    rows["due_soon"] = (rows["due"] > now - _STILL_TO_HAND_IN) & (rows["due"] <= now + _DUE_SOON)
+    is_owed = among(rows["state"], State.OPEN, State.DRAFT) | (rows["required"] & rows["surely_theirs"])
+    rows["due_soon"] = (is_owed & rows["due"].between(now, now + _DUE_SOON)) | (rows["owed_again"] & is_owed)
+    # A deadline that has passed is worth naming only where the work is overdue.
+    rows = rows.assign(overdue=overdue, due=rows["due"].where(overdue | (rows["due"] > now)))
+    reached = _topic_reached(progress)
+    current = _topic_to_study(_topics(rows), reached).reindex(reached.index)
     left = rows[rows["left"]].sort_values(["student", "place"])
-    here = left["topic"] == lookup(current, left["student"])
+    pressing = left["overdue"] | left["due_soon"]
+    here = (left["topic"] == lookup(current, left["student"])) & ~pressing
     optional = left[here & ~left["required"]].groupby("student").head(_LOOK_AHEAD)
-    usual = pd.concat([left[left["required"] & (here & left["timely"] | left["due_soon"])], optional])
-    moves_on = lookup(current > reached, usual["student"])
-    why = np.select([usual["required"], usual["popular"], moves_on], ["required", "popular", "next_topic"], "next")
-    columns = ["course", *KEY, "due", "place"]
+    usual = pd.concat([left[pressing | (left["required"] & here & left["timely"])], optional])
+    cases = {name: usual[name] for name in ("overdue", "due_soon", "required", "popular")}
+    cases["next_topic"] = lookup(current > reached, usual["student"])
+    why = np.select(list(cases.values()), list(cases), "next")
+    columns = ["course", *KEY, "due", "place", "owed_again"]
     remedial = _remedial(progress, left.loc[left["teaches"], [*columns, "topic"]])
     return pd.concat([remedial.assign(why="remedial"), usual[columns].assign(why=why)], ignore_index=True).astype(
         {"why": WHY}
@@ -70,37 +79,36 @@ def _with_order(progress: Progress) -> pd.DataFrame:
         place=order.groupby(course).cumcount(),
         popular=popular,
         timely=has_order | popular,  # the rest of the required work may be long past, or another group's
-        on_offer=objects["available"] & (module != "grade_item"),
-        closes=module == "quiz",  # an assignment can be handed in late
         teaches=~objects["graded"] & (module != "forum"),
-        # What is restricted may be another group's, and must not hold them back. A topic restricted as a whole may.
-        for_all=~objects["restricted"] | objects.groupby(["course", "topic"])["restricted"].transform("all"),
     )
 
 
 def _topics(rows: pd.DataFrame) -> pd.DataFrame:
-    """Counts for each student and topic."""
-    counts = rows[["student", "topic", "opened", "left"]].assign(
+    """Counts for each student and topic. What may be another group's must not hold them back, unless it is all."""
+    counts = rows[["student", "topic", "left"]].assign(
         graded_done=rows["finished"] & rows["graded"],
-        left_for_all=rows["left"] & rows["for_all"],
-        required_left=rows["left"] & rows["for_all"] & rows["required"],
+        surely_left=rows["left"] & rows["surely_theirs"],
+        required_left=rows["left"] & rows["surely_theirs"] & rows["required"],
     )
     return counts[counts["topic"] != GENERAL].groupby(["student", "topic"], as_index=False).sum()
 
 
-def _topic_reached(progress: Progress, topics: pd.DataFrame) -> pd.Series:
-    """The furthest topic that they have really entered. One look ahead counts only until they turn elsewhere."""
-    topic = pd.Series(lookup(progress.objects["topic"], progress.events["object"]), progress.events.index)
-    latest = topic.where(topic != GENERAL).groupby(progress.events["student"]).last()
-    entered = topics[(topics["opened"] >= 2) | (topics["graded_done"] > 0)].groupby("student")["topic"].max()
-    return pd.concat([latest, entered], axis=1).max(axis=1).reindex(progress.courses.students.index).fillna(0)
+def _topic_reached(progress: Progress) -> pd.Series:
+    """The topic where most of their latest work is, so that a look ahead or back does not move them."""
+    used = progress.events[[*KEY, "time"]].assign(topic=lookup(progress.objects["topic"], progress.events["object"]))
+    used = used[used["topic"] != GENERAL].drop_duplicates(KEY, keep="last")
+    theirs = used.groupby("student")
+    age = theirs["time"].transform("last") - used["time"]
+    weight = _FADING ** theirs.cumcount(ascending=False) * 0.5 ** (age / _HALF_LIFE)
+    by_topic = weight.groupby([used["student"], used["topic"]]).sum().sort_values(kind="stable").reset_index()
+    return by_topic.groupby("student")["topic"].last().reindex(progress.courses.students.index).fillna(0)
 
 
 def _topic_to_study(topics: pd.DataFrame, reached: pd.Series) -> pd.Series:
     """The topic reached, unless they are through with it and a later one has something for them."""
     ahead = topics[topics["topic"] >= lookup(reached, topics["student"])]
     through = (ahead["graded_done"] > 0) & (ahead["required_left"] == 0)
-    best, fallback = ahead[(ahead["left_for_all"] > 0) & ~through], ahead[ahead["left"] > 0]
+    best, fallback = ahead[(ahead["surely_left"] > 0) & ~through], ahead[ahead["left"] > 0]
     return best.groupby("student")["topic"].min().combine_first(fallback.groupby("student")["topic"].min())
 
 

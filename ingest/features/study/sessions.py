@@ -37,7 +37,7 @@ def sessions(progress: Progress, memberships: np.ndarray) -> pd.DataFrame:
 
 def _attempts(progress: Progress) -> pd.DataFrame:
     """Each marked attempt, with when it was `made` and when the one before it was (`since`)."""
-    marks = progress.theirs(progress.courses.known("marks")).sort_values("time", kind="stable")
+    marks = progress.theirs(progress.courses.work.marks).sort_values("time", kind="stable")
     hand_ins = progress.hand_ins[KEY].assign(made=progress.hand_ins["time"].astype(float)).sort_values("made")
     # Work is marked days after it is handed in, and what was read in between did not help it.
     rows = pd.merge_asof(marks, hand_ins, left_on="time", right_on="made", by=KEY)

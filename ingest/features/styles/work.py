@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.work import KEY, submissions
+from studylens.ingest.course.work import KEY
 from studylens.ingest.frames import lookup, ratio
 from studylens.ingest.tables import Action
 
@@ -14,8 +14,9 @@ QUESTION_TOPICS = ("detail", "overview", "facts", "concepts", "graphics", "text"
 class HandIns:
     def __init__(self, courses: Courses) -> None:
         self._courses, self._is_homework = courses, courses.of_kind("homework")
-        rows = submissions(courses)
-        self._rows = rows[rows["handed_in"] & lookup(self._is_homework, rows["object"])]
+        rows = courses.work_now
+        rows = rows[rows["done"] & rows["handed_in"].notna() & lookup(self._is_homework, rows["object"])]
+        self._rows = rows[[*KEY, "due"]].assign(time=rows["last_handed_in"])
 
     def count(self) -> pd.Series:
         return self._courses.per_student(self._rows)

@@ -38,6 +38,7 @@ def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
             settings.unix(settings.end, ingestion.options),
         )
         row = {"course": course, "name": settings.name, "start": start, "end": end, "timezone": settings.timezone}
+        row |= {"chosen_start": start, "chosen_end": end}
         ingestion.batch.add("courses", [row])
         directory.settings[course] = settings
         _set_roles(course, settings, ingestion)

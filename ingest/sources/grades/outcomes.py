@@ -9,6 +9,7 @@ from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.grades.enrol import Matched
 from studylens.ingest.sources.grades.sheet import VERDICTS, Column, Finality, mark_in
+from studylens.ingest.tables import Basis
 
 Final = tuple[Matched, Column]
 
@@ -84,7 +85,7 @@ def add_outcomes(finals: list[Final], course: str, ingestion: Ingestion) -> None
             for m, c in finals
             for who, row in m.learners.items()
         ]
-        ingestion.batch.add("outcomes", [{"course": course, **row} for row in rows])
+        ingestion.batch.add("outcomes", [{"course": course, "basis": Basis.STATED.value, **row} for row in rows])
         return
     if not column.is_usable and any(row[column.place] for row in first.learners.values()):
         raise InputError(f"{name}: column {column.heading!r} holds no numbers; letter grades need a numeric column")
@@ -113,7 +114,12 @@ def add_outcomes(finals: list[Final], course: str, ingestion: Ingestion) -> None
 
 def _outcome(grade: float | None, maximum: float | None, pass_mark: float | None) -> dict[str, Any]:
     passed = None if grade is None or pass_mark is None else float(grade >= pass_mark)
-    return {"grade": grade, "grade_max": maximum, "passed": passed}
+    return {
+        "grade": grade,
+        "grade_max": maximum,
+        "passed": passed,
+        "basis": None if passed is None else Basis.STATED.value,
+    }
 
 
 def _grades(finals: list[Final], ingestion: Ingestion) -> dict[str, float | None]:

@@ -73,6 +73,7 @@ _BY_COMPONENT_AND_NAME = {
     ("mod_scorm", "sco_launched"): Meaning(Action.PAGE_VIEW),
     ("mod_h5pactivity", "statement_received"): Meaning(Action.CONTRIBUTE),
 }
+_PARTICIPATING = "2"
 _CONTRIBUTIONS = ("answer_", "comment_", "entry_", "record_", "response_", "status_")
 
 
@@ -94,3 +95,15 @@ def meaning(event_name: str) -> Meaning:
     if in_activity and (name.startswith(_CONTRIBUTIONS) or name.endswith(("_submitted", "_joined"))):
         return Meaning(Action.CONTRIBUTE)
     return Meaning(left_out=NOT_STUDY)
+
+
+def is_unknown(event_name: str) -> bool:
+    """Whether it is an activity's event whose name does not tell if it is study."""
+    return event_name.startswith("\\mod_") and meaning(event_name).left_out == NOT_STUDY
+
+
+def as_participation(event_name: str, crud: str | None, edulevel: int | str | None) -> str:
+    """Such an event under a name that `meaning` knows, if Moodle files it as taking part; else as it is."""
+    if not is_unknown(event_name) or str(edulevel) != _PARTICIPATING:
+        return event_name
+    return event_name.rpartition("\\")[0] + ("\\content_viewed" if crud == "r" else "\\work_submitted")

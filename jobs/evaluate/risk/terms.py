@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import closed, outcomes
+from studylens.ingest.course.fates import closed
 from studylens.ingest.errors import InputError
 from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.store import Store
@@ -42,7 +42,7 @@ def finished_terms(
         progress(f"Working out features: {part[0]}")
         courses = Courses.from_store(store, part, now)
         # A log that stops when teaching does, with its grade sheet.
-        courses = closed(courses, courses.per_course(courses.students, outcomes(courses)["passed"].notna()) > 0)
+        courses = closed(courses, courses.per_course(courses.students, courses.outcomes.students["passed"].notna()) > 0)
         described.append(
             Described(part, as_tables(courses, describe_terms(courses, days) | {"course": heads(courses)}))
         )

@@ -23,6 +23,7 @@ from studylens.ingest.sources.moodle.backup.restore import restored
 from studylens.ingest.sources.moodle.database.activities import content_files
 from studylens.ingest.sources.moodle.database.courses import read_courses
 from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.log import LogFacts
 from studylens.ingest.sources.moodle.download import finish as finish_downloads
 from studylens.ingest.sources.moodle.download.identity import course_ids
 from studylens.ingest.sources.moodle.download.rows import Download, Downloads
@@ -76,7 +77,7 @@ def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
     ingestion.batch.progress(f"Reading {folder.name}")
     db = Database(restored(files, info, Path(mkdtemp(dir=ingestion.scratch), "backup.db")), "mdl_")
     own, moodle_id = Batch(ingestion.scratch), int(info["id"])
-    read_courses(db, [moodle_id], {}, own, ingestion.options, _made(folder))
+    read_courses(db, [moodle_id], LogFacts(), own, _made(folder))
     enrolled = set(own.arrow("enrolments")["learner"].to_pylist())
     present = set(own.arrow("objects")["object"].to_pylist())
     titles = {row.fields["moduleid"]: row.fields["title"] for row in records(files[_INDEX], ["activities/activity"])}
@@ -90,6 +91,7 @@ def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
 
     course = _course_id(info["id"], home, ingestion)
     erased = _note_people(files, enrolled, directory.people[course])
+    own.add("courses", [{"course": "", "pass_share": ingestion.options.pass_share}])
     _apply_pass_mark(own, folder, settings_of(home).pass_mark, ingestion.options.pass_mark)
     _copy(own, ingestion.batch, course, erased)
     ingestion.batch.add(
@@ -113,10 +115,10 @@ def _apply_pass_mark(own: Batch, folder: Folder, *given: float | None) -> None:
     """The user's pass mark overrides Moodle's, as it does for a sheet."""
     if (mark := next((mark for mark in given if mark is not None), None)) is None:
         return
-    rows = own.frame("outcomes").dropna(subset=["grade", "passed"])
+    rows = own.frame("outcomes")
     if mark > (most := rows["grade_max"].max()):
         raise InputError(f"{folder.name}: the course total is out of {most:g}, so the pass mark cannot be {mark:g}")
-    own.add("outcomes", rows.assign(passed=(rows["grade"] >= mark).astype(float)))
+    own.add("courses", [{"course": "", "pass_mark": mark}])
 
 
 def _copy(own: Batch, batch: Batch, course: str, erased: set[str]) -> None:

@@ -10,6 +10,7 @@ from studylens.ingest.files.file import File
 from studylens.ingest.sources.moodle.backup.records import records
 from studylens.ingest.sources.moodle.download.frames import categorical, derived, joined
 from studylens.ingest.sources.moodle.download.rows import ACTIVITY, COURSE, TEXT_COLUMNS
+from studylens.ingest.sources.moodle.events import as_participation
 
 _LOG_ROWS = [f"subplugin_logstore_{store}_logstore/logstore_{store}_log" for store in ("standard", "database")]
 _CHUNK_ROWS = 50_000
@@ -46,7 +47,7 @@ def _rows(files: Mapping[str, File], course: str) -> Iterator[dict[str, str | No
             yield {
                 "id": row["id"],
                 "time": row["timecreated"],
-                "event": row["eventname"],
+                "event": as_participation(row["eventname"], row.get("crud"), row.get("edulevel")),
                 "actor": row["userid"],
                 "related": row.get("relateduserid"),
                 "course": course,

@@ -28,7 +28,12 @@ _COURSE_FILES: dict[str, Plan] = {
     "course/roles.xml": {"role_assignments/assignment": "role_assignments"},
     "roles.xml": {"roles_definition/role": "role"},
     "users.xml": {"users/user": "user"},
-    "groups.xml": {"groups/group": "groups", "group_members/group_member": "groups_members groupid=group"},
+    "groups.xml": {
+        "groups/group": "groups",
+        "group_members/group_member": "groups_members groupid=group",
+        "grouping_groups/grouping_group": "groupings_groups groupingid=grouping",
+    },
+    "completion.xml": {"course_completion/course_completions": "course_completions"},
     "gradebook.xml": _GRADES,
     "grade_history.xml": _HISTORY,
     "files.xml": {"files/file": "files"},
@@ -51,6 +56,7 @@ _WORK: dict[str, Plan] = {
         "discussions/discussion": "forum_discussions forum=forum",
         "posts/post": "forum_posts discussion=discussion",
     },
+    "workshop": {"submissions/submission": "workshop_submissions workshopid=workshop"},
     "quiz": {
         "overrides/override": "quiz_overrides quiz=quiz",
         "attempts/attempt": "quiz_attempts quiz=quiz",
@@ -58,7 +64,16 @@ _WORK: dict[str, Plan] = {
         "steps/step": "question_attempt_steps questionattemptid=question_attempt",
     },
 }
-_LEFT_OUT_AS_ZERO = ("deleted", "suspended", "deletioninprogress", "timecreated", "excluded", "hidden", "category")
+_LEFT_OUT_AS_ZERO = (
+    "deleted",
+    "suspended",
+    "deletioninprogress",
+    "timecreated",
+    "excluded",
+    "hidden",
+    "category",
+    "example",
+)
 _RENAMED = {"section": "number", "availability": "availabilityjson"}
 _CHUNK_ROWS = 20_000
 

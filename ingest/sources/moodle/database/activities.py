@@ -2,17 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import select
 
 from studylens.ingest.sources.moodle.database.database import MODULE_LEVEL, Database
-from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES
+from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, OPEN_BETWEEN
 from studylens.ingest.sources.moodle.media import media_in
 
 Activities = dict[tuple[str, int], dict[str, Any]]
-"""Rows for `objects`, by module name and instance id, which is how the modules' own tables refer to them."""
+"""Rows for `objects` and their `conditions`, by module name and instance id, as the modules' own tables name them."""
 NEVER_OPENED = ("label", "subsection", "qbank")
+_WORKSHOP_SETUP = 10
+
+
+class Conditions(NamedTuple):
+    """What "Restrict access" says of an activity and of the sections around it."""
+
+    trees: list[tuple[str, int]]
+    """Each as Moodle's JSON, with the activity that "the previous activity" is counted back from."""
+    grouping: int | None
 
 
 def activities(db: Database, courses: Sequence[int]) -> Activities:
@@ -24,7 +34,9 @@ def activities(db: Database, courses: Sequence[int]) -> Activities:
             "course": str(row.course),
             "object": str(row.id),
             "module": row.type,
+            "takes_hand_ins": False,
             "available": False,
+            "deleted": True,
         }
         for row in modules.values()
         if row.type not in NEVER_OPENED
@@ -35,13 +47,14 @@ def activities(db: Database, courses: Sequence[int]) -> Activities:
     subsections = {row.itemid: row for row in sections if row.component == "mod_subsection"}
     places: dict[int, int] = defaultdict(int)
     for topic in (row for row in sections if not row.component):
-        for row, visible, restricted in _in_order(topic, modules, subsections):
+        for row, visible, conditions in _in_order(topic, modules, subsections):
             found[row.type, row.instance] |= {
                 "section": topic.section,
                 "section_title": topic.name or None,
                 "position": places[topic.course],
                 "available": visible,
-                "restricted": restricted,
+                "deleted": False,
+                "conditions": Conditions(conditions, row.groupingid),
                 "required": bool(row.completion),
                 "created": row.added or None,
             }
@@ -52,24 +65,23 @@ def activities(db: Database, courses: Sequence[int]) -> Activities:
 
 def _in_order(
     section: Any, modules: Mapping[int, Any], subsections: dict[int, Any]
-) -> Iterator[tuple[Any, bool, bool]]:
-    for entry in (section.sequence or "").split(","):
-        row = modules.get(int(entry)) if entry.strip().isdecimal() else None
-        if row is None or row.deletioninprogress:
-            continue
+) -> Iterator[tuple[Any, bool, list[tuple[str, int]]]]:
+    for row in (rows := _modules_of(section, modules)):
         visible = bool(section.visible and row.visible)
-        restricted = _has_conditions(section.availability) or _has_conditions(row.availability)
+        trees = ((section.availability, rows[0].id), (row.availability, row.id))
+        conditions = [(tree, place) for tree, place in trees if '"type"' in (tree or "")]
         if row.type == "subsection" and row.instance in subsections:
-            for inner, inner_visible, inner_restricted in _in_order(
+            for inner, inner_visible, inner_conditions in _in_order(
                 subsections.pop(row.instance), modules, subsections
             ):
-                yield inner, visible and inner_visible, restricted or inner_restricted
+                yield inner, visible and inner_visible, conditions + inner_conditions
         elif row.type not in NEVER_OPENED:
-            yield row, visible, restricted
+            yield row, visible, conditions
 
 
-def _has_conditions(availability: str | None) -> bool:
-    return '"type"' in (availability or "")
+def _modules_of(section: Any, modules: Mapping[int, Any]) -> list[Any]:
+    listed = (modules.get(int(entry)) for entry in (section.sequence or "").split(",") if entry.strip().isdecimal())
+    return [row for row in listed if row is not None and not row.deletioninprogress]
 
 
 def _describe(db: Database, courses: Sequence[int], found: Activities) -> None:
@@ -98,11 +110,26 @@ def _particulars(module: str, row: Any) -> dict[str, Any]:
         case "url":
             return {"media": media_in(row.externalurl)}
         case "quiz":
-            return {"graded": bool(row.grade), "due": row.timeclose or None}
+            return {
+                "graded": bool(row.grade),
+                "takes_hand_ins": True,
+                **_dates(row.timeopen, row.timeclose, row.timeclose),
+            }
         case "assign":
-            # With nothing to hand in through Moodle, a deadline cannot be missed there.
-            return {"due": None if row.nosubmissions else row.duedate or None}
-    return {}
+            dates = _dates(row.allowsubmissionsfromdate, row.duedate, row.cutoffdate)
+            return {"takes_hand_ins": not row.nosubmissions, **dates}
+        case "workshop":
+            opens = np.inf if row.phase == _WORKSHOP_SETUP else row.submissionstart
+            return {
+                "takes_hand_ins": True,
+                **_dates(opens, row.submissionend, 0 if row.latesubmissions else row.submissionend),
+            }
+    opens, closes = (getattr(row, column) for column in OPEN_BETWEEN[module]) if module in OPEN_BETWEEN else (0, 0)
+    return _dates(opens, 0, closes)
+
+
+def _dates(opens: float | None, due: int | None, closes: int | None) -> dict[str, float | None]:
+    return {"opens": opens or None, "due": due or None, "closes": closes or None}
 
 
 def content_files(db: Database, courses: Sequence[int], *components: str) -> Sequence[Any]:

@@ -1,40 +1,44 @@
 """Everything about a few courses but their log."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from studylens.ingest.batch import Batch, ReadOptions
+import pandas as pd
+
+from studylens.ingest.batch import Batch
 from studylens.ingest.sources.moodle.database import people, talk, work
+from studylens.ingest.sources.moodle.database.access import access
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED, activities
 from studylens.ingest.sources.moodle.database.database import Database, in_groups
 from studylens.ingest.sources.moodle.database.gradebook import Gradebook
+from studylens.ingest.sources.moodle.database.log import LogFacts, log_rows
 from studylens.ingest.sources.moodle.database.responses import Checksums, Responses, Stored
 from studylens.ingest.sql import duck
 
-WORK_TABLES = ("marks", "outcomes", "submissions", "completions", "responses", "posts", "members", "messages")
+WORK_TABLES = ("marks", "grades", "outcomes", "submissions", "completions", "responses", "posts", "members", "messages")
 
 
 def read_courses(
     db: Database,
     courses: Sequence[int],
-    logged: Mapping[str, Mapping[str, str]],
+    logged: LogFacts,
     batch: Batch,
-    options: ReadOptions,
     now: int,
     unchanged: Collection[int] = (),
     stored: Stored | None = None,
 ) -> Checksums:
     """Add the courses' activities, enrolments and, unless they are `unchanged`, their work to `batch`.
 
-    `logged` gives the type of each activity seen in the log, which is all that is known of a deleted one.
+    `logged` is what only the log knows, such as the type of a deleted activity.
     Returns the checksums for the next night's `stored`.
     """
     changed, stored = [course for course in courses if course not in unchanged], stored or Stored()
-    groups = (partial(_read_some, db, some, logged, batch, options, now, unchanged) for some in in_groups(courses))
+    groups = (partial(_read_some, db, some, logged, batch, now, unchanged) for some in in_groups(courses))
     with TemporaryDirectory(dir=batch.folder) as folder, duck(Path(folder)) as sql:
         responses = Responses(db, sql, Path(folder))
         checksums, *quizzes = db.side_by_side([partial(responses.fetch, changed, stored), *groups])
@@ -45,9 +49,8 @@ def read_courses(
 def _read_some(
     db: Database,
     courses: Sequence[int],
-    logged: Mapping[str, Mapping[str, str]],
+    logged: LogFacts,
     batch: Batch,
-    options: ReadOptions,
     now: int,
     unchanged: Collection[int],
 ) -> list[dict[str, Any]]:
@@ -57,19 +60,30 @@ def _read_some(
     gradebook = Gradebook(db, courses, found)
     present = {activity["object"] for activity in found.values()}
     deleted = [
-        {"course": str(course), "object": activity, "module": module, "available": False}
+        {"course": str(course), "object": activity, "module": module, "available": False, "deleted": True}
         for course in courses
-        for activity, module in logged.get(str(course), {}).items()
+        for activity, module in logged.modules.get(str(course), {}).items()
         if activity not in present and module not in NEVER_OPENED
     ]
+    batch.add("enrolments", enrolments := people.enrolments(db, courses, members, now))
+    students = defaultdict(list)
+    for row in enrolments:
+        if row["role"] == "student":
+            students[int(row["course"])].append(int(row["learner"]))
+    if own_terms := list(access(db, courses, found, students, members)):
+        batch.add("access", pd.concat(own_terms))
     batch.add("objects", [{"graded": False, "required": False} | activity for activity in found.values()] + deleted)
-    batch.add("enrolments", people.enrolments(db, courses, members, now))
+    batch.add("categories", gradebook.categories())
+    batch.add("courses", gradebook.pass_marks())
     if changed := [course for course in courses if course not in unchanged]:
-        grades = gradebook.grades(changed)
+        grades = gradebook.fetch_grades(changed)
         batch.add("marks", gradebook.marks(changed, grades))
-        batch.add("outcomes", gradebook.outcomes(grades, options.pass_share))
-        batch.add("submissions", work.submissions(db, changed, found, members))
-        batch.add("submissions", work.deadlines(db, changed, found, members))
+        batch.add("grades", gradebook.grades(grades))
+        batch.add("outcomes", gradebook.outcomes(grades))
+        withdrawals = log_rows(db, [row for course in changed for row in logged.withdrawals.get(str(course), ())])
+        batch.add("submissions", work.deleted_attempts(withdrawals))
+        batch.add("submissions", work.submissions(db, changed, found, students, members, withdrawals))
+        batch.add("submissions", work.workshop_submissions(db, changed, found))
         batch.add("completions", work.completions(db, changed))
         batch.add("posts", talk.posts(db, changed, found))
         for table, rows in zip(("members", "messages"), talk.group_conversations(db, changed), strict=True):

@@ -1,4 +1,4 @@
-"""Marks with the time at which each was given, and course totals."""
+"""Marks with the time at which each was given, how the gradebook adds them up, and its totals."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +10,15 @@ from sqlalchemy import select
 
 from studylens.ingest.sources.moodle.database.activities import Activities
 from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.tables import Basis
 
 _HIDDEN = 1
 """A greater value of `hidden` is the time until which it is."""
 _DELETED = 3
-_WEIGHTED_MEAN, _SIMPLE_WEIGHTED_MEAN, _NATURAL = 10, 11, 13
+_MODE, _WEIGHTED_MEAN, _SIMPLE_WEIGHTED_MEAN, _MEAN_WITH_EXTRA, _NATURAL = 8, 10, 11, 12, 13
+_METHODS = {2: "median", 4: "min", 6: "max", _NATURAL: "sum"}
+"""Moodle's other aggregations are means."""
+_SCALE = 2
 
 
 class Gradebook:
@@ -23,8 +27,12 @@ class Gradebook:
         self._db = db
         items = db["grade_items"]
         query = select(items).where(items.c.courseid.in_(courses)).order_by(items.c.id)
-        self._items = [row for row in db.many_rows(query) if _can_be_scored(row)]
-        weights = self._weights(courses)
+        everything, table = db.many_rows(query), db["grade_categories"]
+        self._items = [row for row in everything if _can_be_scored(row)]
+        self._categories = {row.id: row for row in db.rows(select(table).where(table.c.courseid.in_(courses)))}
+        self._totals = {row.iteminstance: row for row in everything if row.itemtype in ("course", "category")}
+        self._weighted_by_hand = {self._parent(row) for row in self._items if row.weightoverride}
+        weights = self._weights()
         self._objects: dict[int, str] = {}
         for item in (row for row in self._items if row.itemtype in ("mod", "manual")):
             activity = None if item.itemnumber else activities.get((item.itemmodule, item.iteminstance))
@@ -35,17 +43,19 @@ class Gradebook:
                     "title": item.itemname,
                     "module": "grade_item",
                     "available": False,
+                    "takes_hand_ins": False,
                     "created": item.timecreated,
                 }
             to_pass = (item.gradepass - item.grademin) / (item.grademax - item.grademin) if item.gradepass else None
             activity |= {"graded": True, "required": True, "weight": weights.get(item.id), "pass_score": to_pass}
+            activity |= self._place(item) | {"title": activity.get("title") or item.itemname}
             self._objects[item.id] = activity["object"]
 
     def hidden_objects(self, now: int) -> set[str]:
         hidden = (item.id for item in self._items if item.hidden == _HIDDEN or item.hidden > now)
         return {self._objects[item] for item in hidden if item in self._objects}
 
-    def grades(self, courses: Sequence[int]) -> pd.DataFrame:
+    def fetch_grades(self, courses: Sequence[int]) -> pd.DataFrame:
         items, grades = self._db["grade_items"].c, self._db["grade_grades"]
         return self._db.frame(select(grades).where(grades.c.itemid == items.id, items.courseid.in_(courses)))
 
@@ -84,24 +94,55 @@ class Gradebook:
             }
         )
 
-    def outcomes(self, grades: pd.DataFrame, pass_share: float) -> pd.DataFrame:
-        totals = self._item_frame({item.id for item in self._items if item.itemtype == "course"})
-        rows = grades.merge(totals)
-        rows = rows[rows["finalgrade"].notna() & (rows["rawgrademax"] > 0)]
-        # Ungraded items lower a student's own maximum; the fullest one in the class is what could be reached.
-        maximum = rows.groupby("course")["rawgrademax"].transform("max")
-        to_pass = rows["gradepass"].where(
-            rows["gradepass"] > 0, rows["grademin"] + pass_share * (maximum - rows["grademin"])
-        )
-        passed = (rows["finalgrade"] >= to_pass).astype(float)
-        return pd.DataFrame(
+    def categories(self) -> list[dict[str, Any]]:
+        return [
             {
-                "course": rows["course"],
-                "learner": rows["userid"],
-                "grade": rows["finalgrade"],
-                "grade_max": maximum,
-                "passed": passed,
+                "course": row.courseid,
+                "category_id": row.id,
+                "method": _METHODS.get(row.aggregation, "mean"),
+                "drop_lowest": row.droplow,
+                "keep_highest": row.keephigh,
+                "lowest": total.grademin if _can_be_scored(total) else 0,
+                **self._place(total),
             }
+            for row in self._categories.values()
+            if (total := self._totals.get(row.id))
+        ]
+
+    def pass_marks(self) -> list[dict[str, Any]]:
+        """Rows for `courses`."""
+        totals = (item for item in self._items if item.itemtype == "course" and item.gradepass > 0)
+        return [{"course": item.courseid, "pass_mark": item.gradepass} for item in totals]
+
+    def grades(self, grades: pd.DataFrame) -> pd.DataFrame:
+        rows = grades[grades["finalgrade"].notna() | (grades["excluded"] > 0)].merge(self._item_frame(self._objects))
+        return rows[["course"]].assign(
+            object=rows["itemid"].map(self._objects),
+            learner=rows["userid"],
+            time=rows["timemodified"],
+            score=(rows["finalgrade"] - rows["grademin"]) / (rows["grademax"] - rows["grademin"]),
+            excused=rows["excluded"] > 0,
+        )
+
+    def outcomes(self, grades: pd.DataFrame) -> pd.DataFrame:
+        """Moodle's own totals. They stand where they do not simply follow from the marks."""
+        rows = grades.merge(self._item_frame({item.id for item in self._items if item.itemtype == "course"}))
+        rows = rows[rows["finalgrade"].notna() & (rows["rawgrademax"] > 0)]
+        with_formula = {total.courseid for total in self._totals.values() if total.calculation}
+        with_formula |= {row.courseid for row in self._categories.values() if row.aggregation == _MODE}
+        typed = grades[grades["overridden"] > 0].merge(self._item_frame({total.id for total in self._totals.values()}))
+        has_typed_part = pd.MultiIndex.from_frame(rows[["course", "userid"]]).isin(
+            pd.MultiIndex.from_frame(typed[["course", "userid"]])
+        )
+        bases = {
+            Basis.TYPED.value: rows["overridden"] > 0,
+            Basis.FORMULA.value: rows["course"].isin(with_formula) | has_typed_part,
+        }
+        return rows[["course"]].assign(
+            learner=rows["userid"],
+            grade=rows["finalgrade"],
+            grade_max=rows["rawgrademax"].mask(rows["overridden"] > 0, rows["grademax"]),
+            basis=np.select(list(bases.values()), list(bases), Basis.MARKS.value),
         )
 
     def _item_frame(self, wanted: Any) -> pd.DataFrame:
@@ -118,11 +159,36 @@ class Gradebook:
         ]
         return pd.DataFrame(rows, columns=list(types)).astype(types)
 
-    def _weights(self, courses: Sequence[int]) -> dict[int, float]:
+    def _parent(self, item: Any) -> int | None:
+        is_total = item.itemtype in ("course", "category") and item.iteminstance in self._categories
+        return (self._categories[item.iteminstance].parent if is_total else item.categoryid) or None
+
+    def _place(self, item: Any) -> dict[str, Any]:
+        """How an item, or a category's total, counts in the category that holds it."""
+        parent = self._parent(item)
+        aggregation = self._categories[parent].aggregation if parent in self._categories else None
+        is_extra = (
+            aggregation in (_SIMPLE_WEIGHTED_MEAN, _MEAN_WITH_EXTRA, _NATURAL) and (item.aggregationcoef or 0) > 0
+        )
+        coefficients = {
+            _WEIGHTED_MEAN: item.aggregationcoef,
+            _SIMPLE_WEIGHTED_MEAN: None,
+            _MEAN_WITH_EXTRA: item.aggregationcoef if is_extra else 1,
+            _NATURAL: item.aggregationcoef2 if parent in self._weighted_by_hand else None,
+        }
+        scored = _can_be_scored(item)
+        # Adding up points, Moodle counts a scale's steps from 1.
+        lowest = 0 if item.gradetype == _SCALE and aggregation == _NATURAL else item.grademin
+        return {
+            "category": parent and str(parent),
+            "points": item.grademax - lowest if scored else 100,
+            "coefficient": coefficients.get(aggregation or 0, 1) if scored else 0,
+            "extra_credit": is_extra,
+        }
+
+    def _weights(self) -> dict[int, float]:
         """Each item's share of its course's total, through any nested categories."""
-        table = self._db["grade_categories"]
-        categories = {row.id: row for row in self._db.rows(select(table).where(table.c.courseid.in_(courses)))}
-        siblings = defaultdict(list)
+        categories, siblings = self._categories, defaultdict(list)
         for item in self._items:
             if item.itemtype in ("mod", "manual"):
                 siblings[item.courseid, item.categoryid].append(item)
@@ -134,6 +200,8 @@ class Gradebook:
             children = siblings.pop((course, category), [])
             aggregation = categories[category].aggregation if category in categories else _SIMPLE_WEIGHTED_MEAN
             sizes = [_size(item, aggregation) for item in children]
+            if aggregation == _NATURAL and not any(sizes):  # Moodle works the weights out when it next regrades
+                sizes = [_size(item, _SIMPLE_WEIGHTED_MEAN) for item in children]
             for item, size in zip(children, sizes, strict=True):
                 weights[item.id] = share * size / (sum(sizes) or 1)
                 if item.itemtype == "category":

@@ -1,7 +1,8 @@
 """Reads the standard log by ranges of its primary key, from where the last night stopped."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from studylens.ingest.sources.moodle.database.database import (
 )
 from studylens.ingest.sources.moodle.database.scan import ranges_of_ids, scan
 from studylens.ingest.sources.moodle.database.schema import LOG
+from studylens.ingest.sources.moodle.events import as_participation, is_unknown
 from studylens.ingest.sources.moodle.log import SCRIPT_ORIGINS, MoodleLog
 from studylens.ingest.sources.moodle.redirects import SECONDS_AFTER, SECONDS_BEFORE
 from studylens.ingest.store.timeline import LONGEST_GAP
@@ -29,7 +31,9 @@ LATE_COMMIT = DAY
 """A row can appear after rows with higher ids. Ids newer than this, counted from the newest row, are read again."""
 ROLE_ASSIGNED = r"\core\event\role_assigned"
 _ROLE_UNASSIGNED = r"\core\event\role_unassigned"
-_COURSE_RESET = r"\core\event\course_reset_ended"
+SUBMISSION_WITHDRAWN = r"\mod_assign\event\submission_status_updated"
+ATTEMPT_DELETED = r"\mod_quiz\event\attempt_deleted"
+RESETS = (r"\core\event\course_reset_ended", r"\core\event\course_restored")
 _SCRIPTED, _IMPERSONATED, _ANONYMOUS = 1, 2, 3
 """Why a row is not its user's own. One column says which, since each column of ten million rows takes a second."""
 
@@ -40,7 +44,10 @@ class LogFacts:
 
     settled_id: int = 0
     events_from: int = 0
-    resets: dict[str, int] = field(default_factory=dict)
+    resets: dict[str, set[int]] = field(default_factory=dict)
+    """By course: the times of the resets and restores among the rows just read."""
+    withdrawals: dict[str, list[int]] = field(default_factory=dict)
+    """By course: the ids of the rows about work that was removed or sent back."""
     modules: dict[str, dict[str, str]] = field(default_factory=dict)
     """By course and activity: its type."""
     unassigned: list[tuple[int, int, int, int]] = field(default_factory=list)
@@ -73,7 +80,7 @@ def read_log(db: Database, courses: Collection[int], facts: LogFacts, batch: Bat
         newest = max(newest, pc.max(rows["timecreated"]).as_py())
         rows = _as_log_rows(rows, wanted, guest)
         _note_facts(db, rows, facts)
-        events.add(rows)
+        events.add(_with_participation(db, rows))
     recent = select(func.min(log.id + 0)).where(log.timecreated > min(newest, now) - LATE_COMMIT, log.id <= last_id)
     first_recent = db.value(recent) if newest else None
     # The row before the first recent one is settled, and so is everything up to it; the ids between may yet be filled.
@@ -134,10 +141,32 @@ def _note_facts(db: Database, rows: pa.Table, facts: LogFacts) -> None:
     for its_course, number, name in first_rows.to_pandas().itertuples(index=False):
         facts.modules.setdefault(its_course, {})[str(number)] = name.split("\\")[1].removeprefix("mod_")
     # These are rare, and need columns that no other row does.
-    notable, log = rows["id"].to_numpy()[in_course & among(event, _COURSE_RESET, _ROLE_UNASSIGNED)], db[LOG]
-    for some in in_groups(notable.tolist(), IDS_PER_QUERY):
-        for row in db.rows(select(log).where(log.c.id.in_(some)).order_by(log.c.id)):
-            if row.eventname == _COURSE_RESET:
-                facts.resets[str(row.courseid)] = max(row.timecreated, facts.resets.get(str(row.courseid), 0))
-            elif row.contextlevel == COURSE_LEVEL:
-                facts.unassigned.append((row.courseid, row.relateduserid, row.objectid, row.timecreated))
+    notable = in_course & among(event, *RESETS, _ROLE_UNASSIGNED, SUBMISSION_WITHDRAWN, ATTEMPT_DELETED)
+    for row in log_rows(db, rows["id"].to_numpy()[notable].tolist()):
+        if row.eventname in RESETS:
+            facts.resets.setdefault(str(row.courseid), set()).add(row.timecreated)
+        elif row.eventname != _ROLE_UNASSIGNED:
+            facts.withdrawals.setdefault(str(row.courseid), []).append(row.id)
+        elif row.contextlevel == COURSE_LEVEL:
+            facts.unassigned.append((row.courseid, row.relateduserid, row.objectid, row.timecreated))
+
+
+def log_rows(db: Database, ids: Sequence[int]) -> list[Any]:
+    log = db[LOG]
+    return [
+        row
+        for some in in_groups(sorted(ids), IDS_PER_QUERY)
+        for row in db.rows(select(log).where(log.c.id.in_(some)).order_by(log.c.id))
+    ]
+
+
+def _with_participation(db: Database, rows: pa.Table) -> pa.Table:
+    """Every event of one name has the same level, so one row of each is enough to tell."""
+    events = rows["event"].combine_chunks()
+    names = events.dictionary.to_pylist()
+    if not (unknown := [code for code, name in enumerate(names) if is_unknown(name)]):
+        return rows
+    samples = log_rows(db, [rows["id"][pc.index(events.indices, code).as_py()].as_py() for code in unknown])
+    renamed = {row.eventname: as_participation(row.eventname, row.crud, row.edulevel) for row in samples}
+    words = pa.array([renamed.get(name, name) for name in names]).dictionary_encode()
+    return rows.set_column(rows.column_names.index("event"), "event", words.take(events.indices))

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from statistics import median
 from typing import Any
 
+import pandas as pd
 from sqlalchemy import BigInteger, func, select
 
 from studylens.ingest.sources.moodle.database.database import COURSE_LEVEL, Database, in_groups
 from studylens.ingest.sources.moodle.database.log import ROLE_ASSIGNED
 from studylens.ingest.sources.moodle.database.schema import LOG
-from studylens.ingest.tables import Status
+from studylens.ingest.tables import DAY, Status
 
 Record = dict[str, Any]
 
@@ -28,13 +30,13 @@ def deleted_users(db: Database) -> list[tuple[str, None, int]]:
     ]
 
 
-def group_members(db: Database, courses: Sequence[int]) -> Sequence[Any]:
+def group_members(db: Database, courses: Sequence[int]) -> pd.DataFrame:
     groups, members = db["groups"].c, db["groups_members"].c
-    query = select(groups.courseid, groups.name, members.groupid, members.userid)
-    return db.many_rows(query.where(members.groupid == groups.id, groups.courseid.in_(courses)).order_by(groups.id))
+    query = select(groups.courseid, groups.name, groups.participation, members.groupid, members.userid)
+    return db.frame(query.where(members.groupid == groups.id, groups.courseid.in_(courses)).order_by(groups.id))
 
 
-def enrolments(db: Database, courses: Sequence[int], members: Sequence[Any], now: int) -> list[Record]:
+def enrolments(db: Database, courses: Sequence[int], members: pd.DataFrame, now: int) -> list[Record]:
     enrol, enrolled, user = db["enrol"].c, db["user_enrolments"].c, db["user"].c
     assigned, context = db["role_assignments"].c, db["context"].c
     roles = defaultdict(set)
@@ -45,13 +47,21 @@ def enrolments(db: Database, courses: Sequence[int], members: Sequence[Any], now
     ):
         roles[course, person].add(role)
     groups = defaultdict(list)
-    for member in members:
-        groups[member.courseid, member.userid].append(member.name)
+    for course, person, name in zip(
+        *(members[column].tolist() for column in ("courseid", "userid", "name")), strict=True
+    ):
+        groups[course, person].append(name)
+    done = db["course_completions"].c
+    query = select(done.course, done.userid, done.timecompleted).where(done.course.in_(courses), done.timecompleted > 0)
+    completed = {(course, person): time for course, person, time in db.rows(query)}
     rows = db.many_rows(
         select(
             enrol.courseid,
             enrolled.userid,
-            (enrol.status + enrolled.status).label("switched_off"),
+            enrolled.status.label("switched_off"),
+            enrol.status.label("method_off"),
+            enrol.timemodified.label("method_changed"),
+            enrolled.timecreated,
             func.coalesce(func.nullif(enrolled.timestart, 0, type_=BigInteger), enrolled.timecreated).label("start"),
             func.nullif(enrolled.timeend, 0, type_=BigInteger).label("end"),
             enrolled.timemodified,
@@ -64,6 +74,9 @@ def enrolments(db: Database, courses: Sequence[int], members: Sequence[Any], now
         .order_by(enrol.courseid, enrolled.userid)
     )
     learning, teaching = student_roles(db), _roles(db, "editingteacher", "teacher")
+    usually_added = {
+        course: median(row.timecreated for row in own) for course, own in groupby(rows, key=lambda row: row[0])
+    }
     found = []
     for (course, person), own in groupby(rows, key=lambda row: row[:2]):
         ways = list(own)
@@ -73,6 +86,12 @@ def enrolments(db: Database, courses: Sequence[int], members: Sequence[Any], now
         if held & learning and not held & teaching:
             name = f"{ways[0].firstname} {ways[0].lastname}".strip()
             record |= {"role": "student", "name": name, "groups": groups[course, person]}
+            # A restore or a bulk upload makes a whole class's enrolments at once, and says nothing of when each joined.
+            added = min(way.timecreated for way in ways)
+            record |= {
+                "added": added if added > usually_added[course] + DAY else None,
+                "completed": completed.get((course, person)),
+            }
         found.append(record)
     return found
 
@@ -103,17 +122,15 @@ def leavers(db: Database, unassigned: Iterable[tuple[int, int, int, int]]) -> li
 
 def _standing(ways: Sequence[Any], now: int) -> Record:
     """One person can be enrolled in several ways, and any one of them lets them in."""
-    usable = [way for way in ways if not way.switched_off]
+    usable = [way for way in ways if not way.switched_off and not way.method_off]
     begun = [way for way in usable if way.start <= now] or usable
     start = min(way.start for way in begun or ways)
     ends = [way.end for way in begun]
     end = None if None in ends else max(ends, default=None)
     if not usable:
-        return {
-            "status": Status.SUSPENDED.value,
-            "start": start,
-            "end": min(max(way.timemodified for way in ways), now),
-        }
+        changed = max(way.timemodified if way.switched_off else way.method_changed or 0 for way in ways)
+        status = Status.SUSPENDED if all(way.switched_off for way in ways) else Status.SHUT_OUT
+        return {"status": status.value, "start": start, "end": min(changed, now, max(way.end or now for way in ways))}
     if ways[0].suspended:
         return {"status": Status.SUSPENDED.value, "start": start, "end": min(ways[0].user_changed, end or now, now)}
     return {"status": Status.ACTIVE.value, "start": start, "end": end}

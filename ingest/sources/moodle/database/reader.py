@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 from zoneinfo import available_timezones
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import select
@@ -17,6 +18,7 @@ from studylens.ingest.sources.moodle.database.changes import work_digests
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES, read_courses
 from studylens.ingest.sources.moodle.database.database import Database, in_groups
 from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
+from studylens.ingest.sources.moodle.database.resets import begins_a_term
 from studylens.ingest.sources.moodle.database.responses import Checksums, Stored
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import with_gaps
@@ -49,7 +51,6 @@ def read_moodle(
     facts = _facts_so_far(store.state, ids, lifetime)
     log = read_log(db, ids, facts, batch, now)
 
-    batch.add("courses", [_course(row, facts, options) for row in courses])
     # Private messages belong to no course, so nothing tells when a course's have changed.
     last_night = store.state["work"] if facts.events_from and not options.private_messages else {}
     work: dict[str, str] = {}
@@ -57,11 +58,11 @@ def read_moodle(
 
     def read_the_rest() -> Checksums:
         for course, digest in work_digests(db, ids, now).items():
-            work[str(course)] = f"{digest} {options.pass_share} {options.private_messages}"
+            work[str(course)] = f"{digest} {options.private_messages}"
             if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
                 unchanged.add(course)
         stored = Stored(partial(store.file, "responses"), store.state.get("checksums", {}) if facts.events_from else {})
-        return read_courses(db, ids, facts.modules, batch, options, now, unchanged, stored)
+        return read_courses(db, ids, facts, batch, now, unchanged, stored)
 
     batch.progress("Reading the courses")
     with ThreadPoolExecutor(1) as pool:
@@ -79,8 +80,15 @@ def read_moodle(
         for some in in_groups(ids):
             read_packages(db, some, options.moodle_data, batch, packages)
     if options.private_messages:
-        batch.add("messages", talk.private_messages(db, batch.frame("enrolments"), batch.frame("courses")))
-    batch.add("enrolments", _former_students(db, store, facts, batch.arrow("enrolments")))
+        dates = pd.DataFrame([_course(row, None, options) for row in courses], columns=["course", "start", "end"])
+        batch.add(
+            "messages",
+            talk.private_messages(db, batch.frame("enrolments"), dates.astype({"start": float, "end": float})),
+        )
+    enrolled, left = batch.arrow("enrolments"), _former_students(db, store, facts)
+    resets, judged = _new_terms(db, store, courses, facts, pa.concat_tables([enrolled, left]))
+    batch.add("enrolments", _not_among(left, enrolled))
+    batch.add("courses", [_course(row, resets.get(str(row.id)), options) for row in courses])
 
     state = {
         "lifetime": lifetime,
@@ -88,7 +96,9 @@ def read_moodle(
         "work": work,
         "checksums": checksums,
         "settled_id": facts.settled_id,
-        "resets": {course: time for course, time in facts.resets.items() if int(course) in ids},
+        "resets": resets,
+        "resets_judged": judged,
+        "withdrawals": {course: sorted(set(rows)) for course, rows in facts.withdrawals.items() if int(course) in ids},
         "modules": {str(course): facts.modules[str(course)] for course in ids if str(course) in facts.modules},
     }
     standing = dict.fromkeys(map(str, unchanged), WORK_TABLES)
@@ -99,28 +109,51 @@ def _facts_so_far(state: Any, courses: Sequence[int], lifetime: int) -> LogFacts
     if not state:
         return LogFacts()
     modules = {course: dict(found) for course, found in state["modules"].items()}
-    facts = LogFacts(resets=dict(state["resets"]), modules=modules)
+    withdrawals = {course: list(rows) for course, rows in state["withdrawals"].items()}
+    facts = LogFacts(modules=modules, withdrawals=withdrawals)
     joined = set(state["not_taking_part"]).intersection(courses)
     if not joined and state["lifetime"] == lifetime:
         facts.settled_id = state.get("settled_id", 0)
     return facts
 
 
-def _course(row: Any, facts: LogFacts, options: ReadOptions) -> dict[str, Any]:
+def _new_terms(
+    db: Database, store: Store, courses: Sequence[Any], facts: LogFacts, enrolments: pa.Table
+) -> tuple[dict[str, int], dict[str, int]]:
+    """By course: when its present term began with a reset or restore, and the last of those that has been judged."""
+    resets, judged = (dict(store.state.get(name, {})) for name in ("resets", "resets_judged"))
+    for course, name in ((course, str(course.id)) for course in courses):
+        # One that was taken for a new term without being judged stands only if it passes now.
+        unjudged = {resets.pop(name)} if resets.get(name, 0) > judged.get(name, 0) else set()
+        if times := sorted(unjudged | {time for time in facts.resets.get(name, ()) if time > judged.get(name, 0)}):
+            students = enrolments.filter((pc.field("course") == name) & (pc.field("role") == "student")).to_pandas()
+            stored = None if unjudged else next(iter(store.arrow("courses", name)["start"].to_pylist()), None)
+            for time in times:
+                if begins_a_term(db, course, time, resets.get(name, 0), students, stored):
+                    resets[name] = time
+            judged[name] = times[-1]
+    return resets, judged
+
+
+def _course(row: Any, reset: int | None, options: ReadOptions) -> dict[str, Any]:
     return {
         "course": str(row.id),
         "name": row.fullname,
         "source": "moodle",
         "start": row.startdate or None,
         "end": row.enddate or None,
-        "reset": facts.resets.get(str(row.id)),
+        "reset": reset,
+        "pass_share": options.pass_share,
         "timezone": options.timezone,
         "shows": _SHOWS,
     }
 
 
-def _former_students(db: Database, store: Store, facts: LogFacts, enrolled: pa.Table) -> pa.Table:
+def _former_students(db: Database, store: Store, facts: LogFacts) -> pa.Table:
     earlier = store.arrow("enrolments").filter(pc.field("status") == Status.LEFT.value).drop_columns(["name", "groups"])
-    left = pa.concat_tables(conform("enrolments", rows) for rows in (earlier, people.leavers(db, facts.unassigned)))
+    return pa.concat_tables(conform("enrolments", rows) for rows in (earlier, people.leavers(db, facts.unassigned)))
+
+
+def _not_among(left: pa.Table, enrolled: pa.Table) -> pa.Table:
     who, still_there = (pc.binary_join_element_wise(rows["course"], rows["learner"], " ") for rows in (left, enrolled))
     return left.filter(pc.invert(pc.is_in(who, still_there)))

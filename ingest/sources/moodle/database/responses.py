@@ -76,9 +76,11 @@ _RESPONSES = """
 """
 # The log lacks the hand-in of an attempt that Moodle closed when time ran out, or that came with a restored course.
 _HAND_INS = """
-    SELECT quizzes.course, object, userid AS learner, 'submitted' AS status, min(timefinish) AS time
+    SELECT quizzes.course, object, userid AS learner,
+        CASE WHEN bool_or(state IN ('submitted', 'finished')) THEN 'submitted' ELSE 'draft' END AS status,
+        coalesce(min(timefinish) FILTER (state IN ('submitted', 'finished')), max(timemodified)) AS time
     FROM attempts JOIN quizzes USING (quiz)
-    WHERE state IN ('submitted', 'finished') AND quiz BETWEEN $first AND $last
+    WHERE state IN ('submitted', 'finished', 'inprogress', 'overdue') AND quiz BETWEEN $first AND $last
     GROUP BY ALL
 """
 

@@ -1,86 +1,97 @@
-"""Hand-ins of assignments, personal deadlines and completions."""
+"""Hand-ins and completions."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import case, func, select
+from sqlalchemy import case, select
 
 from studylens.ingest.sources.moodle.database.activities import Activities, object_ids
+from studylens.ingest.sources.moodle.database.conditions import members_of_grouping
 from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.log import ATTEMPT_DELETED, SUBMISSION_WITHDRAWN
 
-_STATES = ["new", "reopened", "draft", "submitted"]
-"""Of a learner's attempts at an assignment, the furthest counts, and of those the latest."""
+_PROGRESS = ["none", "draft", "submitted"]
 
 
-def submissions(db: Database, courses: Sequence[int], activities: Activities, members: Sequence[Any]) -> pd.DataFrame:
-    assign, handed = db["assign"].c, db["assign_submission"].c
+def submissions(
+    db: Database,
+    courses: Sequence[int],
+    activities: Activities,
+    students: Mapping[int, list[int]],
+    members: pd.DataFrame,
+    withdrawals: Sequence[Any],
+) -> pd.DataFrame:
+    """Each student's latest attempt at each assignment. `withdrawals` are the log's rows about work that went back."""
+    assign, handed = db["assign"].c, db["assign_submission"]
+    query = select(assign.course, handed).where(handed.c.assignment == assign.id, assign.course.in_(courses))
+    rows = db.frame(
+        query.add_columns(case((assign.attemptreopenmethod == "automatic", 1), else_=0).label("reopens_itself"))
+    )
+    # An assignment that reopens after every mark allows another attempt, and does not ask for one.
+    rows = rows[~((rows["reopens_itself"] == 1) & (rows["status"] != "submitted") & (rows["attemptnumber"] > 0))]
+    rows = rows.rename(columns={"timemodified": "time"}).sort_values(["attemptnumber", "latest", "time"])
+    whose = ["assignment", "userid", "groupid"]
+    is_latest = ~rows.duplicated(whose, keep="last")
+    earlier = (
+        rows["time"]
+        .where(~is_latest & (rows["status"] == "submitted"))
+        .groupby([rows[key] for key in whose])
+        .transform("min")
+    )
+    logged = {row.objectid: row.timecreated for row in withdrawals if row.eventname == SUBMISSION_WITHDRAWN}
+    rows = rows.assign(
+        status=rows["status"].where(rows["status"].isin(_PROGRESS), "none"),
+        earlier=earlier,
+        withdrawn=rows["id"].map(logged).astype(float).fillna(rows["time"].where(rows["attemptnumber"] > 0)),
+    )[is_latest]
+    by_team = rows["userid"] == 0
+    if by_team.any():
+        teams = pd.concat(_teams(db, rows["assignment"][by_team].unique().tolist(), students, members))
+        rows = pd.concat([rows[~by_team], rows[by_team].drop(columns="userid").merge(teams)])
+        rows = rows.sort_values("status", key=lambda status: status.map(_PROGRESS.index), kind="stable")
+        rows = rows.drop_duplicates(["assignment", "userid"], keep="last")
+    rows = rows.assign(object=rows["assignment"].map(object_ids(activities, "assign")), learner=rows["userid"])
+    return rows[["course", "object", "learner", "status", "time", "earlier", "withdrawn"]].dropna(subset="object")
+
+
+def _teams(
+    db: Database, assignments: list[int], students: Mapping[int, list[int]], members: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """Each student's team. Moodle puts everyone who is in no group, or in several, in team 0."""
+    assign = db["assign"]
+    for row in db.rows(select(assign).where(assign.c.id.in_(assignments))):
+        groups = members[(members["courseid"] == row.course) & (members["participation"] != 0)]
+        if row.teamsubmissiongroupingid:
+            groups = members_of_grouping(db, groups, row.teamsubmissiongroupingid)
+        team = groups.drop_duplicates("userid", keep=False).set_index("userid")["groupid"]
+        yield (
+            team.reindex(pd.Index(students.get(row.course, []), name="userid", dtype=int), fill_value=0)
+            .reset_index()
+            .assign(assignment=row.id)
+        )
+
+
+def deleted_attempts(withdrawals: Sequence[Any]) -> list[dict[str, Any]]:
+    """Rows for `submissions`, which any attempt that still stands replaces."""
+    return [
+        {"course": row.courseid, "object": row.contextinstanceid, "learner": row.relateduserid, "status": "none"}
+        | dict.fromkeys(["time", "withdrawn"], row.timecreated)
+        for row in withdrawals
+        if row.eventname == ATTEMPT_DELETED and row.relateduserid
+    ]
+
+
+def workshop_submissions(db: Database, courses: Sequence[int], activities: Activities) -> pd.DataFrame:
+    workshop, handed = db["workshop"].c, db["workshop_submissions"].c
     rows = db.frame(
         select(
-            assign.course,
-            handed.assignment,
-            handed.userid,
-            handed.groupid,
-            handed.status,
-            handed.timemodified.label("time"),
-        ).where(handed.assignment == assign.id, assign.course.in_(courses))
+            workshop.course, handed.workshopid, handed.authorid.label("learner"), handed.timecreated.label("time")
+        ).where(handed.workshopid == workshop.id, handed.example == 0, workshop.course.in_(courses))
     )
-    teams = pd.DataFrame(
-        [(member.groupid, member.userid) for member in members], columns=["groupid", "userid"], dtype=int
-    )
-    by_team = rows["userid"] == 0
-    rows = pd.concat([rows[~by_team], rows[by_team].drop(columns="userid").merge(teams)])
-    rows = rows.assign(progress=pd.Index(_STATES).get_indexer(rows["status"])).sort_values(["progress", "time"])
-    rows = rows.drop_duplicates(["assignment", "userid"], keep="last")
-    return pd.DataFrame(
-        {
-            "course": rows["course"],
-            "object": rows["assignment"].map(object_ids(activities, "assign")),
-            "learner": rows["userid"],
-            "status": rows["status"].where(rows["status"].isin(["draft", "submitted"]), "none"),
-            "time": rows["time"],
-        }
-    ).dropna(subset="object")
-
-
-def deadlines(
-    db: Database, courses: Sequence[int], activities: Activities, members: Sequence[Any]
-) -> list[dict[str, Any]]:
-    """Rows for `submissions` that carry a learner's own deadline."""
-    groups = defaultdict(list)
-    for member in members:
-        groups[member.groupid].append(member.userid)
-    own = {}
-    for module, row in _overrides(db, courses):
-        if activity := activities.get((module, row.instance)):
-            for person in [row.userid] if row.userid else groups[row.groupid]:
-                own[activity["course"], activity["object"], person] = row.due or np.inf  # 0 lifts the deadline
-    return [
-        {"course": course, "object": work, "learner": person, "due": due} for (course, work, person), due in own.items()
-    ]
-
-
-def _overrides(db: Database, courses: Sequence[int]) -> Iterator[tuple[str, Any]]:
-    """Weakest first: a group's override, then a person's, then an extension."""
-    assign, quiz = db["assign"].c, db["quiz"].c
-    for_assign, for_quiz, flags = db["assign_overrides"].c, db["quiz_overrides"].c, db["assign_user_flags"].c
-    queries = [
-        select(assign.id.label("instance"), for_assign.userid, for_assign.groupid, for_assign.duedate.label("due"))
-        .where(for_assign.assignid == assign.id, assign.course.in_(courses), for_assign.duedate.is_not(None))
-        .order_by(func.coalesce(for_assign.userid, 0), for_assign.sortorder.desc()),
-        select(assign.id.label("instance"), flags.userid, flags.extensionduedate.label("due")).where(
-            flags.assignment == assign.id, assign.course.in_(courses), flags.extensionduedate > 0
-        ),
-        select(quiz.id.label("instance"), for_quiz.userid, for_quiz.groupid, for_quiz.timeclose.label("due"))
-        .where(for_quiz.quiz == quiz.id, quiz.course.in_(courses), for_quiz.timeclose.is_not(None))
-        .order_by(func.coalesce(for_quiz.userid, 0), case((for_quiz.timeclose == 0, 1), else_=0), for_quiz.timeclose),
-    ]
-    for module, query in zip(("assign", "assign", "quiz"), queries, strict=True):
-        for row in db.rows(query):
-            yield module, row
+    rows = rows.assign(object=rows.pop("workshopid").map(object_ids(activities, "workshop")), status="submitted")
+    return rows.dropna(subset="object")
 
 
 def completions(db: Database, courses: Sequence[int]) -> pa.Table:

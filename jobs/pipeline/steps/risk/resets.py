@@ -3,7 +3,7 @@
 import numpy as np
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import closed, was_cut_short
+from studylens.ingest.course.fates import closed, was_cut_short
 from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.jobs.pipeline.extract import heads
 from studylens.jobs.pipeline.extracts import Extracts, as_tables

@@ -12,7 +12,7 @@ from studylens.ingest.frames import lookup, records
 from studylens.models.materials.derive import derive_record, with_stated
 from studylens.models.materials.fit import memberships
 from studylens.models.materials.names import DERIVED, LOM, TEACHER
-from studylens.models.materials.record import Record
+from studylens.models.materials.record import ELEMENTS, Record
 from studylens.models.names import MATERIAL_POLES
 
 
@@ -30,6 +30,8 @@ def object_fits(courses: Courses) -> pd.DataFrame:
     for row, kinds in zip(records(described), objects["kinds"], strict=True):
         # A record that describes no activity is all that is known of its object.
         record, own = Record() if row["source"] == LOM else _derived(row, kinds), stated.get((row["course"], row["id"]))
+        if own and row["kind_source"] == TEACHER:  # their word outranks an author's, but for what it leaves open
+            record, own = with_stated(own._replace(derived=ELEMENTS), record), None
         found.append(record if own is None else with_stated(record, own))
         chosen.append(row["chosen_poles"])
         sources.append(TEACHER if chosen[-1] is not None else DERIVED if own is None else LOM)
@@ -48,6 +50,7 @@ def _derived(row: dict[str, Any], kinds: frozenset[str]) -> Record:
         media=row["media"] or (),
         tags=row["tags"] or (),
         title=row["title"] or "",
+        kinds_are_stated=row["kind_source"] in (TEACHER, "tag"),
     )
 
 

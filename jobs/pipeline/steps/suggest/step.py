@@ -12,7 +12,7 @@ from studylens.models.adaptation.replay import adapted_leanings
 from studylens.models.names import MATERIAL_POLES
 from studylens.models.styles.names import CORRECTION
 
-_DETAIL_OF_REASON = {"remedial": "after", "due": "due", "style": "pole", "marks": "pole"}
+_DETAIL_OF_REASON = {"remedial": "after", "overdue": "due", "due": "due", "style": "pole", "marks": "pole"}
 
 
 class Suggestions:

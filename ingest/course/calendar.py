@@ -1,10 +1,12 @@
 """A term's days, and who was in its class on each."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
-from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.days import day_starts, local_days
+from studylens.ingest.course.records import Records
 from studylens.ingest.frames import lookup
 
 EARLY_DAYS = 30
@@ -20,8 +22,8 @@ class Calendar:
     A course that has been open for over two years is taken to have started on its last anniversary but one.
     """
 
-    def __init__(self, courses: Courses) -> None:
-        self.courses, info, terms = courses, courses.info, courses.terms
+    def __init__(self, courses: Records, terms: pd.DataFrame) -> None:
+        self.courses, info = courses, courses.info
         now = info["as_of"].mask(terms["finished"], terms["end"])
         first, last = (local_days(info["timezone"], info.index, time) for time in (np.fmin(terms["start"], now), now))
         self._first = first + _YEAR * np.maximum((last - first) // _YEAR - 1, 0)
@@ -44,11 +46,16 @@ class Calendar:
             self.start_of(days["course"], days["day"] + 1) - 1, lookup(self.courses.info["as_of"], days["course"])
         )
         moments = days[["course", "day"]].assign(moment=np.arange(len(days)), time=time)
-        students = self.courses.students[["course", "active", "end"]].assign(counts_from=self._counts_from())
+        students = self.courses.students[["course", "active", "end"]].assign(counts_from=self._counts_from)
         rows = moments.merge(students.reset_index(names="student"), on="course")
         enrolled = (rows["active"] | (rows["end"] > rows["time"])) & ~(rows["counts_from"] > rows["time"])
         return rows[["moment", "course", "day", "time", "student"]].assign(enrolled=enrolled)
 
+    def today_snapshots(self) -> pd.DataFrame:
+        """One for each student, in their order."""
+        return self.snapshots(self.today.rename("day").rename_axis("course").reset_index())
+
+    @cached_property
     def _counts_from(self) -> pd.Series:
         """Those who studied the course before this term, and stayed enrolled, are no part of it until they return."""
         students, events = self.courses.students, self.courses.events[["student", "time", "day"]]
@@ -58,10 +65,10 @@ class Calendar:
         enrolled_anew = students["start"] >= self.start_of(students["course"], -EARLY_DAYS)
         of_earlier_class = (days_before >= _DAYS_OF_A_TERM) & ~enrolled_anew
         if not of_earlier_class.any():
-            return students["start"]
+            return self.courses.joined
         since = events[(self.event_days >= 0) & lookup(of_earlier_class, events["student"])]
         returned = since.groupby("student")["time"].min().reindex(students.index).fillna(np.inf)
-        return np.fmax(students["start"], returned.where(of_earlier_class))
+        return np.fmax(self.courses.joined, returned.where(of_earlier_class))
 
 
 def in_class(values: pd.Series | np.ndarray, snapshots: pd.DataFrame) -> np.ndarray:
