@@ -38,7 +38,9 @@ class Results:
         )
         event.listen(engine, "connect", lambda connection, _: connection.executescript(_SQLITE_SETTINGS))
         tables = result_tables()
-        tables["course"].metadata.create_all(engine)
+        with engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")  # or the driver would wait for the disk after each table and index
+            tables["course"].metadata.create_all(connection)
         return cls(engine, tables)
 
     def publish_courses(self, news: Publication) -> None:
