@@ -241,3 +241,8 @@ def test_a_log_that_yields_nothing_says_why(read, tmp_path, rows, without, cause
 def test_day_and_time_may_have_a_column_each(read, tmp_path, busy):
     rows = [["Date", *HEADER], *([*cells[0].split(", "), *cells[1:]] for cells in BUSY[::-1])]
     assert read(write_table(tmp_path / "log.csv", rows)).events() == busy
+
+
+def test_what_a_student_does_in_an_add_on_counts(read, tmp_path):
+    found = read(write_log(tmp_path / "log.csv", [*visits(), row(200_000, 11, "zoom")]))
+    assert found.events("learner", "action", "object")[-1] == ("11", "contribute", "75")

@@ -151,6 +151,14 @@ def test_a_run_whose_end_is_put_off_stops_training(tmp_path):
     assert "has 0" in night(site(tmp_path, extended), 58)["note"]
 
 
+def test_a_term_whose_marks_prove_to_be_awaited_stops_training(tmp_path):
+    assert "has 70" in night(site(tmp_path, PAST[0]), 57)["note"]
+    exam = {"course": "old0", "object": "exam", "module": "grade_item", "weight": 1.0, "graded": True}
+    objects = pd.concat([PAST[0]["objects"], pd.DataFrame([exam])])
+    gradebook = pd.DataFrame([{"course": "old0", "category_id": "1", "method": "sum"}])
+    assert "has 0" in night(site(tmp_path, changed(PAST[0], objects=objects, categories=gradebook)), 58)["note"]
+
+
 @pytest.mark.parametrize(("end", "reset_day", "kept"), [(np.nan, 60, 70), (on(56), 60, 70), (on(56), 25, 0)])
 def test_a_reset_keeps_last_term_unless_it_was_cut_short(tmp_path, end, reset_day, kept):
     old = cohort("c", end=end)

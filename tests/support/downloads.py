@@ -76,6 +76,10 @@ _EVENTS = {
         "has reviewed quiz attempt with id '1' by user with id '{other}' for the quiz"
         " with course module id '{course}2'.",
     ),
+    "zoom": (
+        *("Zoom meeting: Seminar", "Zoom meeting", "Join meeting button clicked"),
+        "in course '{course}' was redirected to the meeting with course module id '{course}5'.",
+    ),
     "login": ("System", "System", "User has logged in", "has logged in."),
 }
 

@@ -18,6 +18,7 @@ from studylens.ingest.files.directory import person_name
 from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.moodle import terms
+from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES
 from studylens.ingest.sources.moodle.download.columns import Log
 from studylens.ingest.sources.moodle.download.descriptions import Described, describe
 from studylens.ingest.sources.moodle.download.frames import categorical, counted, derived, joined, where
@@ -128,6 +129,9 @@ def _event(language: str, described: str, name: str, module: str) -> str:
                 component = "mod"
         elif component or _SAYS_VIEWED.search(name):
             component, event = "mod" if module else "core", f"something_{event or 'viewed'}"
+            # A download lacks Moodle's own verdict on an add-on's event. What a student does in one is taking part.
+            if event == "something_other" and module and module not in MODULES_WITH_NAMES:
+                event = "work_submitted"
     if component == "mod":
         component = f"mod_{module or 'unknown'}"
     return event and f"\\{component}\\event\\{event}"

@@ -152,13 +152,16 @@ def _usable_terms(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entr
     archive.remove([entry for entry in archive.entries if entry.course not in existing])
     for entry, part in training_terms(snapshots, run.extracts):
         archive.keep(entry, part)
+    courses = run.extracts.frame("course").set_index("course")
+    # Marks also go when a class is unenrolled, but those are not coming back.
+    awaited = courses["awaited"] & (2 * courses["active"] > courses["students"])
     over, resumed = [], []
     for present in run.extracts.frame("risk_term").itertuples():
         held = archive.overlapping(present.course, present.start)
-        if pd.notna(present.end):
+        if pd.notna(present.end) and not awaited[present.course]:
             over += [entry for entry in held if entry.end <= run.as_of]
         else:
-            # Its end was put off, or its class came back. But a term whose log is gone only seems to be running.
+            # Its end was put off, its class came back, or marks are to come. One whose log is gone only seems so.
             resumed += [entry for entry in held if present.first_event <= entry.first_event + DAY]
     usable = [e for e in archive.entries if (e.finished <= run.as_of or e in over) and e not in resumed]
     if run.settings.as_of is None:
