@@ -1,6 +1,7 @@
 """One input file, wherever it lies: on disk, in an archive or compressed."""
 
 import io
+import json
 import shutil
 import tempfile
 import tomllib
@@ -10,18 +11,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import chardet
+from chardetng_py import EncodingDetector
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.files import limits
 
 HEAD_BYTES = 64 * 2**10
-_SAMPLE_BYTES = 8 * 2**20
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp874", "cp932", "cp949", "gb18030", "big5", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
-)
-"""What Windows saves. Its Central European and Baltic pages are left out, since Western names get taken for them."""
+_SAMPLE_BYTES = 2 * 2**20
+_PYTHON_NAMES = {"Big5": "cp950", "EUC-KR": "cp949", "GBK": "gb18030", "Shift_JIS": "cp932"}
 
 
 @dataclass(eq=False)
@@ -57,12 +54,15 @@ class File:
             return stream.read(HEAD_BYTES)
 
     @cached_property
-    def encoding(self) -> str | None:
-        """None for a file that is not text."""
+    def encoding(self) -> str:
         with self.open() as stream:
-            sample = stream.read(_SAMPLE_BYTES + 1)
-        found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
-        return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+            sample = stream.read(_SAMPLE_BYTES)
+        if (marked := json.detect_encoding(sample)) != "utf-8":  # chardetng leaves byte-order marks to its caller
+            return marked
+        detector = EncodingDetector()
+        detector.feed(sample, last=False)
+        name = detector.guess(tld=None, allow_utf8=True)
+        return _PYTHON_NAMES.get(name, name)
 
     @property
     def head_text(self) -> str:

@@ -41,10 +41,6 @@ def tarred(files, *links):
     return content.getvalue()
 
 
-def misjudged(guess):
-    return pytest.mark.xfail(reason=f"chardet takes it for {guess}")
-
-
 def in_memory(content):
     return File("sample", lambda: io.BytesIO(content), None)
 
@@ -180,10 +176,11 @@ def test_one_name_is_enough_to_be_read_right(name, encoding):
 @pytest.mark.parametrize(
     ("names", "encoding"),
     [
-        pytest.param("陳怡君,林志豪,黃淑芬", "big5", marks=misjudged("Windows-1252")),
+        ("陳怡君,林志豪,黃淑芬", "big5"),
         ("山田 太郎,髙橋 さくら,鈴木 一郎", "cp932"),
         ("김민준,이서연,박지훈", "euc_kr"),
-        pytest.param("Jiří Dvořák,Tomáš Černý", "cp1250", marks=misjudged("Windows-1252")),
+        ("Jiří Dvořák,Tomáš Černý", "cp1250"),
+        ("João Conceição,Inês Simões", "cp1252"),
         ("Ayşe Yılmaz,Çağrı Öztürk", "cp1254"),
         ("Γιώργος Παπαδόπουλος,Μαρία Νικολάου", "cp1253"),
         ("محمد أحمد,فاطمة علي", "cp1256"),

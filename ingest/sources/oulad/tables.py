@@ -38,8 +38,6 @@ class Sheet:
     @classmethod
     def of(cls, file: File) -> "Sheet | None":
         """The table that a file holds, going by its header."""
-        if file.encoding is None:
-            return None
         for number, line in enumerate(
             re.split(r"\r\n?|\n", file.head_text, maxsplit=_HEADER_WITHIN)[:-1] or [file.head_text], 1
         ):
