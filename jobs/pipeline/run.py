@@ -34,7 +34,6 @@ def run(
     with workspace.locked() as scratch, within_limits(settings), ExitStack() as connected:
         if dry_run:
             workspace = workspace.rehearsal(scratch)
-        workspace.migrate()
         files = Batch(Path(mkdtemp(dir=scratch)), progress)
         summary = Summary(settings.workspace, dry_run, files.tallies, files.notes, visit_gap=settings.visit_gap)
         with recorded_if_it_fails(workspace), summary.timing("ingest"):
@@ -43,6 +42,7 @@ def run(
 
                 read_paths(paths, files, settings.read_options(), lambda: workspace.store().frame("objects"))
             site = connected.enter_context(host.connect(workspace, files, summary))
+        workspace.migrate()  # only now, so that a refused run leaves it as the earlier release can open it
         workspace.claim(site)
         targets = [Results.workspace(workspace.results_path), *host.results]
         with recorded(targets, summary):

@@ -19,6 +19,7 @@ from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS, refresh_deri
 
 FILES = "files"
 """The site of a workspace that is fed from files."""
+_MIGRATION_SECONDS = 120
 
 
 class BusyError(Exception):
@@ -36,7 +37,12 @@ class Workspace:
         if workspace.site is None:
             raise InputError(f"{path}: no workspace here; make one with `studylens run`, or name it with --workspace")
         if workspace.needs_migration:
-            with workspace.locked():
+            if not os.access(path, os.W_OK):
+                raise InputError(
+                    f"{path}: an earlier release made this workspace, and it cannot be migrated while it is read-only;"
+                    " run this command as its owner, or on a copy of the folder"
+                )
+            with workspace.locked(wait=_MIGRATION_SECONDS):
                 workspace.migrate()
         return workspace
 
@@ -122,7 +128,7 @@ class Workspace:
             folder.mkdir()
 
     @contextmanager
-    def locked(self) -> Iterator[Path]:
+    def locked(self, wait: float = 0) -> Iterator[Path]:
         """Keep other runs out, and give a scratch folder. A folder made here goes again unless it was claimed."""
         is_new = not self.path.exists()
         if not is_new and self.site is None:
@@ -131,7 +137,7 @@ class Workspace:
                 raise InputError(f"{self.path}: not a workspace, and not an empty folder")
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = FileLock(self.path / "lock", timeout=0)
+            lock = FileLock(self.path / "lock", timeout=wait)
             lock.acquire()
         except Timeout:
             raise BusyError(f"{self.path}: another run is using this workspace") from None
@@ -148,7 +154,18 @@ class Workspace:
                 (self.path / "lock").unlink(missing_ok=True)
                 if is_new:
                     shutil.rmtree(self.path, ignore_errors=True)
+            elif os.geteuid() == 0:
+                self._hand_back()
             lock.release()
+
+    def _hand_back(self) -> None:
+        """What `sudo studylens` wrote must stay open to the nightly service."""
+        owner = self.path.stat()
+        if owner.st_uid != 0:
+            for _, folders, files, parent in os.fwalk(self.path):
+                for name in (*folders, *files):
+                    if os.stat(name, dir_fd=parent, follow_symlinks=False).st_uid == 0:
+                        os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)
 
     def rehearsal(self, scratch: Path) -> "Workspace":
         """A throwaway copy for a dry run."""

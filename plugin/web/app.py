@@ -20,7 +20,7 @@ from studylens.plugin.web.render import render
 from studylens.plugin.web.report import PATHS, Report
 from studylens.plugin.web.selection import Row, Selection
 
-_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
+_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -42,14 +42,14 @@ def create_app(results: Results, token: str) -> Flask:
         return render("panel/shell", {"heading": heading, "home": home, "body": render(template, context)})
 
     @lru_cache(maxsize=1)
-    def kept_since(last_written: int) -> dict[object, object]:
+    def cache_since(last_written: int) -> dict[object, object]:
         return {}
 
     @contextmanager
     def selected() -> Iterator[Selection]:
         last_written = Path(str(results.engine.url.database)).stat().st_mtime_ns
         with results.engine.connect() as connection:
-            yield Selection(connection, kept_since(last_written), request.args.get("id", ""))
+            yield Selection(connection, cache_since(last_written), request.args.get("id", ""))
 
     def asked_report(name: str, selection: Selection) -> Report:
         found = selection.rows("SELECT * FROM local_studylens_course WHERE courseid = :course", {})

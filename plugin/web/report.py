@@ -71,7 +71,7 @@ class Report:
             rows = self._selection.rows(sql, params | {"student": self.asked.get("user")}, listed)
             return {str(row[by]): row for row in rows} if by else rows
 
-        return self._selection.kept((sql, *params.values()), read) if query["totals"] else read()
+        return self._selection.cached((sql, *params.values()), read) if query["totals"] else read()
 
     def _link(self, page: str, params: Row) -> str:
         given = {name: value for name, value in params.items() if value not in ("", None)}
@@ -125,7 +125,7 @@ class Report:
             sql = "SELECT courseid AS course, weekly, features FROM local_studylens_learner WHERE courseid = :course"
             return class_medians(pd.DataFrame(self._selection.rows(sql, {})))[self._selection.course]
 
-        return self.course["typical"] or self._selection.kept("typical", since_an_erasure)
+        return self.course["typical"] or self._selection.cached("typical", since_an_erasure)
 
 
 def last_run_failed(selection: Selection) -> bool:

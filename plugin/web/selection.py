@@ -12,14 +12,14 @@ from studylens.plugin.pages.compile import shared
 from studylens.plugin.pages.published import folded
 
 Row = dict[str, Any]
-Kept = TypeVar("Kept")
+Value = TypeVar("Value")
 MOST_WORDS = 20
 
 
 class Selection:
-    def __init__(self, connection: Connection, kept: dict[Any, Any], course: str) -> None:
-        """`kept` holds what has been worked out from whole classes since the results last changed."""
-        self.connection, self._kept, self.course, self.group = connection, kept, course, ""
+    def __init__(self, connection: Connection, cache: dict[Any, Any], course: str) -> None:
+        """`cache` holds what has been worked out from whole classes since the results last changed."""
+        self.connection, self._cache, self.course, self.group = connection, cache, course, ""
 
     def rows(self, sql: str, params: Mapping[str, Any], listed: Sequence[str] = ()) -> list[Row]:
         in_group = " AND EXISTS (SELECT 1 FROM json_each(s.groups) WHERE value = :group)" if self.group else ""
@@ -38,13 +38,13 @@ class Selection:
         return rows
 
     def totals(self, sql: str, params: Mapping[str, Any]) -> list[Row]:
-        return self.kept((sql, *params.values()), lambda: self.rows(sql, params))
+        return self.cached((sql, *params.values()), lambda: self.rows(sql, params))
 
-    def kept(self, name: Hashable, work_out: Callable[[], Kept]) -> Kept:
+    def cached(self, name: Hashable, work_out: Callable[[], Value]) -> Value:
         key = (self.course, self.group, name)
-        if key not in self._kept:
-            self._kept[key] = work_out()
-        return self._kept[key]
+        if key not in self._cache:
+            self._cache[key] = work_out()
+        return self._cache[key]
 
 
 class Listing:

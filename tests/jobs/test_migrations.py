@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -143,3 +144,18 @@ def test_a_dry_run_migrates_nothing(released):
     before = files_in(workspace)
     studylens("run", "--workspace", workspace, "--quick", "--dry-run")
     assert files_in(workspace) == before
+
+
+def test_a_refused_run_migrates_nothing(released):
+    workspace = released / "moodle-workspace"
+    studylens("run", "--moodle", f"sqlite:///{released / 'moodle.sqlite'}", "--workspace", workspace, expect=2)
+    assert Workspace(workspace).needs_migration and any((workspace / "training").iterdir())
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write as another user")
+def test_what_root_migrates_still_belongs_to_the_service(released):
+    workspace = released / "moodle-workspace"
+    for path in (workspace, *workspace.rglob("*")):
+        os.chown(path, 4321, 4321)
+    studylens("status", "--workspace", workspace)
+    assert {path.stat().st_uid for path in workspace.rglob("*")} == {4321}
