@@ -17,13 +17,13 @@ from studylens.ingest.files.directory import Backup, Directory, People
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.sources.lom import read_package_lom
-from studylens.ingest.sources.moodle.backup.log import log_rows
+from studylens.ingest.sources.moodle.backup.history import last_new_term, logged_facts, rows_to_restore
+from studylens.ingest.sources.moodle.backup.log import log_rows, with_names
 from studylens.ingest.sources.moodle.backup.records import first, records
 from studylens.ingest.sources.moodle.backup.restore import restored
 from studylens.ingest.sources.moodle.database.activities import content_files
 from studylens.ingest.sources.moodle.database.courses import read_courses
 from studylens.ingest.sources.moodle.database.database import Database
-from studylens.ingest.sources.moodle.database.log import LogFacts
 from studylens.ingest.sources.moodle.download import finish as finish_downloads
 from studylens.ingest.sources.moodle.download.identity import course_ids
 from studylens.ingest.sources.moodle.download.rows import Download, Downloads
@@ -75,9 +75,10 @@ def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
     # The files beside an archive are about its course, so it counts as lying among them.
     home = folder.parent or folder
     ingestion.batch.progress(f"Reading {folder.name}")
-    db = Database(restored(files, info, Path(mkdtemp(dir=ingestion.scratch), "backup.db")), "mdl_")
+    log, scratch = log_rows(files, info["id"]), Path(mkdtemp(dir=ingestion.scratch), "backup.db")
+    db = Database(restored(files, info, rows_to_restore(log), scratch), "mdl_")
     own, moodle_id = Batch(ingestion.scratch), int(info["id"])
-    read_courses(db, [moodle_id], LogFacts(), own, _made(folder))
+    read_courses(db, [moodle_id], logged_facts(db, moodle_id), own, _made(folder))
     enrolled = set(own.arrow("enrolments")["learner"].to_pylist())
     present = set(own.arrow("objects")["object"].to_pylist())
     titles = {row.fields["moduleid"]: row.fields["title"] for row in records(files[_INDEX], ["activities/activity"])}
@@ -91,22 +92,22 @@ def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
 
     course = _course_id(info["id"], home, ingestion)
     erased = _note_people(files, enrolled, directory.people[course])
-    own.add("courses", [{"course": "", "pass_share": ingestion.options.pass_share}])
+    reset = last_new_term(db, own.frame("enrolments")) if enrolled else None
+    own.add("courses", [{"course": "", "pass_share": ingestion.options.pass_share, "reset": reset}])
     _apply_pass_mark(own, folder, settings_of(home).pass_mark, ingestion.options.pass_mark)
     _copy(own, ingestion.batch, course, erased)
-    ingestion.batch.add(
-        "courses", [_course_row(course, info, bool(enrolled), settings_of(home).zone(ingestion.options))]
-    )
+    timezone = settings_of(home).zone(ingestion.options)
+    ingestion.batch.add("courses", [_course_row(course, info, bool(enrolled), timezone)])
     directory.place(course, home)
     item = db["grade_items"].c
     pass_mark = db.value(select(item.gradepass).where(item.itemtype == "course")) or None
     directory.backups[course] = Backup(_made(folder), bool(enrolled), pass_mark, erased)
 
     tally = ingestion.batch.tally(folder.name, "a Moodle backup")
-    log = log_rows(files, info["id"], titles | {"": info["fullname"]}, directory.people[course].names)
     if log is None:
         tally.what, tally.kept = "a Moodle backup's activities", len(present)
     else:
+        log = with_names(log, titles | {"": info["fullname"]}, directory.people[course].names)
         ingestion.state(Downloads).append(Download(log, tally, home, from_backup=True))
     return course, log is not None
 
@@ -146,9 +147,8 @@ def _course_id(moodle_id: str, home: Folder, ingestion: Ingestion) -> str:
 def _course_row(course: str, info: dict[str, Any], has_users: bool, timezone: str) -> dict[str, Any]:
     row = {"course": course, "name": info["fullname"], "timezone": timezone}
     row |= {"start": int(info.get("startdate") or 0) or None, "end": int(info.get("enddate") or 0) or None}
-    return row | (
-        {"source": "moodle", "shows": [what.value for what in Shows if what not in _NEVER_SHOWN]} if has_users else {}
-    )
+    shows = [what.value for what in Shows if what not in _NEVER_SHOWN]
+    return row | ({"source": "moodle", "shows": shows} if has_users else {})
 
 
 def _note_people(files: Mapping[str, File], enrolled: set[str], people: People) -> set[str]:

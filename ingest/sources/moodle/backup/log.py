@@ -16,10 +16,7 @@ _LOG_ROWS = [f"subplugin_logstore_{store}_logstore/logstore_{store}_log" for sto
 _CHUNK_ROWS = 50_000
 
 
-def log_rows(
-    files: Mapping[str, File], course: str, titles: Mapping[str, str], names: Mapping[str, str | None]
-) -> pd.DataFrame | None:
-    """`titles` are by activity, with the course's under "". Titles and names give ids to a download that has none."""
+def log_rows(files: Mapping[str, File], course: str) -> pd.DataFrame | None:
     found, chunks = _rows(files, course), []
     while rows := list(islice(found, _CHUNK_ROWS)):
         chunk = {name: categorical([row.get(name) or "" for row in rows]) for name in TEXT_COLUMNS}
@@ -28,10 +25,14 @@ def log_rows(
         chunks.append(pd.DataFrame(chunk | numbers | flags))
     if not chunks:
         return None
-    whole = joined(chunks).sort_values(["time", "id"], ignore_index=True).drop(columns="id")
-    return whole.assign(
-        title=derived(whole, "activity", lambda activity: titles.get(activity, "")),
-        name=derived(whole, "actor", lambda actor: names.get(actor) or ""),
+    return joined(chunks).sort_values(["time", "id"], ignore_index=True).drop(columns="id")
+
+
+def with_names(log: pd.DataFrame, titles: Mapping[str, str], names: Mapping[str, str | None]) -> pd.DataFrame:
+    """`titles` are by activity, with the course's under "". Titles and names give ids to a download that has none."""
+    return log.assign(
+        title=derived(log, "activity", lambda activity: titles.get(activity, "")),
+        name=derived(log, "actor", lambda actor: names.get(actor) or ""),
     )
 
 

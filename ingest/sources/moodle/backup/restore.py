@@ -1,8 +1,8 @@
 """Puts a backup into a scratch database of Moodle's shape, so that it is read by the same rules as a live site."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +24,10 @@ _GRADES = {
 }
 _HISTORY = {"grade_grades/grade_grade": "grade_grades_history"}
 _COURSE_FILES: dict[str, Plan] = {
-    "course/enrolments.xml": {"enrols/enrol": "enrol", "user_enrolments/enrolment": "user_enrolments enrolid=enrol"},
     "course/roles.xml": {"role_assignments/assignment": "role_assignments"},
+    "course/enrolments.xml": {"enrols/enrol": "enrol", "user_enrolments/enrolment": "user_enrolments enrolid=enrol"},
     "roles.xml": {"roles_definition/role": "role"},
-    "users.xml": {"users/user": "user"},
+    "users.xml": {"users/user": "user", "custom_fields/custom_field": "user_info_data userid=user"},
     "groups.xml": {
         "groups/group": "groups",
         "group_members/group_member": "groups_members groupid=group",
@@ -56,6 +56,7 @@ _WORK: dict[str, Plan] = {
         "discussions/discussion": "forum_discussions forum=forum",
         "posts/post": "forum_posts discussion=discussion",
     },
+    "lesson": {"overrides/override": "lesson_overrides lessonid=lesson"},
     "workshop": {"submissions/submission": "workshop_submissions workshopid=workshop"},
     "quiz": {
         "overrides/override": "quiz_overrides quiz=quiz",
@@ -78,7 +79,7 @@ _RENAMED = {"section": "number", "availability": "availabilityjson"}
 _CHUNK_ROWS = 20_000
 
 
-def restored(files: Mapping[str, File], course: dict[str, Any], path: Path) -> Engine:
+def restored(files: Mapping[str, File], course: dict[str, Any], log: Iterable[Row], path: Path) -> Engine:
     engine, tables = create_engine(f"sqlite:///{path}", poolclass=NullPool), moodle_tables()
     tables["course"].metadata.create_all(engine)
     defaults = dict.fromkeys(_LEFT_OUT_AS_ZERO, 0) | {"course": course["id"], "courseid": course["id"]}
@@ -93,7 +94,7 @@ def restored(files: Mapping[str, File], course: dict[str, Any], path: Path) -> E
                 f"INSERT OR REPLACE INTO {tables[name].name} VALUES ({marks})", waiting.pop(name)
             )
 
-        for place, (name, fields) in enumerate(_rows(files, course)):
+        for place, (name, fields) in enumerate(chain(_rows(files, course), log)):
             row = defaults | {"id": place} | fields
             waiting[name].append(tuple(row.get(column) if row.get(column) != "" else None for column in columns[name]))
             if len(waiting[name]) == _CHUNK_ROWS:
@@ -106,8 +107,7 @@ def restored(files: Mapping[str, File], course: dict[str, Any], path: Path) -> E
 def _rows(files: Mapping[str, File], course: dict[str, Any]) -> Iterator[Row]:
     yield "course", course
     yield "context", {"id": course["contextid"], "contextlevel": COURSE_LEVEL, "instanceid": course["id"]}
-    for name, plan in _COURSE_FILES.items():
-        yield from _planned(files.get(name), plan, {"contextid": course["contextid"], "itemtype": "question"})
+    yield from _course_rows(files, course)
     types: dict[str, int] = defaultdict(count(1).__next__)
     for name, file in files.items():
         folder, _, base = name.rpartition("/")
@@ -120,6 +120,26 @@ def _rows(files: Mapping[str, File], course: dict[str, Any]) -> Iterator[Row]:
         yield "modules", {"id": number, "name": name}
 
 
+def _course_rows(files: Mapping[str, File], course: dict[str, Any]) -> Iterator[Row]:
+    profile_fields: dict[str, int] = defaultdict(count(1).__next__)
+    role_given: dict[str, int] = {}
+    for name, plan in _COURSE_FILES.items():
+        for table, fields in _planned(
+            files.get(name), plan, {"contextid": course["contextid"], "itemtype": "question"}
+        ):
+            if table == "role_assignments":
+                time = int(fields.get("timemodified") or 0)
+                role_given[fields["userid"]] = min(time, role_given.get(fields["userid"], time))
+            elif table == "user_enrolments":  # a backup does not say when one was made, but its role came with it
+                fields["timecreated"] = role_given.get(fields["userid"], 0)
+            elif table == "user_info_data":
+                fields |= {"fieldid": profile_fields[fields["field_name"]], "data": fields["field_data"]}
+                del fields["id"]  # that of the field
+            yield table, fields
+    for name, number in profile_fields.items():
+        yield "user_info_field", {"id": number, "shortname": name}
+
+
 def _activity(files: Mapping[str, File], folder: str, types: dict[str, int]) -> Iterator[Row]:
     module = first(files[f"{folder}/module.xml"], "/module")
     kind = module["modulename"]
@@ -128,14 +148,11 @@ def _activity(files: Mapping[str, File], folder: str, types: dict[str, int]) -> 
     for table, fields in _planned(files.get(f"{folder}/{kind}.xml"), plan, {}):
         if table == "activity":
             yield "context", {"id": fields["contextid"], "contextlevel": MODULE_LEVEL, "instanceid": module["id"]}
-            yield (
-                "course_modules",
-                module | {"module": types[kind], "instance": fields["id"], "section": module["sectionid"]},
-            )
+            place = {"module": types[kind], "instance": fields["id"], "section": module["sectionid"]}
+            yield "course_modules", module | place
         elif table == "plugin_config":
-            if (fields["subtype"], fields["name"]) == ("assignsubmission", "enabled") and fields[
-                "plugin"
-            ] != "comments":
+            is_switch = (fields["subtype"], fields["name"]) == ("assignsubmission", "enabled")
+            if is_switch and fields["plugin"] != "comments":
                 takes_work.append(fields["value"] == "1")
         elif table != "instance":
             yield table, fields

@@ -94,4 +94,4 @@ def beyond_backup(
     shows = list(rows_so_far("courses", course, ingestion.batch)["shows"].iloc[0])
     if any(meaning(event).action in (Action.THREAD_START, Action.REPLY) for event in distinct(later, "event")):
         shows.remove(Shows.POSTS)  # the backup's posts are out of date, and the log has them all
-    return found | {"courses": [{"reset": found["courses"][0]["reset"], "shows": shows}]}
+    return found | {"courses": [{"reset": course_row(later)["reset"], "shows": shows}]}

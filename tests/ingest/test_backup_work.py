@@ -1,0 +1,96 @@
+"""A backup gives the states that the database does, also where only its log or its users' file can tell."""
+
+import json
+from html import escape
+
+import pytest
+
+from support.reading import read_files
+from support.tiny_moodle import TEACHER, day
+
+STUDENTS = (1, 2, 3, 4)
+
+
+def xml(tag, *inner, id=None, **fields):
+    content = "".join([*(f"<{name}>{value}</{name}>" for name, value in fields.items()), *inner])
+    return f'<{tag} id="{id}">{content}</{tag}>' if id else f"<{tag}>{content}</{tag}>"
+
+
+def each(tag, rows, **common):
+    return [xml(tag, **{"id": number} | common | row) for number, row in enumerate(rows, 1)]
+
+
+def logged(event, user, when, **more):
+    return {"eventname": event, "userid": user, "timecreated": day(when), **more}
+
+
+def log(rows):
+    return xml("logstores", xml("subplugin_logstore_standard_logstore", *each("logstore_standard_log", rows)))
+
+
+def backup(course_log=(), essay_log=(), statuses=(), joined=(), restrict=None):
+    """Student 4 has not handed in the one essay. The others have, and it is marked."""
+    joined = dict.fromkeys(STUDENTS, -50) | dict(joined)
+    statuses = dict.fromkeys(STUDENTS[:3], "submitted") | dict(statuses)
+    statuses = {student: status for student, status in statuses.items() if status}
+    visits = [logged(r"\core\event\course_viewed", who, when) for who in STUDENTS for when in range(joined[who], 0, 3)]
+    hand_ins = [logged(r"\mod_assign\event\assessable_submitted", student, -15) for student in STUDENTS[:3]]
+    track = xml("custom_fields", xml("custom_field", id=1, field_name="track", field_data="Honours"))
+    users = [xml("user", *[track] * (who != 3), id=who, firstname=f"S{who}", lastname="X") for who in STUDENTS]
+    enrolled = each("enrolment", [{"userid": who} for who in STUDENTS], status=0, timestart=0, timeend=0)
+    roles = each("assignment", [{"userid": who, "timemodified": day(joined[who])} for who in STUDENTS], roleid=5)
+    handed = [{"userid": who, "status": status} for who, status in statuses.items()]
+    handed = each("submission", handed, groupid=0, attemptnumber=0, latest=1, timemodified=day(-15))
+    essay = xml("assign", xml("submissions", *handed), id=1, name="Essay", duedate=day(-10), attemptreopenmethod="none")
+    marks = each("grade_grade", [{"userid": who} for who in statuses], finalgrade=60, timemodified=day(-12))
+    item = {
+        "itemtype": "mod",
+        "itemmodule": "assign",
+        "iteminstance": 1,
+        "gradetype": 1,
+        "grademin": 0,
+        "grademax": 100,
+    }
+    module = {"modulename": "assign", "sectionid": 1, "visible": 1}
+    files = {
+        "moodle_backup": xml("moodle_backup", xml("information", backup_date=day(0))),
+        "users": xml("users", *users),
+        "roles": xml("roles_definition", xml("role", id=5, archetype="student")),
+        "course/course": xml("course", id=2, contextid=1, fullname="Tiny", startdate=day(-50), enddate=day(50)),
+        "course/enrolments": xml("enrols", xml("enrol", xml("user_enrolments", *enrolled), id=1, status=0)),
+        "course/roles": xml("roles", xml("role_assignments", *roles)),
+        "course/logstores": log([*visits, *course_log]),
+        "sections/section_1/section": xml("section", id=1, number=1, visible=1, sequence=7),
+        "activities/assign_7/module": xml("module", id=7, availability=escape(json.dumps(restrict)), **module),
+        "activities/assign_7/assign": xml("activity", essay, id=1, contextid=2),
+        "activities/assign_7/grades": xml("grade_items", xml("grade_item", xml("grade_grades", *marks), id=1, **item)),
+        "activities/assign_7/logstores": log([*hand_ins, *essay_log]),
+    }
+    return {f"{name}.xml": text for name, text in files.items()}
+
+
+@pytest.fixture
+def course(tmp_path):
+    return lambda **changes: read_files(tmp_path, backup(**changes)).course()
+
+
+def test_work_that_was_reverted_after_marking_is_owed_again(course):
+    reverted = logged(r"\mod_assign\event\submission_status_updated", TEACHER, -5, objectid=1)
+    states = course(statuses={1: "draft"}, essay_log=[reverted]).work["state"]
+    assert states.tolist() == ["overdue", "marked", "marked", "overdue"]
+
+
+def test_an_enrolment_with_no_start_began_when_its_role_was_given(course):
+    assert course(joined={4: -7}).work["state"].tolist()[3] == "excused"
+
+
+def test_a_condition_on_a_custom_profile_field_is_read(course):
+    restrict = {"op": "&", "c": [{"type": "profile", "cf": "track", "op": "isequalto", "v": "Honours"}]}
+    states = course(restrict=restrict).work["state"]
+    assert states.tolist()[3] == "overdue"
+
+
+@pytest.mark.parametrize(("statuses", "first_day"), [({}, -50), (dict.fromkeys(STUDENTS), -2)])
+def test_only_a_reset_that_took_the_work_begins_a_term(course, statuses, first_day):
+    reset = [logged(rf"\core\event\course_reset_{step}", TEACHER, -4) for step in ("started", "ended")]
+    assert course(course_log=reset, statuses=statuses).events["time"].min() == day(first_day)
