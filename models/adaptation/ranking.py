@@ -9,7 +9,7 @@ from studylens.models.names import MATERIAL_POLES
 
 _PRESSING = ("overdue", "due_soon")
 """These are always kept, however many there are."""
-_BY_DEADLINE = (*_PRESSING, "required")
+_BY_DEADLINE = (*_PRESSING, "required", "elsewhere")
 _REMEDIAL_PLACES = 2
 _WORTH_NAMING = 0.25
 """A leaning of this size, a score of about 3, can be given as a reason."""
@@ -20,7 +20,7 @@ def rank(candidates: pd.DataFrame, memberships: np.ndarray, leaning: np.ndarray,
 
     A candidate has `student` (a row of `leaning`, and of `shown`: the scores that they can see), `item` (a row of
     `memberships`), `due`, `place` (its order before style is considered), and `why`, an ordered category that a
-    learner's list follows: overdue, due_soon, remedial, required, popular, next or next_topic.
+    learner's list follows: overdue, due_soon, remedial, required, popular, next, next_topic or elsewhere.
     """
     student, item, why = candidates["student"].to_numpy(), candidates["item"].to_numpy(), candidates["why"]
     fit = (leaning[student] * leanings(memberships)[item]).sum(axis=1).round(6)

@@ -92,10 +92,10 @@ def test_a_real_record_overrides_the_derived_one():
 
 
 def test_what_is_finished_hidden_or_closed_is_left_out():
-    assert names(course_of(events=opened("text2", "drill2", "test2"))) == ["test2", "film2", "drill2"]
+    assert names(course_of(events=opened("text2", "drill2", "test2"))) == ["test2", "film2", "drill2", "test1"]
     attempted = [*opened("text2"), ("a", 51 * DAY, "quiz_submit", "drill2")]
     completed = [{"object": "film2", "learner": "a", "time": DAY}]
-    assert names(course_of(events=attempted, completions=completed)) == ["test2"]
+    assert names(course_of(events=attempted, completions=completed)) == ["test2", "test1"]
     assert names(course_of(syllabus(film1={"available": False}, test1={"due": NOW - 1}))) == ["text1", "drill1"]
 
 
@@ -264,3 +264,14 @@ def test_marks_can_turn_a_detected_profile_but_not_a_correction():
     course = course_of(events=events, marks=[mark("test1", 1 if day % 4 else 0.1, day + 1) for day in days[:-1]])
     assert listed(course, {"input": 5})[1] == ("film2", "marks", "visual")
     assert listed(course, {"input": 5}, source="correction")[1] == ("text2", "style", "verbal")
+
+
+def test_open_work_outside_the_topic_comes_last_and_is_never_lost():
+    project = {"module": "assign", "graded": True, "section": 0, "due": NOW + 20 * DAY}
+    course = course_of(syllabus(project=project), events=opened("text2", "film2"))
+    assert listed(course) == [
+        ("test2", "required"),
+        ("drill2", "next"),
+        ("project", "due", NOW + 20 * DAY),
+        ("test1", "required"),
+    ]

@@ -9,7 +9,7 @@ from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import DAY
 
 WHY = pd.CategoricalDtype(
-    ["overdue", "due_soon", "remedial", "required", "popular", "next", "next_topic"], ordered=True
+    ["overdue", "due_soon", "remedial", "required", "popular", "next", "next_topic", "elsewhere"], ordered=True
 )
 """How an object came to be a candidate. A learner's list is in this order."""
 _LOOK_AHEAD = 16
@@ -35,7 +35,8 @@ def candidates(progress: Progress) -> pd.DataFrame:
     overdue = among(rows["state"], State.OVERDUE)
     rows["required"] = (rows["required"] & ~among(rows["state"], State.OPTIONAL)) | overdue
     now = lookup(progress.courses.info["as_of"], rows["course"])
-    is_owed = among(rows["state"], State.OPEN, State.DRAFT) | (rows["required"] & rows["surely_theirs"])
+    rows["is_open"] = among(rows["state"], State.OPEN, State.DRAFT)
+    is_owed = rows["is_open"] | (rows["required"] & rows["surely_theirs"])
     rows["due_soon"] = (is_owed & rows["due"].between(now, now + _DUE_SOON)) | (rows["owed_again"] & is_owed)
     # A deadline that has passed is worth naming only where the work is overdue.
     rows = rows.assign(overdue=overdue, due=rows["due"].where(overdue | (rows["due"] > now)))
@@ -43,17 +44,21 @@ def candidates(progress: Progress) -> pd.DataFrame:
     current = _topic_to_study(_topics(rows), reached).reindex(reached.index)
     left = rows[rows["left"]].sort_values(["student", "place"])
     pressing = left["overdue"] | left["due_soon"]
-    here = (left["topic"] == lookup(current, left["student"])) & ~pressing
+    topic = lookup(current, left["student"])
+    here = (left["topic"] == topic) & ~pressing
     optional = left[here & ~left["required"]].groupby("student").head(_LOOK_AHEAD)
-    usual = pd.concat([left[pressing | (left["required"] & here & left["timely"])], optional])
-    cases = {name: usual[name] for name in ("overdue", "due_soon", "required", "popular")}
+    is_in_sight = left["due"].notna() | (left["required"] & ~(left["topic"] > topic))
+    elsewhere = left["is_open"] & is_in_sight & left["timely"] & ~here & ~pressing
+    usual = pd.concat([left[pressing | elsewhere | (left["required"] & here & left["timely"])], optional])
+    cases = {name: usual[name] for name in ("overdue", "due_soon")}
+    cases["elsewhere"] = usual["topic"] != lookup(current, usual["student"])
+    cases |= {name: usual[name] for name in ("required", "popular")}
     cases["next_topic"] = lookup(current > reached, usual["student"])
     why = np.select(list(cases.values()), list(cases), "next")
     columns = ["course", *KEY, "due", "place", "owed_again"]
     remedial = _remedial(progress, left.loc[left["teaches"], [*columns, "topic"]])
-    return pd.concat([remedial.assign(why="remedial"), usual[columns].assign(why=why)], ignore_index=True).astype(
-        {"why": WHY}
-    )
+    found = pd.concat([remedial.assign(why="remedial"), usual[columns].assign(why=why)], ignore_index=True)
+    return found.astype({"why": WHY})
 
 
 def _with_order(progress: Progress) -> pd.DataFrame:
@@ -64,13 +69,11 @@ def _with_order(progress: Progress) -> pd.DataFrame:
     events = events[~lookup(has_order, events["object"])]
     events = events.assign(course=lookup(course, events["object"]))
     lately = events[events["time"] > lookup(progress.courses.info["as_of"], events["course"]) - _LATELY]
-    visitors = (
-        pd.DataFrame(
-            {name: rows.groupby("object")["student"].nunique() for name, rows in (("lately", lately), ("ever", events))}
-        )
-        .reindex(objects.index)
-        .fillna(0)
-    )
+    counts = {
+        "lately": lately.groupby("object")["student"].nunique(),
+        "ever": events.groupby("object")["student"].nunique(),
+    }
+    visitors = pd.DataFrame(counts).reindex(objects.index).fillna(0)
     popular = visitors["lately"] > _MANY * course.map(lately.groupby("course")["student"].nunique())
     order = visitors.assign(number=objects.index).sort_values(
         ["lately", "ever", "number"], ascending=[False, False, True]
