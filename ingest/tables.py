@@ -181,7 +181,7 @@ TABLES: dict[str, Table] = {
         course=_TEXT,
         object=_TEXT,
         learner=_TEXT,
-        theirs=_FLAG,  # unknown where a condition could not be read
+        theirs=_FLAG,  # false where their grade fell short of a condition; unknown where one could not be read
         locked=_FLAG,  # by something that they have yet to complete
         # Their own dates, where they differ from the object's. One that is lifted, or not in sight, is infinite.
         opens=_TIME,

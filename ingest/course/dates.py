@@ -26,6 +26,10 @@ _WEEKS_FOR_MARKS, _WEEKS_OF_A_SUMMER = 26, 14
 """The longest silence that is a break while marks are awaited, and while there is only undated work left to do."""
 _STILL_BUSY, _FEWEST_DAILY = 0.5, 0.2
 """A week past the end date is busy with this share of the usual visits, taken to be at least this of the best day's."""
+_MORE_THAN_RESITS, _LAST_DAYS = 1 / 3, 28
+"""Nor is it busy unless more than this share of those who came in the term's last days came in it."""
+_STEADY_WEEKS = 3
+"""A class still comes, however few its visits, if `_BUSY` of those students came in each of so many last weeks."""
 _OVERRUN_DAYS = 21
 """Up to this long past the end date, one busy week shows that teaching goes on. Later it takes more than two."""
 LULL = (_LULL_WEEKS + 1) * WEEK
@@ -52,7 +56,8 @@ def terms_of(courses: Records, assessment: pd.DataFrame) -> pd.DataFrame:
         for name, ending in (("chosen_start", chosen_end.fillna(end)), ("start", end))
     )
     start = chosen_start.fillna(start)
-    sums = {name: courses.per_course(assessment, assessment[name]) for name in assessment.columns.drop("course")}
+    wanted = ("counts", "awaited", "deadline_ahead", "untouched")
+    sums = {name: courses.per_course(assessment, assessment[name]) for name in wanted}
     awaited, counts = sums["awaited"] > 0, sums["counts"] > 0
     signs = [sums["deadline_ahead"] > 0, awaited, sums["untouched"] >= WEIGHTY]
     longest_break = np.select(signs, [np.inf, _WEEKS_FOR_MARKS, _WEEKS_OF_A_SUMMER], 0)
@@ -63,27 +68,40 @@ def terms_of(courses: Records, assessment: pd.DataFrame) -> pd.DataFrame:
     begins_later = start.isna() | (end.isna() & chosen_start.isna() & (periods["follows_another_class"] == 1))
     # Counted from the end of the last lively week, so that the week under way cannot tip the balance.
     silent_weeks = _week(as_of) - _week(periods["last"])
-    has_gone = silent_weeks > _LULL_WEEKS
+    has_gone = (silent_weeks > _LULL_WEEKS) & ~_some_go_at_their_own_pace(courses, end)
     on_break = silent_weeks <= longest_break
-    ends_early = (
-        chosen_end.isna() & has_gone & ~on_break & (end.isna() | (counts & ~awaited & (end > periods["last"] + LULL)))
-    )
+    is_done_before_its_end = counts & ~awaited & (end > periods["last"] + LULL)
+    ends_early = chosen_end.isna() & has_gone & ~on_break & (end.isna() | is_done_before_its_end)
     start, end = start.mask(begins_later, periods["first"]), end.mask(ends_early, periods["last"])
     end_sources = {"teacher": chosen_end.notna(), "class_gone": ends_early, "class_comes": outlived, "none": end.isna()}
+    start_sources = {"teacher": chosen_start.notna(), "none": start.isna(), "activity": begins_later}
     return pd.DataFrame(
         {
             "start": start,
             "end": end,
             "started": start <= as_of,
             "finished": (end <= as_of) & (info["ongoing"] != 1),
-            "start_source": np.select(
-                [chosen_start.notna(), start.isna(), begins_later], ["teacher", "none", "activity"], "course"
-            ),
+            "start_source": np.select(list(start_sources.values()), list(start_sources), "course"),
             "end_source": np.select(list(end_sources.values()), list(end_sources), "course"),
             "last_taught": periods["last"],
             "class_has_gone": has_gone,
         }
     )
+
+
+def _some_go_at_their_own_pace(courses: Records, end: pd.Series) -> pd.Series:
+    """Whether the last students of a self-paced course still come, however few they are beside those who completed it.
+
+    It is self-paced if someone has completed it, and either it has no end or others have joined since.
+    """
+    students = courses.students
+    completed = students["completed"].where(students["completed"].between(students["since"], students["as_of"]))
+    if completed.isna().all():
+        return pd.Series(False, end.index)
+    first_completed = completed.groupby(students["course"]).transform("min")
+    is_in_time = first_completed.notna() & (courses.of_their_course(end.isna()) | (courses.joined > first_completed))
+    still_comes = students["active"] & (courses.seen["last"] > students["as_of"] - _LULL_WEEKS * WEEK)
+    return courses.per_course(students, is_in_time & still_comes & completed.isna()) > 0
 
 
 def _visits(courses: Records) -> pd.DataFrame:
@@ -105,23 +123,31 @@ def _class_still_comes(
     first, last, today = (
         local_days(info["timezone"], info.index, time.fillna(0)) for time in (start, end, info["as_of"])
     )
-    is_past = (end < info["as_of"]).to_numpy()
-    turnout = visits[lookup(is_past, visits["course"])].groupby(["course", "day"]).size()
-    comes = pd.Series(False, info.index)
-    for course in turnout[
-        turnout.index.get_level_values("day") > lookup(last, turnout.index.get_level_values("course"))
-    ].index.unique("course"):
+    is_late = lookup(end < info["as_of"], visits["course"]) & (visits["day"] > lookup(last, visits["course"]))
+    visits = visits[lookup(courses.per_course(visits, is_late) > 0, visits["course"])]
+    turnout, comes = visits.groupby(["course", "day"]).size(), pd.Series(False, info.index)
+    for course in turnout.index.unique("course"):
         daily = turnout[course]
         taught = daily.loc[first[course] : last[course]]
         # A class that came only after the end date has no earlier turnout to be compared with.
-        usual = max(
-            taught.sum() / (last[course] - taught.index[0] + 1) if len(taught) else 0, _FEWEST_DAILY * daily.max()
-        )
+        in_term = taught.sum() / (last[course] - taught.index[0] + 1) if len(taught) else 0
+        usual = max(in_term, _FEWEST_DAILY * daily.max())
         after = daily.reindex(range(last[course] + 1, today[course] + 1), fill_value=0)
         busy = after.rolling(7, min_periods=1).mean() >= _STILL_BUSY * usual
+        if not (busy.any() or daily.index[-1] > today[course] - 7):
+            continue
+        weekly = _weekly_turnout(visits[visits["course"] == course], last[course], today[course])
+        busy &= weekly.reindex((today[course] - busy.index) // 7).to_numpy() > _MORE_THAN_RESITS
+        is_steady = len(after) >= 7 * _STEADY_WEEKS and (weekly.reindex(range(_STEADY_WEEKS)) >= _BUSY).all()
         is_recent = len(after) <= _OVERRUN_DAYS or to_come[course]
-        comes[course] = busy.sum() > _OVERRUN_DAYS - 7 or (is_recent and busy.iloc[-1])
+        comes[course] = is_steady or busy.sum() > _OVERRUN_DAYS - 7 or (is_recent and busy.iloc[-1])
     return comes
+
+
+def _weekly_turnout(visits: pd.DataFrame, last: int, today: int) -> pd.Series:
+    """By weeks before today: how many students came, as a share of those who came in the term's last days."""
+    came = visits["student"].groupby((today - visits["day"]) // 7).nunique()
+    return came / max(visits["student"][visits["day"].between(last - _LAST_DAYS, last)].nunique(), 1)
 
 
 def _teaching_periods(courses: Records, visits: pd.DataFrame, start: pd.Series, end: pd.Series) -> pd.DataFrame:

@@ -15,8 +15,6 @@ def totals(marks: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
 
     `marks` has exactly the marks that count, each with its place in the gradebook.
     """
-    if marks.empty:
-        return pd.DataFrame(columns=["score", "points"], dtype=float)
     categories = categories.set_index(["course", "category_id"])
     depth = pd.Series(0, categories.index)
     parent = pd.MultiIndex.from_arrays([categories.index.get_level_values("course"), categories["category"]])
@@ -29,9 +27,8 @@ def totals(marks: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
     rows = marks[_COLUMNS].join(rules, on=["course", "category"], how="inner")
     for level in range(int(depth.max()) if len(depth) else 0, 0, -1):
         combined = _combined(rows[rows["depth"] == level], categories)
-        rows = pd.concat(
-            [rows[rows["depth"] < level], combined.join(rules, on=["course", "category"])], ignore_index=True
-        )
+        parents = combined.join(rules, on=["course", "category"])
+        rows = pd.concat([rows[rows["depth"] < level], parents], ignore_index=True)
     return _combined(rows, categories).set_index("student")[["score", "points"]]
 
 
@@ -44,13 +41,11 @@ def _combined(rows: pd.DataFrame, categories: pd.DataFrame) -> pd.DataFrame:
         dropped = (from_bottom < rows["drop_lowest"]) | (from_top >= rows["keep_highest"].replace(0, np.nan))
         rows, extra = rows[~dropped], extra[~dropped]
     weight = rows["coefficient"].fillna(rows["points"])
-    terms = rows[[*_NODE, "score"]].assign(
-        earned=rows["score"] * weight, weight=weight * ~extra, counted=rows["points"] * ~extra
-    )
+    counted = rows["points"] * (~extra & (weight > 0))
+    terms = rows[[*_NODE, "score"]].assign(earned=rows["score"] * weight, weight=weight * ~extra, counted=counted)
     grouped = terms.groupby(_NODE)
-    found = (
-        grouped[["earned", "weight", "counted"]].sum().rename_axis(["student", "course", "category_id"]).reset_index()
-    )
+    sums = grouped[["earned", "weight", "counted"]].sum()
+    found = sums.rename_axis(["student", "course", "category_id"]).reset_index()
     found = found.join(categories, on=["course", "category_id"])
     score = ratio(found["earned"], found["weight"]).clip(upper=1)
     for method in {"median", "min", "max"}.intersection(found["method"].unique()):

@@ -135,7 +135,7 @@ class Records:
 
     def per_student(self, rows: pd.DataFrame, amounts: Any = None) -> pd.Series:
         """As `rows.groupby("student").size()`, or the sum of `amounts`, with 0 for students who have no row."""
-        return pd.Series(np.bincount(rows["student"] + 1, amounts, len(self.students) + 1)[1:], dtype=float)
+        return pd.Series(np.bincount(rows["student"].to_numpy() + 1, amounts, len(self.students) + 1)[1:], dtype=float)
 
     def of_their_course(self, by_course: pd.Series) -> np.ndarray:
         """For each student, their course's value."""

@@ -32,13 +32,15 @@ DONE = (State.HANDED_IN, State.MARKED)
 EXPECTED_FROM = 1 / 3
 """Until the teacher says, work that is due is optional if under this share of those who could do it have."""
 _HANDED_IN_HERE = ("assign", "quiz", "workshop")
+MARKS_ITSELF = ("h5pactivity", "lesson", "scorm")
 _ONE_ACTION = 60
 """Seconds within which a mark and a hand-in or reopening are taken to come from the same click."""
 
 
 def of_students(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows that are about a student and an object."""
-    return rows[(rows["student"] >= 0) & (rows["object"] >= 0)]
+    is_theirs = (rows["student"].to_numpy() >= 0) & (rows["object"].to_numpy() >= 0)
+    return rows if is_theirs.all() else rows[is_theirs]
 
 
 class Work:
@@ -52,32 +54,35 @@ class Work:
 
     @cached_property
     def pieces(self) -> pd.DataFrame:
-        """The rows of `objects` that are work. Those that are `offline` never show a hand-in."""
+        """The rows of `objects` that are work.
+
+        Those that are `offline` never show a hand-in. Where one is `done_by_mark`, a mark comes of doing it in time.
+        """
         courses, objects = self._courses, self._courses.objects
-        handed_in = objects.index.isin(self._logged["object"].unique()) | objects.index.isin(
-            self._recorded["object"].unique()
-        )
+        handed_in = objects.index.isin(np.union1d(self._logged["object"].unique(), self._recorded["object"].unique()))
         of_work_module = objects["module"].isin(_HANDED_IN_HERE)
         asks = (objects["graded"] == 1) | objects["due"].notna() | of_work_module | objects["marks_only"]
         shows_hand_ins = lookup(courses.shows(Shows.HAND_INS) | courses.shows(Shows.QUIZ_ATTEMPTS), objects["course"])
-        offline = objects["takes_hand_ins"].fillna((handed_in | (of_work_module & shows_hand_ins)).astype(float)) == 0
+        seems_to_take_them = handed_in | (of_work_module & shows_hand_ins)
+        takes_none = objects["takes_hand_ins"].fillna(seems_to_take_them.astype(float)) == 0
+        marks_itself = objects["module"].isin(MARKS_ITSELF) & (objects["graded"] == 1)
+        done_by_mark = marks_itself & (objects["takes_hand_ins"] == 0) & objects["closes"].notna()
         is_work = (asks | handed_in | objects.index.isin(self.marks["object"].unique())) & (objects["deleted"] != 1)
-        return objects.assign(offline=offline)[is_work]
+        return objects.assign(offline=takes_none & ~done_by_mark, done_by_mark=done_by_mark)[is_work]
 
     @cached_property
     def can_be_missed(self) -> pd.Series:
         """For each course: whether it has work with a deadline and a hand-in, so that missing work can be told."""
         pieces, own = self.pieces, self._courses.recorded("access")
-        has_deadline = pieces[["due", "closes"]].notna().any(axis=1) | pieces.index.isin(
-            own["object"][own["due"].notna()]
-        )
+        has_own_deadlines = pieces.index.isin(own["object"][own["due"].notna()])
+        has_deadline = pieces[["due", "closes"]].notna().any(axis=1) | has_own_deadlines
         return self._courses.per_course(pieces, has_deadline & ~pieces["offline"]) > 0
 
     def access(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Adds to rows of `student` and `object` their own `opens`, `due` and `closes`, and whether it is `locked`.
 
-        `theirs_from` is infinite for someone that it is not meant for. Where a condition is `unread`, it is
-        theirs from when they first opened it.
+        `theirs_from` is infinite for someone that it is not meant for, or whose grade `fell_short` of a condition.
+        Where a condition is `unread`, it is theirs from when they first opened it.
         """
         objects, dates = self._courses.objects, ["opens", "due", "closes"]
         own = of_students(self._courses.recorded("access"))[[*KEY, "theirs", "locked", *dates]].assign(has_row=True)
@@ -88,16 +93,16 @@ class Work:
         closes = rows["closes"].fillna(rows["due"].where(lookup(objects["module"] == "quiz", item)))
         rows["closes"] = closes.replace(np.inf, np.nan)
         rows["due"] = np.fmin(rows["due"].replace(np.inf, np.nan), rows["closes"])
-        left_out = rows.pop("has_row").isna() & lookup(objects["listed"] == 1, item)
+        fell_short = rows["theirs"] == 0
+        left_out = fell_short | (rows.pop("has_row").isna() & lookup(objects["listed"] == 1, item))
         unread = rows.pop("theirs").isna() & lookup(objects["restricted"] == 1, item) & ~left_out
         rows["theirs_from"] = np.where(left_out | unread, np.inf, -np.inf)
         if unread.any():
             events = self._courses.events
             opened = events[lookup(objects["restricted"] == 1, events["object"], False)].groupby(KEY)["time"].min()
-            rows.loc[unread, "theirs_from"] = (
-                rows[unread].join(opened.rename("opened"), on=KEY)["opened"].fillna(np.inf)
-            )
-        return rows.assign(locked=rows["locked"] == 1, unread=unread)
+            first_opened = rows[unread].join(opened.rename("opened"), on=KEY)["opened"]
+            rows.loc[unread, "theirs_from"] = first_opened.fillna(np.inf)
+        return rows.assign(locked=rows["locked"] == 1, unread=unread, fell_short=fell_short)
 
     @cached_property
     def facts(self) -> pd.DataFrame:
@@ -107,7 +112,8 @@ class Work:
         logged, recorded, is_draft = self._logged, self._recorded, self._logged["action"] == Action.DRAFT
         submitted, grades = recorded["status"] == "submitted", of_students(courses.recorded("grades"))
         completions = of_students(courses.known("completions"))
-        completions = completions[completions["object"].isin(self.pieces.index[self.pieces["offline"]])]
+        without_hand_ins = self.pieces.index[self.pieces["offline"] | self.pieces["done_by_mark"]]
+        completions = completions[completions["object"].isin(without_hand_ins)]
         happenings = [
             logged[KEY].assign(handed_in=logged["time"].mask(is_draft), drafted=logged["time"].where(is_draft)),
             recorded[KEY].assign(
@@ -135,9 +141,8 @@ class Work:
         # Where the log does not say when work went back, it was no earlier than its last change.
         withdrawn = rows["withdrawn"].fillna(last_changed.where(last_handed_in.notna())).where(last_changed.notna())
         # A backup can be older than the log beside it, which then has the last word.
-        withdrawn = np.fmax(withdrawn, last_handed_in).where(
-            withdrawn.notna() & ~(last_handed_in > withdrawn + _ONE_ACTION)
-        )
+        is_still_withdrawn = withdrawn.notna() & ~(last_handed_in > withdrawn + _ONE_ACTION)
+        withdrawn = np.fmax(withdrawn, last_handed_in).where(is_still_withdrawn)
         return rows.assign(withdrawn=withdrawn, last_handed_in=last_handed_in, excused=rows["excused"] == 1)
 
     def at(
@@ -150,19 +155,15 @@ class Work:
         is asked for, work that nobody had begun is left out.
         """
         facts = self.facts if everything else self._facts_with_beginnings
-        pairs = (
-            snapshots[["student"]].assign(snapshot=snapshots.index).merge(facts[["student"]].assign(fact=facts.index))
-        )
+        whose = snapshots[["student"]].assign(snapshot=snapshots.index)
+        pairs = whose.merge(facts[["student"]].assign(fact=facts.index))
         if not everything:
             pairs = only(pairs, lookup(facts["begun"], pairs["fact"]) <= lookup(snapshots["time"], pairs["snapshot"]))
-        rows = facts.drop(columns=["course", "grade"]).take(pairs["fact"]).reset_index(drop=True)
-        rows = rows.assign(
-            **{name: lookup(snapshots[name], pairs["snapshot"]) for name in ("course", "time", "enrolled")}
-        )
-        moment = lookup(snapshots["moment"], pairs["snapshot"])
-        rows = rows.assign(
-            snapshot=pairs["snapshot"], piece=pd.factorize(moment * len(self._courses.objects) + rows["object"])[0]
-        )
+        snapshot = pairs["snapshot"]
+        rows = facts.drop(columns=["course", "grade", "fell_short"]).take(pairs["fact"]).reset_index(drop=True)
+        rows = rows.assign(**{name: lookup(snapshots[name], snapshot) for name in ("course", "time", "enrolled")})
+        piece, _ = pd.factorize(lookup(snapshots["moment"], snapshot) * len(self._courses.objects) + rows["object"])
+        rows = rows.assign(snapshot=snapshot, piece=piece)
         self._set_back(rows)
         is_over = False if term_is_over is None else lookup(term_is_over, rows["snapshot"])
         return rows.assign(**self._states(rows, is_over))
@@ -171,14 +172,10 @@ class Work:
     def _facts_with_beginnings(self) -> pd.DataFrame:
         facts = self.facts
         is_demanded = lookup(self._courses.objects["optional"] == 0, facts["object"])
-        begun = facts[["handed_in", "drafted", "completed", "first_marked", "graded"]].assign(
-            due=facts["due"].where(is_demanded)
-        )
-        return facts.assign(
-            begun=lookup(
-                begun.groupby(facts["object"]).min().min(axis=1).reindex(self._courses.objects.index), facts["object"]
-            )
-        )
+        signs = facts[["handed_in", "drafted", "completed", "first_marked", "graded"]]
+        signs = signs.assign(due=facts["due"].where(is_demanded))
+        begun = signs.groupby(facts["object"]).min().min(axis=1).reindex(self._courses.objects.index)
+        return facts.assign(begun=lookup(begun, facts["object"]))
 
     def _set_back(self, rows: pd.DataFrame) -> None:
         """Forget, in place, what had not happened by each row's time."""
@@ -215,15 +212,15 @@ class Work:
 
         # Where more have a mark without a hand-in than have handed in, the class hands it in on paper.
         on_paper = in_class(~handed_in & (rows["score"].to_numpy() > 0)) > in_class(handed_in)
-        offline = on_paper | lookup(self.pieces["offline"].reindex(objects.index, fill_value=False), item)
+        pieces = self.pieces[["offline", "done_by_mark"]].reindex(objects.index, fill_value=False)
+        offline = lookup(pieces["offline"], item) | (on_paper & ~lookup(pieces["done_by_mark"], item))
         has_fallen_due = is_due | term_is_over
         could = once_done | (theirs & has_fallen_due & ~excused & ~before_their_time)
         few_did = has_fallen_due & (in_class(once_done) < EXPECTED_FROM * in_class(could))
         word = lookup(objects["optional"], item)
         optional = np.where(np.isnan(word), few_did & ~(offline & ~np.asarray(term_is_over)), word == 1)
-        shut = (
-            (rows["opens"].to_numpy() > time) | (rows["locked"].to_numpy() & ~is_due) | (hidden & (optional | ~is_due))
-        )
+        locked = rows["locked"].to_numpy()
+        shut = (rows["opens"].to_numpy() > time) | (locked & ~is_due) | (hidden & (optional | ~is_due))
         cases = {
             State.EXCUSED: excused,
             State.MARKED: done & has_mark & ~(rows["tried_again"].to_numpy() > marked + _ONE_ACTION),
@@ -238,14 +235,13 @@ class Work:
         }
         states = list(State)
         codes = np.select(list(cases.values()), [states.index(state) for state in cases], states.index(State.OPEN))
-        codes[before_their_time & np.isin(codes, [states.index(state) for state in MISSING])] = states.index(
-            State.EXCUSED
-        )
+        is_missing = np.isin(codes, [states.index(state) for state in MISSING])
+        codes[is_missing & before_their_time] = states.index(State.EXCUSED)
         return {
             "state": pd.Categorical.from_codes(codes, [state.value for state in states]),
             "done": done,
             "could": could,
-            "accepted": accepted & ~shut & ~rows["locked"].to_numpy(),
+            "accepted": accepted & ~shut & ~locked,
             "owed_again": owed_again,
             "offline": offline,
         }

@@ -160,7 +160,9 @@ def test_a_course_with_no_pass_mark_uses_a_share_of_the_maximum(changed):
 
 def test_a_total_of_zero_out_of_zero_is_no_grade(changed):
     ended = "UPDATE mdl_course SET enddate = 1797600000 WHERE id = 3", "UPDATE mdl_assign SET duedate = 1797500000"
-    outcomes = changed("3", *ended, "UPDATE mdl_quiz SET timeclose = 1797500000").outcomes
+    # Nobody has handed this one in, and results would wait for it as for an exam on paper.
+    dropped = "UPDATE mdl_course_modules SET visible = 0 WHERE id = 58"
+    outcomes = changed("3", *ended, dropped, "UPDATE mdl_quiz SET timeclose = 1797500000").outcomes
     shares = (outcomes["grade"] / outcomes["grade_max"]).dropna()
     assert shares.round(2).to_dict() == {"5": 0.9, "23": 0.8, "24": 0.37}
 

@@ -134,3 +134,29 @@ def test_the_teachers_word_overrides_the_dates_and_the_class():
     found = span(TERM, start=on(0), end=on(365), info={"chosen_start": on(7), "chosen_end": on(28)})
     assert (found.start, found.end, found.finished, found.end_source) == (on(7), on(28), True, "teacher")
     assert not span(TERM, 30, start=on(0), info={"chosen_end": on(300)}, **exam(marked=40)).finished
+
+
+@pytest.mark.parametrize(("still_coming", "finished"), [(1, True), (3, False)])
+def test_one_student_who_revises_daily_is_not_a_class(still_coming, finished):
+    rows = [(on(day), student) for student in range(5) for day in range(student, 70, 4)]
+    rows += [(on(day), student) for student in range(still_coming) for day in range(71, 90)]
+    assert term(on(0), on(70), pd.DataFrame(rows, columns=["time", "student"]), on(90)).finished == finished
+
+
+@pytest.mark.parametrize(
+    ("end", "joined", "last_came", "finished"),
+    [(None, 0, 139, False), (on(365), 120, 139, False), (on(365), 0, 139, True), (None, 0, 90, True)],
+)
+def test_a_self_paced_course_runs_while_its_last_student_comes(end, joined, last_came, finished):
+    rows = [(on(7 * week), student) for week in range(10) for student in range(40)]
+    enrolments = [{"learner": str(student), "start": on(0), "completed": on(69)} for student in range(40)]
+    enrolments += [{"learner": "40", "start": on(joined)}]
+    events = pd.DataFrame([*rows, (on(last_came), 40)], columns=["time", "student"])
+    assert term(on(0), end, events, on(140), enrolments=enrolments, **exam(marked=40)).finished == finished
+
+
+@pytest.mark.parametrize(("comes_until", "finished"), [(100, False), (80, True)])
+def test_a_class_that_comes_less_often_than_it_did_still_comes(comes_until, finished):
+    days = [*range(28), *range(28, comes_until, 7)]
+    events = pd.DataFrame([(on(day), student) for day in days for student in range(8)], columns=["time", "student"])
+    assert term(on(0), on(28), events, on(100)).finished == finished

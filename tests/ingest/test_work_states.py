@@ -77,7 +77,7 @@ def test_overrides_and_extensions_give_each_their_own_dates(site):
         duedate=day(9),
         cutoffdate=day(9),
     )
-    site.add("assign_overrides", assignid=assignment, userid=4, duedate=day(4))
+    site.add("assign_overrides", assignid=assignment, userid=4, duedate=day(4), cutoffdate=0)
     site.add("assign_user_flags", assignment=assignment, userid=5, extensionduedate=day(2))
     work = site.read().work
     assert work["state"].tolist() == [DONE, DONE, LATE, "open", "open", "open"]
@@ -261,3 +261,57 @@ def test_taking_part_in_an_add_on_counts_as_coming(tmp_path, crud, edulevel, cou
     site = TinyMoodle(tmp_path, taught_until=-10)
     site.log(r"\mod_zoom\event\join_meeting_button_clicked", 1, -1, site.activity("zoom"), crud=crud, edulevel=edulevel)
     assert site.read().risk_features["days_absent"].tolist()[:2] == [1 if counts else 10, 10]
+
+
+def test_a_students_override_of_an_assignment_replaces_the_whole_of_their_groups(site):
+    assignment = essay(site, 3, 4, 5, 6)
+    site.add("assign_overrides", assignid=assignment, groupid=site.group(1, 2), sortorder=1, duedate=day(5))
+    site.add("assign_overrides", assignid=assignment, userid=1, allowsubmissionsfromdate=day(-40))
+    assert site.states(assignment)[:2] == [LATE, "open"]
+
+
+def test_a_locked_submission_cannot_be_made(site):
+    undated, late = essay(site, duedate=0), essay(site, 3, 4, 5)
+    for assignment in (undated, late):
+        site.add("assign_user_flags", assignment=assignment, userid=1, locked=1)
+    assert (site.states(undated)[:2], site.states(late)[:2]) == (["not_open_yet", "open"], [MISSED, LATE])
+
+
+@pytest.mark.parametrize(
+    ("phase", "late", "end", "state"),
+    [
+        (20, 0, 0, "open"),
+        (30, 0, 0, MISSED),
+        (30, 0, day(3), MISSED),
+        (30, 1, day(-12), LATE),
+        (40, 1, day(-12), MISSED),
+        (50, 1, 0, MISSED),
+    ],
+)
+def test_a_workshops_phase_closes_it(site, phase, late, end, state):
+    workshop = site.activity("workshop", 80, submissionend=end, latesubmissions=late, phase=phase)
+    for student in (1, 2, 3):
+        site.add("workshop_submissions", workshopid=workshop, authorid=student, timecreated=day(-11))
+    assert site.states(workshop) == [DONE] * 3 + [state] * 3
+
+
+def test_a_graded_lesson_with_a_deadline_can_be_missed(site):
+    lesson = site.activity("lesson", 100, deadline=day(-10))
+    for student in (1, 2, 3):
+        site.mark(site.items[lesson], student, 70)
+    site.add("course_modules_completion", coursemoduleid=lesson, userid=4, completionstate=1, timemodified=day(-12))
+    site.add("lesson_overrides", lessonid=lesson, groupid=site.group(5), deadline=day(2))
+    assert site.states(lesson) == ["marked"] * 3 + [DONE, "open", MISSED]
+
+
+def test_a_forum_closes_at_its_cut_off(site):
+    forum = site.activity("forum", cutoffdate=day(-3))
+    assert site.read().objects["closes"][str(forum)] == day(-3)
+
+
+@pytest.mark.parametrize(("joined", "is_behind"), [(-5, False), (-30, True)])
+def test_a_late_joiner_is_behind_on_undated_work_only_after_as_long_as_the_class_took(site, joined, is_behind):
+    site.db.exec_driver_sql(f"DELETE FROM mdl_logstore_standard_log WHERE userid = 6 AND timecreated < {day(joined)}")
+    site.change("user_enrolments", 6, timestart=day(joined))
+    site.hand_in(essay(site, duedate=0), 1, 2, 3, 4, when=-30)
+    assert (site.read().risk_features["work_behind"] > 0).tolist()[4:] == [True, is_behind]

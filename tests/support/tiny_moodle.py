@@ -25,6 +25,8 @@ _NULL = {
     "timeclose",
     "duedate",
     "cutoffdate",
+    "available",
+    "deadline",
     "allowsubmissionsfromdate",
 }
 

@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.assessment import USUAL_PASS
 from studylens.ingest.course.calendar import in_class
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.outcomes import USUAL_PASS
 from studylens.ingest.course.work import MISSING, State
 from studylens.ingest.frames import among, lookup, ratio
 from studylens.ingest.tables import DAY, Shows
 
 _MARKING_TIME = 14 * DAY
 """Offline work with no mark leaves a student behind only once nobody has been given one for this long."""
+_LATE_JOINING = 7 * DAY
 _OF_MISSED_WORK = ["work_missed", "work_missed_share", "days_overdue"]
 
 
@@ -48,7 +49,7 @@ def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
     uptake = np.nan_to_num(work.class_mean(done, owed | rows["could"]))
     expected, dated = owed & (due <= time) & ~rows["offline"], handed_in & due.notna()
     being_marked = rows["offline"] & (work.of_everyone(rows["marked"] > time - _MARKING_TIME) > 0)
-    undone = owed & ~done & ~being_marked
+    undone = owed & ~done & ~being_marked & (missed | ~_too_new_for(courses, work))
     lead = ((due - rows["handed_in"]) / DAY).where(dated, 0)
     overdue = ((time - due) / DAY)[missed].groupby(rows["snapshot"][missed]).max()
     start = lookup(objects["course"].map(courses.terms["start"]), rows["object"])
@@ -88,6 +89,17 @@ def work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
         marks_lost=ratio(100 * (settled - earned), whole) * any_marks,
         grade_settled=ratio(settled, whole) * any_marks,
     )
+
+
+def _too_new_for(courses: Courses, work: _Work) -> np.ndarray:
+    """For each row: whether the student joined late, and has had less time than their classmates took over the work."""
+    rows, start = work.rows, courses.of_their_course(courses.terms["start"])
+    is_late = courses.joined > start + _LATE_JOINING
+    if not is_late.any():
+        return np.zeros(len(rows), bool)
+    began = lookup(np.fmax(courses.joined, start), rows["student"])
+    took = rows["handed_in"].fillna(rows["marked"]).to_numpy() - began
+    return lookup(is_late, rows["student"]) & (rows["time"].to_numpy() - began < work.class_mean(took, ~np.isnan(took)))
 
 
 def _weights(courses: Courses) -> pd.Series:

@@ -15,7 +15,13 @@ from studylens.ingest.sources.moodle.database.database import Database
 _NONE = {"opens": -np.inf, "due": np.inf, "closes": np.inf}
 """What each date is when there is none."""
 _Own = dict[tuple[str, int], dict[int, dict[str, float]]]
-"""By activity and student: the dates that differ from the activity's."""
+"""By activity and student: the dates that differ from the activity's, and whether a teacher has `locked` it."""
+_OVERRIDES = {
+    "assign": ("assignid", "allowsubmissionsfromdate", "duedate", "cutoffdate"),
+    "quiz": ("quiz", "timeopen", "timeclose", "timeclose"),
+    "lesson": ("lessonid", "available", "deadline", "deadline"),
+}
+"""The columns of each module's overrides: whose they are, and then the three dates."""
 
 
 def access(
@@ -35,7 +41,7 @@ def access(
             verdict = classes[course].verdict(conditions)
         elif key not in own:
             continue
-        usual = {name: activity.get(name) or none for name, none in _NONE.items()}
+        usual = _usual_dates(activity)
         is_for_all = all(np.ndim(value) == 0 for value in vars(verdict).values()) and verdict.theirs == 1
         if is_for_all:
             within = {"opens": max(usual["opens"], verdict.opens), "closes": min(usual["closes"], verdict.closes)}
@@ -43,18 +49,18 @@ def access(
         else:
             activity |= {"restricted": True, "listed": True}
         people = list(own[key]) if is_for_all else classes[course].students
-        rows = pd.DataFrame.from_dict(own[key], "index", float, list(_NONE)).reindex(people).fillna(usual)
+        rows = pd.DataFrame.from_dict(own[key], "index", float, [*_NONE, "locked"]).reindex(people).fillna(usual)
         rows = rows.assign(
             course=activity["course"],
             object=activity["object"],
             learner=rows.index.astype(int),
             theirs=verdict.theirs,
-            locked=verdict.locked,
+            locked=(rows["locked"] == 1) | verdict.locked,
             opens=np.maximum(rows["opens"], verdict.opens),
             closes=np.minimum(rows["closes"], verdict.closes),
         )
         if len(rows := rows[rows["theirs"] > 0]):
-            yield rows.assign(theirs=rows["theirs"].where(rows["theirs"] != UNREAD), locked=rows["locked"].astype(bool))
+            yield rows.assign(theirs=(rows["theirs"] == 1).astype(float).where(rows["theirs"] != UNREAD))
 
 
 def _own_dates(db: Database, courses: Sequence[int], activities: Activities, members: pd.DataFrame) -> _Own:
@@ -65,32 +71,43 @@ def _own_dates(db: Database, courses: Sequence[int], activities: Activities, mem
             if key[0] == "assign" and activity["course"] == str(course) and activity.get("due"):
                 own[key][person]["due"] = activity["due"] + offset
     groups = members.groupby("groupid")["userid"].agg(list)
-    for module, rows in _overrides(db, courses).items():
-        by_groups: _Own = defaultdict(lambda: defaultdict(dict))
-        for row in rows:
-            for person in () if row.userid else groups.get(row.groupid, ()):
-                held = by_groups[module, row.instance]
-                # An assignment goes by the first of a student's groups, and a quiz by the most lenient of each date.
-                held[person] = (
-                    _most_lenient(held[person], _set_by(row)) if module == "quiz" else held.get(person, _set_by(row))
-                )
-        for key, theirs in by_groups.items():
-            for person, dates in theirs.items():
-                own[key][person] |= dates
-        for row in (row for row in rows if row.userid):
-            own[module, row.instance][row.userid] |= _set_by(row)
+    for module in sorted(_OVERRIDES.keys() & {module for module, _ in activities}):
+        for (instance, person), dates in _overridden(module, _overrides(db, courses, module), groups).items():
+            own[module, instance][person] |= dates
     assign, flags = db["assign"].c, db["assign_user_flags"]
     flagged = (flags.c.extensionduedate > 0) | (flags.c.locked > 0)
     for row in db.rows(select(flags).where(flags.c.assignment == assign.id, assign.course.in_(courses), flagged)):
         dates = own["assign", row.assignment][row.userid]
-        usual = {
-            name: activities.get(("assign", row.assignment), {}).get(name) or none for name, none in _NONE.items()
-        } | dates
+        usual = _usual_dates(activities.get(("assign", row.assignment), {})) | dates
         if row.extensionduedate:
             dates |= {"due": row.extensionduedate, "closes": max(usual["closes"], row.extensionduedate)}
         if row.locked:
-            dates["closes"] = min((usual | dates)["due"], (usual | dates)["closes"])
+            theirs = usual | dates
+            dates |= {"closes": min(theirs["due"], theirs["closes"]), "locked": 1}
     return own
+
+
+def _usual_dates(activity: Mapping[str, Any]) -> dict[str, float]:
+    return {name: activity.get(name) or none for name, none in _NONE.items()}
+
+
+def _overridden(module: str, overrides: Sequence[Any], groups: pd.Series) -> dict[tuple[int, int], dict[str, float]]:
+    """By instance and student.
+
+    An assignment goes by one override alone: the student's, or else that of their first group. The others take each
+    date from the student's override, or else from the most lenient of their groups'.
+    """
+    found: dict[tuple[int, int], dict[str, float]] = {}
+    for row in (row for row in overrides if not row.userid):
+        for key in ((row.instance, person) for person in groups.get(row.groupid, ())):
+            if module == "assign":
+                found.setdefault(key, _set_by(row))
+            else:
+                found[key] = _most_lenient(found.get(key, {}), _set_by(row))
+    for row in (row for row in overrides if row.userid):
+        of_groups = {} if module == "assign" else found.get((row.instance, row.userid), {})
+        found[row.instance, row.userid] = of_groups | _set_by(row)
+    return found
 
 
 def _set_by(override: Any) -> dict[str, float]:
@@ -102,19 +119,15 @@ def _most_lenient(some: dict[str, float], others: dict[str, float]) -> dict[str,
     return some | {name: (min if name == "opens" else max)(time, some.get(name, time)) for name, time in others.items()}
 
 
-def _overrides(db: Database, courses: Sequence[int]) -> dict[str, Sequence[Any]]:
-    assign, quiz, of_assign, of_quiz = (db[name].c for name in ("assign", "quiz", "assign_overrides", "quiz_overrides"))
-
-    def rows(instance: Any, override: Any, link: Any, *dates: Any) -> Any:
-        labelled = (date.label(name) for date, name in zip(dates, _NONE, strict=True))
-        query = select(instance.id.label("instance"), override.userid, override.groupid, *labelled)
-        return query.where(link == instance.id, instance.course.in_(courses))
-
-    for_assign = rows(
-        assign, of_assign, of_assign.assignid, *of_assign["allowsubmissionsfromdate", "duedate", "cutoffdate"]
-    )
-    for_quiz = rows(quiz, of_quiz, of_quiz.quiz, of_quiz.timeopen, of_quiz.timeclose, of_quiz.timeclose)
-    return {"assign": db.rows(for_assign.order_by(of_assign.sortorder)), "quiz": db.rows(for_quiz)}
+def _overrides(db: Database, courses: Sequence[int], module: str) -> Sequence[Any]:
+    if not db.has(f"{module}_overrides"):
+        return []
+    instance, override = db[module].c, db[f"{module}_overrides"].c
+    link, *dates = (override[column] for column in _OVERRIDES[module])
+    labelled = (date.label(name) for date, name in zip(dates, _NONE, strict=True))
+    query = select(instance.id.label("instance"), override.userid, override.groupid, *labelled)
+    query = query.where(link == instance.id, instance.course.in_(courses))
+    return db.rows(query.order_by(override.get("sortorder", override.id)))
 
 
 def _start_offsets(db: Database, courses: Sequence[int]) -> Sequence[Any]:

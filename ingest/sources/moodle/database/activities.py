@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import case, func, select
 
 from studylens.ingest.sources.moodle.database.database import MODULE_LEVEL, Database
 from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, OPEN_BETWEEN
@@ -14,7 +14,8 @@ from studylens.ingest.sources.moodle.media import media_in
 Activities = dict[tuple[str, int], dict[str, Any]]
 """Rows for `objects` and their `conditions`, by module name and instance id, as the modules' own tables name them."""
 NEVER_OPENED = ("label", "subsection", "qbank")
-_WORKSHOP_SETUP = 10
+_SETUP, _SUBMISSION, _ASSESSMENT = 10, 20, 30
+"""A workshop's first phases."""
 
 
 class Conditions(NamedTuple):
@@ -25,7 +26,7 @@ class Conditions(NamedTuple):
     grouping: int | None
 
 
-def activities(db: Database, courses: Sequence[int]) -> Activities:
+def activities(db: Database, courses: Sequence[int], now: int) -> Activities:
     cm, module, section = db["course_modules"], db["modules"].c, db["course_sections"]
     query = select(cm, module.name.label("type")).where(module.id == cm.c.module, cm.c.course.in_(courses))
     modules = {row.id: row for row in db.many_rows(query)}
@@ -60,6 +61,7 @@ def activities(db: Database, courses: Sequence[int]) -> Activities:
             }
             places[topic.course] += 1
     _describe(db, courses, found)
+    _close_workshops(db, courses, found, now)
     return found
 
 
@@ -71,9 +73,8 @@ def _in_order(
         trees = ((section.availability, rows[0].id), (row.availability, row.id))
         conditions = [(tree, place) for tree, place in trees if '"type"' in (tree or "")]
         if row.type == "subsection" and row.instance in subsections:
-            for inner, inner_visible, inner_conditions in _in_order(
-                subsections.pop(row.instance), modules, subsections
-            ):
+            subsection = subsections.pop(row.instance)
+            for inner, inner_visible, inner_conditions in _in_order(subsection, modules, subsections):
                 yield inner, visible and inner_visible, conditions + inner_conditions
         elif row.type not in NEVER_OPENED:
             yield row, visible, conditions
@@ -109,23 +110,35 @@ def _particulars(module: str, row: Any) -> dict[str, Any]:
             return {"media": media_in(row.content)}
         case "url":
             return {"media": media_in(row.externalurl)}
+        case "forum":
+            return _dates(0, 0, row.cutoffdate)
         case "quiz":
-            return {
-                "graded": bool(row.grade),
-                "takes_hand_ins": True,
-                **_dates(row.timeopen, row.timeclose, row.timeclose),
-            }
+            dates = _dates(row.timeopen, row.timeclose, row.timeclose)
+            return {"graded": bool(row.grade), "takes_hand_ins": True, **dates}
         case "assign":
             dates = _dates(row.allowsubmissionsfromdate, row.duedate, row.cutoffdate)
             return {"takes_hand_ins": not row.nosubmissions, **dates}
         case "workshop":
-            opens = np.inf if row.phase == _WORKSHOP_SETUP else row.submissionstart
-            return {
-                "takes_hand_ins": True,
-                **_dates(opens, row.submissionend, 0 if row.latesubmissions else row.submissionend),
-            }
+            opens = np.inf if row.phase == _SETUP else row.submissionstart
+            dates = _dates(opens, row.submissionend, 0 if row.latesubmissions else row.submissionend)
+            return {"takes_hand_ins": True, **dates}
     opens, closes = (getattr(row, column) for column in OPEN_BETWEEN[module]) if module in OPEN_BETWEEN else (0, 0)
     return _dates(opens, 0, closes)
+
+
+def _close_workshops(db: Database, courses: Sequence[int], found: Activities, now: int) -> None:
+    """A later phase ends hand-ins whatever the dates say. Moodle keeps no time for that, so the last hand-in serves."""
+    if not any(module == "workshop" for module, _ in found):
+        return
+    workshop, handed = db["workshop"].c, db["workshop_submissions"].c
+    last_hand_in = select(func.max(handed.timecreated)).where(handed.workshopid == workshop.id).scalar_subquery()
+    has_moved_on = workshop.phase > case((workshop.latesubmissions == 1, _ASSESSMENT), else_=_SUBMISSION)
+    query = select(workshop.id, workshop.submissionend, last_hand_in).where(workshop.course.in_(courses), has_moved_on)
+    for instance, deadline, last in db.rows(query):
+        activity = found.get(("workshop", instance), {})
+        passed_deadline = deadline if deadline and deadline <= now else 0
+        if not (passed_deadline and activity.get("closes")):
+            activity["closes"] = max(passed_deadline, last or activity.get("created") or 1)
 
 
 def _dates(opens: float | None, due: int | None, closes: int | None) -> dict[str, float | None]:

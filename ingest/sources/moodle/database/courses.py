@@ -55,7 +55,7 @@ def _read_some(
     unchanged: Collection[int],
 ) -> list[dict[str, Any]]:
     """Returns their quizzes."""
-    found = activities(db, courses)
+    found = activities(db, courses, now)
     members = people.group_members(db, courses)
     gradebook = Gradebook(db, courses, found)
     present = {activity["object"] for activity in found.values()}

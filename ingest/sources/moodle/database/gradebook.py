@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Gradebook:
                     "takes_hand_ins": False,
                     "created": item.timecreated,
                 }
-            to_pass = (item.gradepass - item.grademin) / (item.grademax - item.grademin) if item.gradepass else None
+            to_pass = self._pass_score(item)
             activity |= {"graded": True, "required": True, "weight": weights.get(item.id), "pass_score": to_pass}
             activity |= self._place(item) | {"title": activity.get("title") or item.itemname}
             self._objects[item.id] = activity["object"]
@@ -76,9 +77,8 @@ class Gradebook:
         rows["timemodified"] = rows.groupby(key)["timemodified"].cummax()
         previous = rows.groupby(key)["finalgrade"].shift()
         rows = rows[(rows["finalgrade"] != previous) & (rows["finalgrade"].notna() | previous.notna())]
-        rows = rows.merge(grades[[*key, "hidden", "excluded"]], on=key, how="left").merge(
-            self._item_frame(self._objects)
-        )
+        rows = rows.merge(grades[[*key, "hidden", "excluded"]], on=key, how="left")
+        rows = rows.merge(self._item_frame(self._objects))
         hidden = rows[["hidden", "item_hidden"]]
         rows["time"] = np.maximum(rows["timemodified"], hidden.max(axis=1))
         rows = rows[~hidden.eq(_HIDDEN).any(axis=1) & ~(rows["excluded"] > 0) & rows["time"].notna()]
@@ -112,15 +112,21 @@ class Gradebook:
     def pass_marks(self) -> list[dict[str, Any]]:
         """Rows for `courses`."""
         totals = (item for item in self._items if item.itemtype == "course" and item.gradepass > 0)
-        return [{"course": item.courseid, "pass_mark": item.gradepass} for item in totals]
+        # A total on a scale is rounded to the nearest step.
+        return [
+            {"course": item.courseid, "pass_mark": item.gradepass - (0.5 if item.gradetype == _SCALE else 0)}
+            for item in totals
+        ]
 
     def grades(self, grades: pd.DataFrame) -> pd.DataFrame:
-        rows = grades[grades["finalgrade"].notna() | (grades["excluded"] > 0)].merge(self._item_frame(self._objects))
+        rows = self._with_excluded_categories(grades[grades["finalgrade"].notna() | (grades["excluded"] > 0)])
+        rows = rows.merge(self._item_frame(self._objects))
+        score = (rows["finalgrade"] - rows["grademin"]) / (rows["grademax"] - rows["grademin"])
         return rows[["course"]].assign(
             object=rows["itemid"].map(self._objects),
             learner=rows["userid"],
             time=rows["timemodified"],
-            score=(rows["finalgrade"] - rows["grademin"]) / (rows["grademax"] - rows["grademin"]),
+            score=self._with_scales_centred(score, rows["itemid"]),
             excused=rows["excluded"] > 0,
         )
 
@@ -131,9 +137,8 @@ class Gradebook:
         with_formula = {total.courseid for total in self._totals.values() if total.calculation}
         with_formula |= {row.courseid for row in self._categories.values() if row.aggregation == _MODE}
         typed = grades[grades["overridden"] > 0].merge(self._item_frame({total.id for total in self._totals.values()}))
-        has_typed_part = pd.MultiIndex.from_frame(rows[["course", "userid"]]).isin(
-            pd.MultiIndex.from_frame(typed[["course", "userid"]])
-        )
+        who = ["course", "userid"]
+        has_typed_part = pd.MultiIndex.from_frame(rows[who]).isin(pd.MultiIndex.from_frame(typed[who]))
         bases = {
             Basis.TYPED.value: rows["overridden"] > 0,
             Basis.FORMULA.value: rows["course"].isin(with_formula) | has_typed_part,
@@ -144,6 +149,47 @@ class Gradebook:
             grade_max=rows["rawgrademax"].mask(rows["overridden"] > 0, rows["grademax"]),
             basis=np.select(list(bases.values()), list(bases), Basis.MARKS.value),
         )
+
+    def _with_excluded_categories(self, grades: pd.DataFrame) -> pd.DataFrame:
+        """To exclude a student's total of a category is to excuse them from everything in it."""
+        category_of = {total.id: category for category, total in self._totals.items() if total.itemtype == "category"}
+        excluded = grades[(grades["excluded"] > 0) & grades["itemid"].isin(category_of)]
+        if excluded.empty:
+            return grades
+        inside = pd.DataFrame(
+            [(category, item.id) for item in self._items for category in self._categories_around(item)],
+            columns=["category", "itemid"],
+        )
+        excused = excluded[["userid", "excluded"]].assign(category=excluded["itemid"].map(category_of)).merge(inside)
+        return pd.concat([grades, excused]).groupby(["itemid", "userid"], as_index=False).last()
+
+    def _categories_around(self, item: Any) -> list[int]:
+        found: list[int] = []
+        category = self._parent(item)
+        while category and category in self._categories and category not in found:
+            found.append(category)
+            category = self._categories[category].parent
+        return found
+
+    def _with_scales_centred(self, score: pd.Series, item: pd.Series) -> pd.Series:
+        """Where a course has no pass mark, a scale's passing step is worth half, so that a "Pass" passes."""
+        with_pass_mark = {row["course"] for row in self.pass_marks()}
+        scales = (row for row in self._items if row.gradetype == _SCALE and row.courseid not in with_pass_mark)
+        to_pass = item.map({row.id: self._pass_score(row) or np.nan for row in scales}).astype(float)
+        above = ((score - to_pass) / (1 - to_pass)).fillna(1)
+        centred = (score / to_pass / 2).where(~(score >= to_pass), (1 + above) / 2)
+        return centred.where(to_pass > 0, score)
+
+    def _pass_score(self, item: Any) -> float | None:
+        """With no grade to pass, a scale that is added up passes from the step that Moodle gives half its points."""
+        grade = item.gradepass
+        if not grade and item.gradetype == _SCALE and self._aggregation_around(item) == _NATURAL:
+            grade = max(ceil(item.grademax / 2), item.grademin + 1)
+        return (grade - item.grademin) / (item.grademax - item.grademin) if grade else None
+
+    def _aggregation_around(self, item: Any) -> int | None:
+        parent = self._parent(item)
+        return self._categories[parent].aggregation if parent in self._categories else None
 
     def _item_frame(self, wanted: Any) -> pd.DataFrame:
         types = {
@@ -165,11 +211,9 @@ class Gradebook:
 
     def _place(self, item: Any) -> dict[str, Any]:
         """How an item, or a category's total, counts in the category that holds it."""
-        parent = self._parent(item)
-        aggregation = self._categories[parent].aggregation if parent in self._categories else None
-        is_extra = (
-            aggregation in (_SIMPLE_WEIGHTED_MEAN, _MEAN_WITH_EXTRA, _NATURAL) and (item.aggregationcoef or 0) > 0
-        )
+        parent, aggregation = self._parent(item), self._aggregation_around(item)
+        allows_extra = aggregation in (_SIMPLE_WEIGHTED_MEAN, _MEAN_WITH_EXTRA, _NATURAL)
+        is_extra = allows_extra and (item.aggregationcoef or 0) > 0
         coefficients = {
             _WEIGHTED_MEAN: item.aggregationcoef,
             _SIMPLE_WEIGHTED_MEAN: None,

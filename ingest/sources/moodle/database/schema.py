@@ -41,6 +41,7 @@ _COLUMNS = {
     "course_sections": "course section name:s sequence:t visible availability:t component:s itemid",
     "enrol": "courseid status timemodified",
     "files": "contenthash:s contextid component:s filearea:s itemid filepath:s filename:s mimetype:s sortorder",
+    "forum": "course name:s cutoffdate",
     "forum_discussions": "course forum",
     "forum_posts": "discussion parent userid created deleted",
     "grade_categories": "courseid parent aggregation droplow keephigh",
@@ -51,6 +52,7 @@ _COLUMNS = {
     "groupings_groups": "groupingid groupid",
     "groups": "courseid name:s participation",
     "groups_members": "groupid userid",
+    "lesson_overrides": "lessonid groupid userid available deadline",
     LOG: "eventname:s objectid contextlevel contextinstanceid userid courseid relateduserid anonymous timecreated"
     " origin:s realuserid crud:s edulevel",
     "message_conversation_members": "conversationid userid timecreated",

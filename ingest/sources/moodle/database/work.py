@@ -25,21 +25,16 @@ def submissions(
 ) -> pd.DataFrame:
     """Each student's latest attempt at each assignment. `withdrawals` are the log's rows about work that went back."""
     assign, handed = db["assign"].c, db["assign_submission"]
-    query = select(assign.course, handed).where(handed.c.assignment == assign.id, assign.course.in_(courses))
-    rows = db.frame(
-        query.add_columns(case((assign.attemptreopenmethod == "automatic", 1), else_=0).label("reopens_itself"))
-    )
+    reopens_itself = case((assign.attemptreopenmethod == "automatic", 1), else_=0).label("reopens_itself")
+    query = select(assign.course, handed, reopens_itself)
+    rows = db.frame(query.where(handed.c.assignment == assign.id, assign.course.in_(courses)))
     # An assignment that reopens after every mark allows another attempt, and does not ask for one.
     rows = rows[~((rows["reopens_itself"] == 1) & (rows["status"] != "submitted") & (rows["attemptnumber"] > 0))]
     rows = rows.rename(columns={"timemodified": "time"}).sort_values(["attemptnumber", "latest", "time"])
     whose = ["assignment", "userid", "groupid"]
     is_latest = ~rows.duplicated(whose, keep="last")
-    earlier = (
-        rows["time"]
-        .where(~is_latest & (rows["status"] == "submitted"))
-        .groupby([rows[key] for key in whose])
-        .transform("min")
-    )
+    earlier_hand_ins = rows["time"].where(~is_latest & (rows["status"] == "submitted"))
+    earlier = earlier_hand_ins.groupby([rows[key] for key in whose]).transform("min")
     logged = {row.objectid: row.timecreated for row in withdrawals if row.eventname == SUBMISSION_WITHDRAWN}
     rows = rows.assign(
         status=rows["status"].where(rows["status"].isin(_PROGRESS), "none"),
@@ -66,11 +61,8 @@ def _teams(
         if row.teamsubmissiongroupingid:
             groups = members_of_grouping(db, groups, row.teamsubmissiongroupingid)
         team = groups.drop_duplicates("userid", keep=False).set_index("userid")["groupid"]
-        yield (
-            team.reindex(pd.Index(students.get(row.course, []), name="userid", dtype=int), fill_value=0)
-            .reset_index()
-            .assign(assignment=row.id)
-        )
+        everyone = pd.Index(students.get(row.course, []), name="userid", dtype=int)
+        yield team.reindex(everyone, fill_value=0).reset_index().assign(assignment=row.id)
 
 
 def deleted_attempts(withdrawals: Sequence[Any]) -> list[dict[str, Any]]:
@@ -85,11 +77,9 @@ def deleted_attempts(withdrawals: Sequence[Any]) -> list[dict[str, Any]]:
 
 def workshop_submissions(db: Database, courses: Sequence[int], activities: Activities) -> pd.DataFrame:
     workshop, handed = db["workshop"].c, db["workshop_submissions"].c
-    rows = db.frame(
-        select(
-            workshop.course, handed.workshopid, handed.authorid.label("learner"), handed.timecreated.label("time")
-        ).where(handed.workshopid == workshop.id, handed.example == 0, workshop.course.in_(courses))
-    )
+    columns = workshop.course, handed.workshopid, handed.authorid.label("learner"), handed.timecreated.label("time")
+    query = select(*columns).where(handed.workshopid == workshop.id, handed.example == 0)
+    rows = db.frame(query.where(workshop.course.in_(courses)))
     rows = rows.assign(object=rows.pop("workshopid").map(object_ids(activities, "workshop")), status="submitted")
     return rows.dropna(subset="object")
 
