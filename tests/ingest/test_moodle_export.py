@@ -246,3 +246,9 @@ def test_day_and_time_may_have_a_column_each(read, tmp_path, busy):
 def test_what_a_student_does_in_an_add_on_counts(read, tmp_path):
     found = read(write_log(tmp_path / "log.csv", [*visits(), row(200_000, 11, "zoom")]))
     assert found.events("learner", "action", "object")[-1] == ("11", "contribute", "75")
+
+
+@pytest.mark.parametrize(("later", "is_new_term"), [((11, 12), False), ((14, 15), True)])
+def test_a_reset_begins_a_term_only_if_the_class_changes(read, tmp_path, later, is_new_term):
+    rows = [*visits(), row(200_000, 3, "reset"), *(row(300_000 + user, user) for user in later)]
+    assert read(write_log(tmp_path / "log.csv", rows)).store.frame("courses")["reset"].notna().item() == is_new_term

@@ -80,6 +80,12 @@ _EVENTS = {
         *("Zoom meeting: Seminar", "Zoom meeting", "Join meeting button clicked"),
         "in course '{course}' was redirected to the meeting with course module id '{course}5'.",
     ),
+    "reset": (
+        "Course: {name}",
+        "System",
+        "Course reset started",
+        "started the reset of the course with id '{course}'.",
+    ),
     "login": ("System", "System", "User has logged in", "has logged in."),
 }
 

@@ -27,9 +27,18 @@ def course_row(rows: pd.DataFrame) -> Record:
     return {
         "name": titles.iloc[-1] if len(titles) else None,
         "source": SOURCE,
-        "reset": resets.max() if len(resets) else None,
+        "reset": max((time for time in resets if _changes_the_class(rows, time)), default=None),
         "shows": [str(what) for what in _shows(rows)],
     }
+
+
+def _changes_the_class(rows: pd.DataFrame, reset: int) -> bool:
+    """A download does not show what a reset deleted, but only who was unenrolled and who came afterwards."""
+    person = rows["actor"].astype("str").where(rows["actor"] != "", rows["name"].astype("str"))
+    is_later = rows["time"] > reset
+    before, after = set(person[~is_later]), set(person[is_later])
+    unenrolled = (rows["event"] == r"\core\event\user_enrolment_deleted") & (rows["time"] - reset).between(0, 3600)
+    return 2 * unenrolled.sum() >= len(before) - 1 or len(after - before) >= len(after & before)
 
 
 def _shows(rows: pd.DataFrame) -> list[Shows]:
