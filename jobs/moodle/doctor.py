@@ -12,11 +12,11 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for, shown
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.reader import site_of
-from studylens.ingest.sources.moodle.database.schema import LOG, MODULES_WITH_NAMES, moodle_tables
+from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
 from studylens.ingest.tables import DAY
 from studylens.jobs.failures import explain
 from studylens.jobs.moodle.grants import plugin_rights
-from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.moodle.host_database import HostDatabase, can_read, first_few, unreadable
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
 from studylens.plugin.package import plugin_version
@@ -54,20 +54,13 @@ class Doctor:
     def _reading(self) -> Iterator[Finding]:
         core = moodle_tables(self.settings.prefix)
         tables = [*core.values(), *plugin_rights(self.settings.prefix)]
-        self.readable = {table.name for table in tables if self.host.can_read(table)}
-        # A table that we have no right to can look the same as one that is not there, so ask which modules exist.
-        absent = set(MODULES_WITH_NAMES)
-        if core["modules"].name in self.readable:
-            with self.host.engine.connect() as connection:
-                absent -= set(connection.scalars(select(core["modules"].c.name)))
-        if lacking := [
-            table.name for name, table in core.items() if name not in absent and table.name not in self.readable
-        ]:
-            yield Finding("problem", f"This account cannot read {_some(lacking)}", True)
+        self.readable = {table.name for table in tables if can_read(self.host.engine, table)}
+        if lacking := unreadable(self.host.engine, self.settings.prefix):
+            yield Finding("problem", f"This account cannot read {first_few(lacking)}", True)
         else:
             yield Finding("ok", "Every column that StudyLens uses can be read")
         passwords = Table(core["user"].name, MetaData(), Column("password", Text))
-        self.overprivileged = self.host.engine.dialect.name != "sqlite" and self.host.can_read(passwords)
+        self.overprivileged = self.host.engine.dialect.name != "sqlite" and can_read(self.host.engine, passwords)
         if self.overprivileged:
             yield Finding("warning", "This account can read password hashes; give StudyLens one of its own", True)
 
@@ -80,7 +73,7 @@ class Doctor:
             return Finding("problem", str(error), True)
         rights = plugin_rights(self.settings.prefix)
         if lacking := [table.name for table in rights if not self._can_write(table, rights[table])]:
-            return Finding("problem", f"This account cannot write to {_some(lacking)}", True)
+            return Finding("problem", f"This account cannot write to {first_few(lacking)}", True)
         version = self.host.config("local_studylens").get("version")
         if version != str(plugin_version()):
             advice = "run `studylens plugin install MOODLE_DIR`, then Moodle's upgrade"
@@ -138,7 +131,3 @@ class Doctor:
             yield Finding("problem", explain(error))
         if settings.moodle_data and not os.access(settings.moodle_data / "filedir", os.R_OK | os.X_OK):
             yield Finding("problem", f"This user cannot read {settings.moodle_data / 'filedir'}")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -30,7 +30,8 @@ def grants(url: URL, prefix: str, user: str, host: str, present: Collection[str]
     yield "-- Moodle's own tables: read these columns, and no others."
     for name, table in sorted(core.items()):
         grant = sql.grant(f"SELECT ({', '.join(sql.name(column.name) for column in table.c)})", table.name)
-        yield grant if table.name in present or name not in MODULES_WITH_NAMES else sql.if_exists(table.name, grant)
+        of_a_module = name.partition("_")[0] in MODULES_WITH_NAMES
+        yield sql.if_exists(table.name, grant) if of_a_module and table.name not in present else grant
     yield "-- The plugin's tables."
     for table, rights in plugin_rights(prefix).items():
         grant = sql.grant(", ".join(rights), table.name) + (sql.numbering(table.name) if "INSERT" in rights else "")

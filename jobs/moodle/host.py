@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from sqlalchemy import Engine
+
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.reader import site_of
-from studylens.jobs.moodle.host_database import HostDatabase
+from studylens.jobs.moodle.host_database import HostDatabase, check_rights
 from studylens.jobs.moodle.mirror import check_site, check_supplied, mirror_moodle
 from studylens.jobs.pipeline.records import SiteError, record_failure
 from studylens.jobs.pipeline.summary import Summary
@@ -43,7 +45,7 @@ class MoodleHost:
                 raise InputError("setting replica: it is not a copy of the database that `moodle` names")
             if writes_back:
                 held.enter_context(primary.lock())
-            self._read_choices(primary, writes_back)
+            self._read_choices(primary, engine, writes_back)
             if writes_back and primary.installed:
                 self.results.append(primary.results)
                 summary.written_to_moodle = True
@@ -58,10 +60,11 @@ class MoodleHost:
         mirror_moodle(self._source, self._choices, workspace, files, self.settings, now, summary)
         return now
 
-    def _read_choices(self, primary: HostDatabase, writes_back: bool) -> None:
+    def _read_choices(self, primary: HostDatabase, source: Engine, writes_back: bool) -> None:
         try:
             check_site(self._source, self.settings)
             self._choices = primary.choices()
+            check_rights(source, self.settings.prefix)
         except Exception as error:
             if writes_back:  # so that the site's status check turns red
                 record_failure(primary.results, error)

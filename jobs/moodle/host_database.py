@@ -7,12 +7,12 @@ from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Table, false, select
+from sqlalchemy import Connection, Engine, Table, false, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for, shown
-from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
+from studylens.ingest.sources.moodle.database.schema import LOG, MODULES_WITH_NAMES, moodle_tables
 from studylens.jobs.moodle.choices import Choices, read_choices
 from studylens.jobs.moodle.lock import SiteLock
 from studylens.jobs.settings import Settings
@@ -23,6 +23,41 @@ from studylens.plugin.results.publication import Publication
 from studylens.plugin.results.tables import input_tables, result_tables
 
 PERSONAL_INPUTS = ("answer", "correction", "contact", "opened")
+_GRANT = "give this account the rights that `studylens doctor --sql` prints, as after every upgrade"
+
+
+def can_read(engine: Engine, table: Table) -> bool:
+    """Whether the table is there with these columns, and open to this account."""
+    with engine.connect() as connection:
+        try:
+            connection.execute(select(table).where(false()))
+        except DBAPIError as error:
+            if error.connection_invalidated:
+                raise
+            return False
+        return True
+
+
+def unreadable(engine: Engine, prefix: str) -> list[str]:
+    """Those of Moodle's own tables of which this account cannot read every column that we use."""
+    tables = moodle_tables(prefix)
+    lacking = [name for name, table in tables.items() if not can_read(engine, table)]
+    # A table that we have no right to can look the same as one that is not there, so ask which modules exist.
+    absent = set(MODULES_WITH_NAMES)
+    if "modules" not in lacking:
+        with engine.connect() as connection:
+            absent -= set(connection.scalars(select(tables["modules"].c.name)))
+    return [tables[name].name for name in lacking if name.partition("_")[0] not in absent]
+
+
+def check_rights(engine: Engine, prefix: str) -> None:
+    """An account is given single columns, so one that was set up for an earlier release lacks some."""
+    if engine.dialect.name != "sqlite" and (lacking := unreadable(engine, prefix)):
+        raise InputError(f"{shown(engine.url)}: cannot read all that it needs of {first_few(lacking)}; {_GRANT}")
+
+
+def first_few(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 class HostDatabase:
@@ -49,7 +84,7 @@ class HostDatabase:
 
     def config(self, plugin: str) -> dict[str, str]:
         table = self.tables["config_plugins"]
-        if not self.can_read(table):
+        if not can_read(self.engine, table):
             raise InputError(
                 f"{shown(self.engine.url)}: cannot read {table.name}; check --prefix, and run `studylens doctor`"
             )
@@ -57,22 +92,11 @@ class HostDatabase:
             rows = connection.execute(select(table.c.name, table.c.value).where(table.c.plugin == plugin))
             return {row.name: row.value for row in rows}
 
-    def can_read(self, table: Table) -> bool:
-        """Whether the table is there with these columns, and open to this account."""
-        with self.engine.connect() as connection:
-            try:
-                connection.execute(select(table).where(false()))
-            except DBAPIError as error:
-                if error.connection_invalidated:
-                    raise
-                return False
-            return True
-
     @cached_property
     def installed(self) -> bool:
         """Whether the plugin is there. One that is there but unusable is an error, since it may hold erasures."""
         version = self.config("local_studylens").get("version")
-        if version is None and not self.can_read(self.results.tables["run"]):
+        if version is None and not can_read(self.engine, self.results.tables["run"]):
             return False
         where = shown(self.engine.url)
         if version and int(version) > plugin_version():
@@ -81,8 +105,8 @@ class HostDatabase:
         if version and int(version) < plugin_version():
             raise InputError(f"{where}: the Moodle plugin ({version}) is older than this engine; {upgrade}")
         for table in (*self.results.tables.values(), *input_tables(self.prefix).values()):
-            if not self.can_read(table):
-                cure = "give this account the rights that `studylens doctor --sql` prints" if version else upgrade
+            if not can_read(self.engine, table):
+                cure = _GRANT if version else upgrade
                 raise InputError(f"{where}: cannot read the plugin's table {table.name}; {cure}")
         return True
 

@@ -6,11 +6,13 @@ import time
 
 import pandas as pd
 import pytest
-from sqlalchemy import make_url, select, text
+from sqlalchemy import Column, MetaData, Table, create_engine, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for
+from studylens.ingest.sources.moodle.database.schema import moodle_tables
+from studylens.jobs.moodle import grants
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.moodle.lock import LockLostError
 from studylens.jobs.pipeline.run import run
@@ -20,8 +22,9 @@ from studylens.plugin.results.bulk import insert
 from studylens.plugin.results.database import Results
 from studylens.plugin.results.rows import data_columns, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES
-from support.cli import studylens
+from support.cli import files_in, studylens
 from support.hosted_site import HostedSite
+from support.releases import unpack
 from support.result_frames import DAY, publish
 
 
@@ -77,6 +80,8 @@ def test_text_stays_text_in_any_mode(site, mode, from_file):
 
 def test_a_run_on_another_host_is_kept_out_until_the_holder_is_killed(site, tmp_path):
     holds = f"""
+from studylens.ingest.sources.moodle.database.schema import moodle_tables
+from studylens.jobs.moodle import grants
 from studylens.jobs.moodle.host_database import HostDatabase, Settings
 with HostDatabase(Settings(moodle={site.url!r})).lock():
     print(flush=True)
@@ -154,6 +159,46 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     database.sql(f"REVOKE DELETE ON mdl_local_studylens_risk FROM {grantee}", url.database)
     lacking = studylens("doctor", *account, expect=1)
     assert "cannot write to mdl_local_studylens_risk" in lacking.out
+
+
+@pytest.mark.parametrize("with_plugin", [True, False])
+def test_a_run_on_the_last_releases_rights_asks_for_new_ones_and_changes_nothing(
+    server, load_recorded_site, tmp_path, monkeypatch, with_plugin
+):
+    kind, database = server
+    site = HostedSite(load_recorded_site(kind), tmp_path / "workspace")
+    site.night()
+    if not with_plugin:
+        site.results.tables["run"].drop(site.engine)
+        site.sql("DELETE FROM {config_plugins} WHERE plugin = 'local_studylens'")
+    url = make_url(site.url).set(username=f"old{with_plugin:d}", password="s3cret")
+    account = ["--moodle", url.render_as_string(hide_password=False), "--workspace", site.settings.workspace]
+    released = MetaData()  # its simulated site has just the columns that it read
+    released.reflect(create_engine(f"sqlite:///{unpack('0.1.0', tmp_path) / 'moodle.sqlite'}"))
+    earlier = {
+        name: Table(
+            table.name, MetaData(), *(Column(c.name) for c in table.c if c.name in released.tables[table.name].c)
+        )
+        for name, table in moodle_tables().items()
+        if table.name in released.tables
+    }
+    with monkeypatch.context() as patched:
+        patched.setattr(grants, "moodle_tables", lambda _: earlier)
+        script = studylens("doctor", "--sql", *account).out
+    database.sql(script.splitlines()[1].removeprefix("--").replace("...", "s3cret") + "\n" + script, url.database)
+
+    def state():
+        both = (site.results, Results.workspace(Workspace(site.settings.workspace).results_path))
+        rows = [results.rows(table) for results in both for table in (*COURSE_TABLES, *HISTORY_TABLES)]
+        return rows, files_in(site.settings.workspace / "store")
+
+    before = state()
+    refused = studylens("run", "--quick", *account, expect=2).err
+    assert "give this account the rights that `studylens doctor --sql` prints, as after every upgrade" in refused
+    assert len(refused.splitlines()) == 1 and "s3cret" not in refused and state() == before
+    database.sql(studylens("doctor", "--sql", *account).out, url.database)
+    studylens("run", "--quick", *account)
+    site.close()
 
 
 def test_doctor_warns_of_too_many_rights_and_fails_without_the_log(site):
