@@ -17,7 +17,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import shown
 from studylens.ingest.sources.moodle.database.schema import moodle_tables
 
-COURSE_LEVEL, MODULE_LEVEL = 50, 70
+SYSTEM_LEVEL, CATEGORY_LEVEL, COURSE_LEVEL, MODULE_LEVEL = 10, 40, 50, 70
 COURSES_PER_QUERY, IDS_PER_QUERY = 50, 900
 CONNECTIONS = 2
 """Queries at once: the server answers one query while we work on the answer to another."""

@@ -9,7 +9,13 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import BigInteger, func, select
 
-from studylens.ingest.sources.moodle.database.database import COURSE_LEVEL, Database, in_groups
+from studylens.ingest.sources.moodle.database.database import (
+    CATEGORY_LEVEL,
+    COURSE_LEVEL,
+    SYSTEM_LEVEL,
+    Database,
+    in_groups,
+)
 from studylens.ingest.sources.moodle.database.log import ROLE_ASSIGNED
 from studylens.ingest.sources.moodle.database.schema import LOG
 from studylens.ingest.tables import DAY, Status
@@ -74,6 +80,8 @@ def enrolments(db: Database, courses: Sequence[int], members: pd.DataFrame, now:
         .order_by(enrol.courseid, enrolled.userid)
     )
     learning, teaching = student_roles(db), _roles(db, "editingteacher", "teacher")
+    for course, person, role in _inherited_roles(db, courses, learning | teaching):
+        roles[course, person].add(role)
     usually_added = {
         course: median(row.timecreated for row in own) for course, own in groupby(rows, key=lambda row: row[0])
     }
@@ -94,6 +102,30 @@ def enrolments(db: Database, courses: Sequence[int], members: pd.DataFrame, now:
             }
         found.append(record)
     return found
+
+
+def _inherited_roles(db: Database, courses: Sequence[int], wanted: set[int]) -> list[Any]:
+    """Course, user and role, for enrolled people who were given one in a category above the course or site-wide."""
+    assigned, context, course, category, enrol, enrolled = (
+        db[name].c
+        for name in ("role_assignments", "context", "course", "course_categories", "enrol", "user_enrolments")
+    )
+    paths = dict(
+        db.rows(select(course.id, category.path).where(category.id == course.category, course.id.in_(courses)))
+    )
+    query = select(enrol.courseid, assigned.userid, assigned.roleid, context.contextlevel, context.instanceid).where(
+        assigned.contextid == context.id,
+        context.contextlevel.in_([SYSTEM_LEVEL, CATEGORY_LEVEL]),
+        assigned.roleid.in_(wanted),
+        enrolled.userid == assigned.userid,
+        enrolled.enrolid == enrol.id,
+        enrol.courseid.in_(courses),
+    )
+    return [
+        row[:3]
+        for row in db.rows(query)
+        if row.contextlevel == SYSTEM_LEVEL or str(row.instanceid) in paths.get(row.courseid, "").split("/")
+    ]
 
 
 def leavers(db: Database, unassigned: Iterable[tuple[int, int, int, int]]) -> list[Record]:
