@@ -82,7 +82,7 @@ def standalone(mode: str) -> None:
             pages = {what: ("course", params) for what, params in LISTS.items()}
             pages |= {"one group": ("course", {"group": "Red"}), "learner": ("learner", {"user": 1})}
             try:
-                for what, where in (pages | {"materials": ("materials", {})}).items():
+                for what, where in (pages | {tab: (tab, {}) for tab in ("materials", "settings")}).items():
                     compare(f"serve: {what}", *(page(size, *where) for size in SIZES))
                 compare("serve: middle page", *(page(size, "course", middle_page(size)) for size in SIZES))
                 download("serve", page(SIZES[1], "course", {"download": 1}))
@@ -122,12 +122,14 @@ def in_moodle(folder: str, mode: str) -> None:
             site.insert("opened", [opening | {"userid": each} for each in ids[::4]])
         site.php("""set_config('debug', 0);
             $analyse = $DB->get_dbfamily() === 'mysql' ? 'ANALYZE TABLE' : 'ANALYZE';
-            foreach (preg_grep('/^(user$|user_enrolments|groups_members|local_studylens_)/', $DB->get_tables()) as $t) {
+            $filled = '/^(user$|user_enrolments|role_assignments|groups_members|local_studylens_)/';
+            foreach (preg_grep($filled, $DB->get_tables()) as $t) {
                 $DB->get_records_sql("$analyse {{$t}}");
             }""")
         staff = {what: ("index", params) for what, params in LISTS.items()}
         staff["sorted by contact"] = ("index", {"sort": "contacted"})
         staff |= {script: (script, {}) for script in ("learner", "materials", "message")}
+        staff["settings"] = ("index", {"tab": "settings"})
         for role, pages in {"teacher": staff, "tutor": staff, "student": {"own page": ("own", {})}}.items():
             users = [course.students[0] if role == "student" else getattr(course, role) for course in courses]
             visitors, name = list(map(Visitor, courses, users)), f"Moodle {site.release.split()[0]}, {role}"
@@ -143,7 +145,7 @@ def in_moodle(folder: str, mode: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--moodle", nargs="*", default=[], help="Folders of installed, running and disposable Moodles")
-    parser.add_argument("--mode", choices=["bands", "starter"], default="bands", help="Risk, or an order of engagement")
+    parser.add_argument("--mode", choices=["bands", "starter", "finished"], default="bands", help="What the list shows")
     options = parser.parse_args()
     standalone(options.mode)
     for moodle in options.moodle:

@@ -116,6 +116,7 @@ TABLES: dict[str, Table] = {
         reset=_TIME,  # when a reset or restore last began a new term: earlier events belong to an earlier one
         chosen_start=_TIME,  # the teacher's word, where `start` and `end` are only claims
         chosen_end=_TIME,
+        chosen_at=_TIME,  # when a teacher last chose dates, even if those were an earlier term's
         chosen_pass=_NUMBER,  # the teacher's pass mark, as a share of the total
         pass_mark=_NUMBER,  # the gradebook's, on the scale of its total
         pass_share=_NUMBER,  # the share that is assumed to pass where there is neither

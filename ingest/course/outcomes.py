@@ -18,6 +18,8 @@ class Outcomes:
     """For each student: `grade`, `grade_max` and `passed`, unknown until the term has finished; and `completed`."""
     courses: pd.DataFrame
     """For each course: `pass_share` and its `pass_source`, and whether results are `awaited`."""
+    awaited: pd.Series
+    """For each student: whether their result waits for marks, of the whole class or their own."""
 
     def __init__(self, courses: Records, work: Work, assessment: pd.DataFrame, terms: pd.DataFrame) -> None:
         info, students = courses.info, courses.students
@@ -30,7 +32,8 @@ class Outcomes:
 
         whole = _whole_course(courses)
         rules = students[["course"]].join(info[["chosen_pass", "pass_mark", "pass_share"]].join(whole), on="course")
-        judged = _judged(_marks(courses, work, assessment, completed.notna()), courses, rules, stated)
+        marks = _marks(courses, work, assessment, completed.notna())
+        judged = _judged(marks, courses, rules, stated)
         passes = judged["share"] >= judged["pass_share"] - _ROUNDING
         from_marks = judged[["grade", "grade_max"]].assign(passed=passes.astype(float).where(judged["share"].notna()))
         results = from_marks.where(from_gradebook, stated[from_marks.columns], axis=0)
@@ -40,14 +43,18 @@ class Outcomes:
         # Completing a course is a pass unless a grade says otherwise, which a total can do only once it is final.
         passed = shown["passed"].where(is_known).mask(completed.notna() & (results["passed"] != 0), 1)
         self.students = shown.assign(passed=passed, completed=completed)
+        marks_to_come = courses.of_their_course(awaited) | (courses.per_student(marks, marks["pending"]) > 0)
+        self.awaited = passed.isna() & marks_to_come & courses.of_their_course(terms["finished"])
 
         sources = {"teacher": info["chosen_pass"].notna(), "gradebook": info["pass_mark"].notna()}
+        # A Moodle course has no gradebook until someone first needs it, but its pass mark is known before that.
+        has_bar = has_gradebook | info["pass_share"].notna()
         usual_bar = judged["pass_share"].groupby(students["course"]).median().reindex(info.index)
         usual_bar = usual_bar.fillna(_pass_shares(info.join(whole), np.nan))
         self.courses = pd.DataFrame(
             {
-                "pass_share": usual_bar.where(has_gradebook),
-                "pass_source": np.select([~has_gradebook, *sources.values()], ["sheet", *sources], "assumed"),
+                "pass_share": usual_bar.where(has_bar),
+                "pass_source": np.select([~has_bar, *sources.values()], ["sheet", *sources], "assumed"),
                 "awaited": awaited & terms["finished"],
             }
         )

@@ -1,15 +1,22 @@
 """What administrators, teachers and students have told the Moodle plugin."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sqlalchemy import Connection, Table, select
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.questionnaire import sheet_scores
 from studylens.ingest.store.erasures import Erasure
+from studylens.ingest.store.rows import merge
+from studylens.ingest.tables import DAY
+
+_SETTLING = 14 * DAY
+"""A reset this soon after the start is still part of getting that term ready."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,10 @@ class Choices:
     pass_share: float | None = None
     erasures: list[Erasure] = field(default_factory=list)
     answers: list[dict[str, Any]] = field(default_factory=list)
-    materials: list[dict[str, Any]] = field(default_factory=list)
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    """Teachers' word on activities and grade items."""
+    settings: Sequence[Any] = ()
+    """Rows of the plugin's table `setting`."""
 
     def add_to(self, batch: Batch) -> None:
         """Call this after the database has been read, so that a choice about a deleted activity invents none."""
@@ -30,8 +40,33 @@ class Choices:
             batch.add("answers", self.answers)
         objects = batch.arrow("objects")
         known = set(zip(objects["course"].to_pylist(), objects["object"].to_pylist(), strict=True))
-        if materials := [row for row in self.materials if (row["course"], row["object"]) in known]:
-            batch.add("objects", materials)
+        if chosen := [row for row in self.objects if (row["course"], row["object"]) in known]:
+            batch.add("objects", chosen)
+        if self.settings:
+            batch.add("courses", list(self._course_rows(batch)))
+
+    def _course_rows(self, batch: Batch) -> Iterator[dict[str, Any]]:
+        courses = merge("courses", batch.arrow("courses")).to_pandas().set_index("course")
+        enrolments = batch.arrow("enrolments").select(["course", "role", "start"]).to_pandas()
+        students = enrolments[enrolments["role"] == "student"]
+        joined, places = students["start"].to_numpy(), students.groupby("course").indices
+        for setting in self.settings:
+            if (course := str(setting.courseid)) in courses.index:
+                share = setting.passpercent and setting.passpercent / 100
+                row = {"course": course, "chosen_pass": share, "chosen_at": setting.timechosen}
+                if not _are_of_an_earlier_term(setting, courses.loc[course], joined[places.get(course, [])]):
+                    row |= {"chosen_start": setting.timestart, "chosen_end": setting.timeend}
+                yield row
+
+
+def _are_of_an_earlier_term(dates: Any, course: pd.Series, joined: np.ndarray) -> bool:
+    """Whether, since they were chosen, the course was reset, its start moved past them, or a new class came."""
+    was_reset = course["reset"] > max(dates.timechosen, (dates.timestart or dates.coursestart) + _SETTLING)
+    last = dates.timeend or (dates.timestart or 0) + _SETTLING
+    has_moved = course["start"] > dates.coursestart and course["start"] >= last
+    end = dates.timeend or (course["end"] if course["end"] > last else np.inf)
+    newcomers = np.count_nonzero(joined > max(dates.timechosen, end))
+    return bool(was_reset or has_moved or 3 * newcomers > len(joined))
 
 
 def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapping[str, Table]) -> Choices:
@@ -43,7 +78,7 @@ def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapp
     return Choices(
         courses=_courses(connection, config, tables),
         private_messages=config.get("privatemessages") == "1",
-        pass_share=int(percent) / 100 if (percent := config.get("passpercent")) else None,
+        pass_share=float(percent.replace(",", ".")) / 100 if (percent := config.get("passpercent")) else None,
         erasures=[
             # Moodle erases a person from the whole site only as it deletes the account, so that is for good.
             (_id(row.userid), _id(row.courseid), row.timecreated if row.courseid else None)
@@ -51,16 +86,22 @@ def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapp
             if row.userid or row.courseid
         ],
         answers=[*(_sheet(row) for row in rows("answer") if row.sheet.strip("-")), *_corrections(rows("correction"))],
-        materials=[
-            {
-                "course": str(row.courseid),
-                "object": str(row.cmid),
-                "chosen_kinds": json.loads(row.kinds or "null"),
-                "chosen_poles": json.loads(row.poles or "null"),
-            }
-            for row in rows("material")
-        ],
+        objects=[*map(_material, rows("material")), *map(_work, rows("workchoice"))],
+        settings=rows("setting"),
     )
+
+
+def _material(row: Any) -> dict[str, Any]:
+    return {
+        "course": str(row.courseid),
+        "object": str(row.cmid),
+        "chosen_kinds": json.loads(row.kinds or "null"),
+        "chosen_poles": json.loads(row.poles or "null"),
+    }
+
+
+def _work(row: Any) -> dict[str, Any]:
+    return {"course": str(row.courseid), "object": _id(row.cmid) or f"item:{row.itemid}", "optional": not row.expected}
 
 
 def _id(number: int) -> str | None:

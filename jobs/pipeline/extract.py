@@ -10,6 +10,7 @@ import pyarrow as pa
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import MISSING
 from studylens.ingest.features.attendance import attendance
+from studylens.ingest.features.audiences import audiences
 from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.features.work_list import work_list
@@ -35,6 +36,9 @@ def describe(bundles: Sequence[Bundle], as_of: int, visit_gap: int) -> Descripti
 
 def describe_courses(courses: Courses) -> dict[str, pa.Table]:
     frames = {"course": heads(courses), "object": _objects(courses), "work": work_list(courses), **_learners(courses)}
+    of_students, of_objects = audiences(courses)
+    frames["learner"] = frames["learner"].join(of_students.rename("audience"))
+    frames["object"] = frames["object"].join(of_objects.rename("audiences"))
     return as_tables(courses, frames | describe_terms(courses) | describe_study(courses))
 
 
@@ -52,6 +56,7 @@ def heads(courses: Courses) -> pd.DataFrame:
         timestart=terms["start"],
         timeend=terms["end"],
         timereset=info["reset"],
+        timechosen=info["chosen_at"],
         startsource=terms["start_source"],
         endsource=terms["end_source"],
         passpercent=(100 * results["pass_share"]).round(5),
@@ -101,7 +106,9 @@ def _learners(courses: Courses) -> dict[str, pd.DataFrame]:
     )
     missing = courses.per_student(courses.work_now, among(courses.work_now["state"], *MISSING))
     learner = learner.assign(
-        missing=missing.where(courses.of_their_course(courses.work.can_be_missed)), active=students["active"]
+        missing=missing.where(courses.of_their_course(courses.work.can_be_missed)),
+        active=students["active"],
+        awaited=courses.outcomes.awaited,
     )
     features = pd.concat(
         [students[["course", "learner"]].assign(active=courses.listed), behaviour_features(courses), came["events"]],

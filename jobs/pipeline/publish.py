@@ -83,6 +83,7 @@ def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
         frames: Frames = {
             "course": part.frame("course").assign(asof=run.as_of),
             "learner": part.frame("learner").assign(features=_shown_features(part, run.settings)),
+            "work": part.frame("work"),
         }
         for step in steps:
             frames |= step.for_courses(part, frames)

@@ -49,6 +49,7 @@ MIGRATIONS: tuple[Callable[[Path], None], ...] = (
     _rename_reading_state,
     _extend_results,
     _move_own_deadlines,
+    _extend_results,
 )
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1

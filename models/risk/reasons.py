@@ -99,6 +99,6 @@ def plain_facts(rows: pd.DataFrame) -> Reasons:
     """What goes with the order of engagement, which has no attributions to give."""
     facts = _Facts(rows)
     given = {key: facts.stands_out(key) for key in (NEVER_CAME, "days_absent")}
-    # However many others have missed as much, since the overview counts everyone who is missing work by this.
+    # However many others have missed as much.
     given["work_missed"] = (facts.value["work_missed"] > 0).to_numpy()
     return facts.strongest({key: chosen * 1.0 for key, chosen in given.items()})

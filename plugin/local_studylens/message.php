@@ -45,7 +45,7 @@ $asked = array_unique(array_filter([
 if (count($asked) > page::shared('longestpage')) {
     redirect($back, words::say('messagetoomany', page::shared('longestpage')), null, notification::NOTIFY_WARNING);
 }
-$names = array_map($access->name(...), $access->students($asked));
+$names = array_map($access->name(...), array_filter($access->students($asked), fn($user) => $user->active));
 if (!$names) {
     redirect($back, words::say($asked ? 'messagenotsent' : 'messagenobody', count($asked)), null, notification::NOTIFY_WARNING);
 }

@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from studylens.plugin.pages.formula import Formula, Value, count, each, join, largest, let, when, whole
+from studylens.plugin.pages.formula import Formula, Value, each, join, largest, let, when, whole
 
 WIDTH, HEIGHT = 1000, 100
 
@@ -16,21 +16,17 @@ def segments(counts: list[Formula], total: Formula) -> Formula:
     )
 
 
-def bars(values: Formula, top: Formula) -> Formula:
-    slot = WIDTH / count(values)
-
-    def bar(value: Formula, i: Formula) -> Value:
-        height, width = whole(HEIGHT * value / top), largest([whole(slot * 0.7), 1])
-        return {"x": whole(slot * (i + 0.15)), "width": width, "y": HEIGHT - height, "height": height}
-
-    return each(values, bar)
+def bar(value: Formula, slot: Value, slots: Formula, top: Formula) -> Value:
+    """In one of some slots of equal width, counted from 0."""
+    height, width = whole(HEIGHT * value / top), largest([whole(0.7 * WIDTH / slots), 1])
+    return {"x": whole(WIDTH * (0.15 + slot) / slots), "width": width, "y": HEIGHT - height, "height": height}
 
 
-def steps(values: Formula, top: Formula) -> Formula:
-    """A line that is level over each of the same slots as `bars`."""
+def steps(values: Formula, first: Formula, slots: Formula, top: Formula) -> Formula:
+    """A line that is level over each of the same slots, from the `first`."""
 
     def level(value: Formula, i: Formula) -> Formula:
-        return join([point(edge / count(values), value / top) for edge in (i, i + 1)], " ")
+        return join([point((first + edge) / slots, value / top) for edge in (i, i + 1)], " ")
 
     return join(each(values, level), " ")
 

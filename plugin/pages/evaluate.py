@@ -12,7 +12,7 @@ Names = Mapping[str, Any]
 
 
 class Evaluator:
-    """A host gives it the values of names, and its own operations: `date`, `moment` and `link`."""
+    """A host gives it the values of names, and its own operations: `decimal`, `date`, `moment` and `link`."""
 
     def __init__(self, value_of: Callable[[str], Any], **operations: Callable[..., Any]) -> None:
         self._value_of, self._operations = value_of, OPERATIONS | operations
@@ -92,6 +92,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "count": lambda items: len(items or ()),
     "max": lambda numbers: max((number for number in numbers or () if number is not None), default=None),
     "min": lambda numbers: min((number for number in numbers or () if number is not None), default=None),
+    "sum": lambda numbers: sum(number for number in numbers or () if number is not None),
     "join": lambda items, between: between.join("" if item is None else str(item) for item in items),
     "slice": lambda items, start, stop: items[start:stop],
     "sorted": lambda rows, column: sorted(rows, key=operator.itemgetter(column)),

@@ -177,6 +177,11 @@ def smallest(numbers: Value) -> Formula:
     return Formula("min", numbers)
 
 
+def total(numbers: Value) -> Formula:
+    """The sum of those that are known."""
+    return Formula("sum", numbers)
+
+
 def join(items: Value, between: str = "") -> Formula:
     """Texts and whole numbers as one text."""
     return Formula("join", items, between)
@@ -211,11 +216,18 @@ def say(key: str | list[Value], a: Value = None, /, **fields: Value) -> Formula:
     return Formula("say", key if isinstance(key, str) else join(key), fields or a)
 
 
+def decimal(number: Value) -> Formula:
+    """With up to two places, as the viewer's language writes it."""
+    return Formula("decimal", number)
+
+
 def date(time: Value) -> Formula:
+    """The day in the course's time zone, so that it is the same for every viewer."""
     return Formula("date", time)
 
 
 def moment(time: Value) -> Formula:
+    """The day and time in the viewer's own zone, where the host knows one."""
     return Formula("moment", time)
 
 

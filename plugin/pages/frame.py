@@ -17,7 +17,7 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.published import PAGE_VERSION
 
-TABS = ("overview", "materials")
+TABS = ("overview", "materials", "settings")
 """The pages about a whole class, in the order of their tabs. Each name is also the key of its tab's string."""
 
 COURSE = given("course")
@@ -25,13 +25,14 @@ COURSE = given("course")
 VIEWER = given("viewer")
 """`everyone`: they may see every student. `group`: the id of the one that they chose. `warning`: the key of a string,
 when the results are not as fresh as they should be. `action` and `params`: this page's address, for a form.
-`countsopenings`: the host has the table `opened`."""
+`seesformer`: they may see a finished course's students whose enrolment has ended. `countsopenings`: the host has the
+table `opened`."""
 ASKED = given("asked")
 """The parameters of the address, as text."""
 GROUPS = given("groups")
 """Those that the viewer may choose, each with `id` and `name`."""
 STUDENTS = given("students")
-"""Those on this page, in order, each with `userid`, `name` and `groups`."""
+"""Those on this page, in order, each with `userid`, `name`, `groups`, and whether they are still `active`."""
 FOUND = given("found")
 """Of a page's listing: the `total`, the number of `pages`, the `page` shown, and how many are `skipped` before it."""
 MAY_COMPARE = given("maycompare")
@@ -46,6 +47,7 @@ STATE = Named(
 NO_RESULTS = STATE.isin(["notrun", "outdated", "upcoming"])
 MODE = COURSE["mode"]
 """What the course has to show: finished, bands, starter (an order of engagement) or none."""
+FINISHED = MODE.eq("finished")
 WHOLE_CLASS = VIEWER["everyone"] & ~VIEWER["group"]
 MAY_MESSAGE = Named("maymessage", link("message"))
 
@@ -78,7 +80,7 @@ FRESHNESS = {
 }
 
 
-def header(page: str) -> Value:
+def header(page: str, *, by_group: bool = False) -> Value:
     chooser = {
         "action": VIEWER["action"],
         "hidden": hidden_fields(),
@@ -86,4 +88,4 @@ def header(page: str) -> Value:
         "options": each(GROUPS, lambda group: merge(group, {"selected": group["id"].eq(VIEWER["group"])})),
     }
     tabs = [{"label": say(tab), "url": link(tab, group=VIEWER["group"]), "current": tab == page} for tab in TABS]
-    return {"tabs": tabs, "chooser": when(GROUPS, chooser) if page in TABS else None, **FRESHNESS}
+    return {"tabs": tabs, "chooser": when(GROUPS, chooser) if by_group else None, **FRESHNESS}

@@ -9,7 +9,6 @@ from studylens.plugin.pages.formula import (
     Value,
     case,
     count,
-    date,
     each,
     floor,
     given,
@@ -19,12 +18,13 @@ from studylens.plugin.pages.formula import (
     link,
     merge,
     moment,
-    part,
     say,
     when,
     whole,
 )
 from studylens.plugin.pages.frame import (
+    COURSE,
+    FINISHED,
     MAY_MESSAGE,
     MODE,
     STATE,
@@ -37,16 +37,18 @@ from studylens.plugin.pages.frame import (
 )
 from studylens.plugin.pages.profile import profile
 from studylens.plugin.pages.totals import TOTALS
-from studylens.plugin.pages.words import UNIT_OF, WEEK, amount, chance, percent, suggestion_reason
+from studylens.plugin.pages.words import DAY, UNIT_OF, WEEK, amount, chance, day_of_run, percent, suggestion_reason
 
 SUGGESTIONS_SHOWN = 5
+"""Work that is overdue, reopened or due within a week is shown even beyond these."""
 
 _STUDENT = STUDENTS[0]
 _BEHAVIOUR = of_student("behaviour", "learner")[0]
+_COMPLETED = _BEHAVIOUR["completed"]
 _CONTACTS = given("contacts")
 """Who has messaged them, latest first, each with `time` and `sender`. Only a host that can message gives it."""
 _SUGGESTED = of_student("suggestions", "suggestion", "sortorder")
-"""Moodle leaves out what they have completed or handed in since the night."""
+"""Moodle leaves out what they have done or can no longer do, and gives each deadline as it is now."""
 _ACTIVITIES = Query("activities", "SELECT * FROM {object} WHERE courseid = :course", by="cmid")
 """Moodle gives only those that the student can open, with their `title` and `url` as they are now."""
 
@@ -54,12 +56,19 @@ ACTIVITY_TOTALS = say("activitytotals", events=_BEHAVIOUR["events"] | 0, days=_B
 
 
 def _suggestion(row: Formula) -> Formula:
-    activity, details = _ACTIVITIES[row["cmid"]], row["details"]
-    reason = suggestion_reason(row["reason"], details, _ACTIVITIES[details["after"]]["title"])
-    return activity & {"activity": activity["title"] | row["cmid"], "url": activity["url"], "reason": reason}
+    activity, key, details = _ACTIVITIES[row["cmid"]], row["reason"], row["details"]
+    return activity & {
+        "activity": activity["title"] | row["cmid"],
+        "url": activity["url"],
+        "reason": suggestion_reason(key, details, _ACTIVITIES[details["after"]]["title"]),
+        "pressing": key.isin(["overdue", "again"]) | (details["due"] <= COURSE["asof"] + WEEK),
+    }
 
 
-SUGGESTIONS = let(each(_SUGGESTED, _suggestion), lambda rows: rows & {"entries": part(rows, 0, SUGGESTIONS_SHOWN)})
+SUGGESTIONS = let(
+    each(_SUGGESTED, _suggestion),
+    lambda rows: rows & {"entries": each(rows, lambda row, i: ((i < SUGGESTIONS_SHOWN) | row["pressing"]) & row)},
+)
 
 
 def _risk_chart() -> Formula:
@@ -69,10 +78,13 @@ def _risk_chart() -> Formula:
     days = Named("chartdays", each(history, lambda day: day["probability"].isna().eq(is_starter) & day))
     first, last, kind = days[0]["day"], days[count(days) - 1]["day"], when(is_starter, "starter", "bands")
 
+    def weeks_ago(day: Formula) -> Formula:
+        return floor(whole((last - day["day"]) / DAY) / 7)  # not every day has 24 hours
+
     def figure(day: Formula, i: Formula) -> Formula:
-        ends_a_week = ~floor((last - day["day"]) / WEEK).eq(floor((last - days[i + 1]["day"]) / WEEK))
+        ends_a_week = ~weeks_ago(day).eq(weeks_ago(days[i + 1]))
         value = when(is_starter, percent(day["score"]), chance(day["score"]))
-        return ends_a_week & {"date": date(day["day"]), "value": value}
+        return ends_a_week & {"date": day_of_run(day), "value": value}
 
     points = each(days, lambda day: charts.point((day["day"] - first) / (last - first), day["score"]))
     return (count(days) > 1) & {
@@ -80,22 +92,27 @@ def _risk_chart() -> Formula:
         "top": say(["riskchart_", kind, "_top"]),
         "bottom": say(["riskchart_", kind, "_bottom"]),
         "points": join(points, " "),
-        "first": date(first),
-        "last": date(last),
+        "first": day_of_run(days[0]),
+        "last": day_of_run(days[count(days) - 1]),
         "figures": each(days, figure),
     }
 
 
 def _weekly_chart() -> Formula:
-    theirs = _BEHAVIOUR["weekly"]
+    """What came before the first week or after the last has a bar of its own, so that the bars add up to the total."""
+    theirs, early, late = _BEHAVIOUR["weekly"], _BEHAVIOUR["early"], _BEHAVIOUR["late"]
     typical = Named("typicalweeks", each(theirs, lambda _, week: TYPICAL["weekly"][week] | 0))
-    top = Named("busiestweek", largest([largest(theirs), largest(typical)]))
-    return largest(theirs) & {
+    top = Named("busiestweek", largest([largest(theirs), largest(typical), early, late, 1]))
+    first = when(early, 1, 0)
+    slots = Named("slots", first + count(theirs) + when(late, 1, 0))
+    return _BEHAVIOUR["events"] & {
         "top": whole(top),
-        "bars": charts.bars(theirs, top),
-        "points": charts.steps(typical, top),
-        "first": say("week", 1),
-        "last": say("week", count(theirs)),
+        "bars": each(theirs, lambda number, i: charts.bar(number, first + i, slots, top)),
+        "early": early & merge(charts.bar(early, 0, slots, top), {"theirs": early}),
+        "late": late & merge(charts.bar(late, slots - 1, slots, top), {"theirs": late}),
+        "points": charts.steps(typical, first, slots, top),
+        "first": when(early, say("beforestart"), say("week", 1)),
+        "last": case((late, say("afterend")), (theirs, say("week", count(theirs)))),
         "figures": each(theirs, lambda number, i: {"week": i + 1, "theirs": number, "typical": whole(typical[i])}),
     }
 
@@ -114,12 +131,14 @@ def _contact(row: Formula) -> Formula:
 _RESULTS: Value = {
     "name": _STUDENT["name"],
     "groups": _STUDENT["groups"],
-    "messageurl": link("message", user=_STUDENT["userid"]),
-    "heading": say(["riskheading_", MODE]),
-    "about": say(["about_", MODE]),
+    "former": _STUDENT["active"].eq(0),
+    "messageurl": _STUDENT["active"] & link("message", user=_STUDENT["userid"]),
+    "heading": say(["riskheading_", when(_COMPLETED, "finished", MODE)]),
+    "about": when(_COMPLETED & ~FINISHED, say("about_completed"), risk.ABOUT),
+    "passmark": risk.PASS_MARK,
     "place": risk.place(_STUDENT) & say("place", place=risk.place(_STUDENT), total=TOTALS["ranked"]),
     "risk": risk.standing(_STUDENT),
-    "riskchart": _risk_chart(),
+    "riskchart": ~_COMPLETED & _risk_chart(),
     "activity": ACTIVITY_TOTALS,
     "others": case(
         (TYPICAL["sample"], say("typical_sample", TYPICAL["sample"])),
@@ -130,7 +149,7 @@ _RESULTS: Value = {
     "profile": profile(own=False),
     "behaviour": let(each(_BEHAVIOUR["features"], _measured), lambda rows: rows & {"rows": rows}),
     "suggestions": SUGGESTIONS,
-    "nosuggestions": when(MODE.eq("finished"), say("nosuggestions_finished"), say("nosuggestions")),
+    "nosuggestions": when(FINISHED, say("nosuggestions_finished"), say("nosuggestions")),
     "contacts": MAY_MESSAGE & {"entries": each(_CONTACTS, _contact)},
 }
 

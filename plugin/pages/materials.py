@@ -19,7 +19,9 @@ from studylens.plugin.pages.formula import (
     say,
     smallest,
     sort_by,
+    total,
     when,
+    whole,
 )
 from studylens.plugin.pages.frame import NO_RESULTS, STATE, VIEWER, WHOLE_CLASS, empty, header
 from studylens.plugin.pages.totals import TOTALS
@@ -48,6 +50,12 @@ _OPENINGS = Query(
 _UPTAKE = Query(
     "uptake", f"SELECT COUNT(*) AS times, COUNT(DISTINCT o.userid) AS students {_OPENED}", totals=True, latest=_LATEST
 )[0]
+_AUDIENCES = Query(
+    "audiencesizes",
+    "SELECT s.audience, COUNT(*) AS students FROM {summary} s WHERE {shown} AND s.audience > 0 GROUP BY s.audience",
+    by="audience",
+    totals=True,
+)
 _COUNTED = VIEWER["countsopenings"]
 
 _POLES = Named("materialpoles", MATERIAL_POLES)
@@ -63,9 +71,11 @@ _SHARES = Named(
 
 
 def _with_fits(row: Formula) -> Formula:
-    """`suited` are the poles that it serves."""
+    """`suited` are the poles that it serves, and `meantfor` counts those who have it, unless everyone does."""
     suited = each(_POLES, lambda pole: (row[join(["fit", pole])] >= SUITS) & pole)
-    return merge(row, {"section": row["section"] | 0, "suited": suited})
+    students = total(each(row["audiences"], lambda audience: _AUDIENCES[audience]["students"]))
+    meant_for = row["audiences"].notna() & let(students, lambda some: when(some < TOTALS["students"], some))
+    return merge(row, {"section": row["section"] | 0, "suited": suited, "meantfor": meant_for})
 
 
 _TOPICS = Named("topics", group_by(each(_OBJECTS, _with_fits), "section"))
@@ -86,6 +96,7 @@ def _row(row: Formula) -> Value:
         "url": row["url"],
         "module": row["module"],
         "unavailable": row["available"].eq(0),
+        "meantfor": row["meantfor"].notna() & say("meantfor", some=row["meantfor"], total=TOTALS["students"]),
         "kinds": join(each(row["kinds"], lambda kind: say(["kind_", kind])), ", ") | say("nokind"),
         "kindsource": say(["origin_", row["kindsource"]]),
         "fit": sort_by(each(row["suited"], fit), "order"),
@@ -102,15 +113,22 @@ def _map_row(topic: Formula) -> Formula:
         is_gap = ~number & can_lack & (_SHARES[pole] >= GAP_FROM)
         return {"number": number, "shade": smallest([number, 3]), "gap": is_gap, "ordered": ~number & ~can_lack}
 
+    def reach(item: Formula) -> Formula:
+        """So that ten copies of one task, each for one group, count as the one that a student has."""
+        return when(item["meantfor"].isna(), 1, item["meantfor"] / TOTALS["students"])
+
     def row(served: Formula) -> Formula:
         def serving(pole: Formula) -> Formula:
-            return count(each(served, lambda poles: pole.isin(poles) & True))
+            return whole(total(each(served, lambda item: pole.isin(item["suited"]) & reach(item))))
 
         cells = each(_POLES, lambda pole: let(serving(pole), lambda number: cell(pole, number)))
         # Section 0 is Moodle's noticeboard, not a topic.
         return served & (topic[0]["section"] | count(_TOPICS).eq(1)) & {"topic": _title(topic), "cells": cells}
 
-    return let(each(topic, lambda item: ~item["available"].eq(0) & item["fitsource"] & item["suited"]), row)
+    def on_offer(item: Formula) -> Formula:
+        return ~item["available"].eq(0) & ~item["meantfor"].eq(0) & item["fitsource"] & item
+
+    return let(each(topic, on_offer), row)
 
 
 _MAP = Named("map", each(_TOPICS, _map_row))
@@ -137,7 +155,7 @@ _HAS_OBJECTS = ~STATE.eq("outdated") & _OBJECTS
 PAGE = Page(
     "materials",
     {
-        "header": header("materials"),
+        "header": header("materials", by_group=True),
         "empty": ~_HAS_OBJECTS & empty(when(NO_RESULTS, STATE, "nomaterials")),
         "map": (_HAS_OBJECTS & _MAP)
         & {

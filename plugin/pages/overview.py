@@ -17,17 +17,24 @@ from studylens.plugin.pages.formula import (
     say,
     when,
 )
-from studylens.plugin.pages.frame import MODE, NO_RESULTS, STATE, VIEWER, empty, header
+from studylens.plugin.pages.frame import COURSE, FINISHED, GROUPS, MODE, NO_RESULTS, STATE, VIEWER, empty, header
 from studylens.plugin.pages.roster import LISTING, ROSTER
 from studylens.plugin.pages.totals import STEPS, TOTALS
 from studylens.plugin.pages.words import listed, percent, pole
 
 TILES = {
-    "bands": ("high", "medium", "away", "never"),
-    "starter": ("never", "away", "missed"),
-    "none": ("never", "away"),
-    "finished": ("passed", "failed", "never"),
+    "bands": ("high", "medium", "away", "never", "missed", "completed"),
+    "starter": ("never", "away", "missed", "completed"),
+    "none": ("never", "away", "missed", "completed"),
+    "finished": ("awaited", "passed", "failed", "never"),
 }
+_ONLY_IF = {
+    "missed": TOTALS["knownmissing"],
+    "completed": TOTALS["showcompleted"],
+    "awaited": TOTALS["showawaited"],
+    **{show: TOTALS[f"show{show}"] | ~COURSE["awaited"] for show in ("passed", "failed")},
+}
+"""A count that cannot be known is left out, since it would read as 0."""
 SOURCE_KINDS = ("correction", "questionnaire", "model", "rules", "none")
 SHARED_FROM = 2
 """The mean score from which a group of similar learners is said to share a leaning."""
@@ -44,6 +51,7 @@ _WHY_NOBODY = Named(
     case(
         (NO_RESULTS, STATE),
         (TOTALS["students"], None),
+        (FINISHED & ~VIEWER["seesformer"] & (VIEWER["everyone"] | GROUPS), "former"),
         (VIEWER["group"], "group"),
         (VIEWER["everyone"], "nostudents"),
         otherwise="nogroup",
@@ -51,16 +59,14 @@ _WHY_NOBODY = Named(
 )
 
 
-def _tiles(shows: tuple[str, ...]) -> Value:
-    return [
-        {
-            "tone": show,
-            "number": TOTALS[f"show{show}"],
-            "label": say(f"show_{show}"),
-            "url": link("overview", group=VIEWER["group"], show=show),
-        }
-        for show in shows
-    ]
+def _tile(show: str) -> Formula:
+    tile = {
+        "tone": show,
+        "number": TOTALS[f"show{show}"],
+        "label": say(f"show_{show}"),
+        "url": link("overview", group=VIEWER["group"], show=show),
+    }
+    return when(_ONLY_IF.get(show, True), tile)
 
 
 def _spread(dimension: str) -> Value:
@@ -100,8 +106,9 @@ def _similar_set(row: Formula) -> Value:
 
 _CLASS = {
     "size": say("students", TOTALS["students"]),
-    "about": say(["about_", MODE]),
-    "tiles": case(*((MODE.eq(mode), _tiles(shows)) for mode, shows in TILES.items())),
+    "about": risk.ABOUT,
+    "passmark": risk.PASS_MARK,
+    "tiles": case(*((MODE.eq(mode), present(*map(_tile, shows))) for mode, shows in TILES.items())),
     "spread": [_spread(dimension) for dimension in DIMENSIONS],
     "sources": say("spreadsources", listed(present(*map(_source, SOURCE_KINDS)))),
     "roster": ROSTER,
@@ -111,7 +118,7 @@ _CLASS = {
 PAGE = Page(
     "overview",
     {
-        "header": header("overview"),
+        "header": header("overview", by_group=True),
         "empty": _WHY_NOBODY & empty(_WHY_NOBODY),
         "class": ~_WHY_NOBODY & _CLASS,
         "track": ~NO_RESULTS & risk.TRACK_RECORD,

@@ -9,7 +9,6 @@ from studylens.plugin.pages.formula import (
     Value,
     case,
     count,
-    date,
     each,
     join,
     let,
@@ -20,7 +19,7 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.frame import COURSE, MAY_COMPARE, VIEWER, of_student
 from studylens.plugin.pages.totals import OWN_SOURCES
-from studylens.plugin.pages.words import MODERATE, POLES_OF, UNIT_OF, WEEK, amount, chance, leaning, pole
+from studylens.plugin.pages.words import MODERATE, POLES_OF, UNIT_OF, WEEK, amount, chance, day_of_run, leaning, pole
 
 DRIFT_SPAN = 4 * WEEK
 HISTORY_LENGTH = 6
@@ -111,7 +110,7 @@ class _Dimension:
 
         def drift(then: Formula) -> Formula:
             towards = say(["lean_", pole(self.name, score > then["score"])])
-            text = say("drift", towards=towards, date=date(then["day"]))
+            text = say("drift", towards=towards, date=day_of_run(then))
             return when(abs(score - then["score"]) >= DRIFT, {"x": _position(then["score"]), "text": text})
 
         return let(let(comparable, start), drift)
@@ -122,7 +121,7 @@ class _Dimension:
         def changed(states: Formula) -> Formula:
             def change(state: Formula, i: Formula) -> Formula:
                 same = state["leaning"].eq(states[i - 1]["leaning"]) & state["source"].eq(states[i - 1]["source"])
-                return ~same & {"leaning": state["leaning"], "source": state["source"], "date": date(state["day"])}
+                return ~same & {"leaning": state["leaning"], "source": state["source"], "date": day_of_run(state)}
 
             return each(states, change)
 

@@ -2,7 +2,9 @@
 
 import unicodedata
 from collections.abc import Mapping
+from datetime import datetime, time, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -12,12 +14,13 @@ from anyascii import anyascii
 
 from studylens.models.names import DIMENSIONS
 
-PAGE_VERSION = 1
+PAGE_VERSION = 2
 """Raise it when the pages can no longer read what an earlier release published. They then wait for the next run."""
+_SUMMED_UP = ["groups", "lastseen", "passed", "missing", "completed", "awaited", "audience"]
 SOURCES = {
-    "course": ["course", "state"],
-    "learner": ["course", "learner", "name", "groups", "lastseen", "passed", "weekly", "features"],
-    "risk": ["course", "learner", "score", "band", "trend", "reasons"],
+    "course": ["course", "state", "asof", "timezone"],
+    "learner": ["course", "learner", "name", *_SUMMED_UP, "weekly", "features"],
+    "risk": ["course", "learner", "score", "band", "trend"],
     "style": ["course", "learner", "dimension", "score", "source", "detectedscore", "cluster"],
 }
 """The columns that it is made from."""
@@ -39,6 +42,7 @@ def with_page_data(frames: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame
         "mode": mode.to_numpy(),
         "classsize": ids.map(by_course.size()).fillna(0).to_numpy(),
         "typical": [typical.get(each, {"weekly": [], "features": {}}) for each in ids],
+        "awaybefore": list(map(_away_before, course["asof"], course["timezone"].astype("str").fillna("UTC"))),
     }
     return {**frames, "course": frames["course"].assign(**facts), "summary": summary}
 
@@ -84,23 +88,24 @@ def _source(frames: Mapping[str, pd.DataFrame], name: str) -> pd.DataFrame:
 
 
 def _summary(learner: pd.DataFrame, risk: pd.DataFrame, style: pd.DataFrame) -> pd.DataFrame:
-    rows = learner[[*_WHOSE, "groups", "lastseen", "passed"]].copy()
+    rows = learner[[*_WHOSE, *_SUMMED_UP]].copy()
     names = learner["name"].astype("str")
     names = names.where(names.str.len() > 0, "Learner " + learner["learner"])
     rows["searchname"] = names.map(_search_name)
     by_name = rows.assign(name=names.map(str.casefold)).sort_values(["name", "learner"])
     rows["nameorder"] = by_name.groupby("course").cumcount()
 
-    warnings = risk.drop(columns="reasons").astype({"score": float}).assign(missing=risk["reasons"].map(_missing))
-    rows = rows.merge(warnings, "left", on=_WHOSE)
+    rows = rows.merge(risk.astype({"score": float}), "left", on=_WHOSE)
     rows["place"] = rows.groupby("course")["score"].rank(method="min", ascending=False)
     return rows.join(_preferences(style), on=_WHOSE)
 
 
-def _missing(reasons: Any) -> int | None:
-    """The pieces of work not handed in, where that is among the reasons."""
-    listed = reasons if isinstance(reasons, list) else ()
-    return next((reason["value"] for reason in listed if reason["key"] == "work_missed"), None)
+def _away_before(as_of: float, zone: str) -> float | None:
+    """By the course's own days, as "Last seen 7 days ago" is counted."""
+    if pd.isna(as_of):
+        return None
+    today = datetime.fromtimestamp(as_of, ZoneInfo(zone))
+    return datetime.combine(today.date() - timedelta(days=6), time(), today.tzinfo).timestamp()
 
 
 def _preferences(style: pd.DataFrame) -> pd.DataFrame:

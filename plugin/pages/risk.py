@@ -1,5 +1,6 @@
 """Warnings in words: those of the students on a page, how the course's were made, and how they turned out."""
 
+from studylens.models.risk.names import NEVER_CAME
 from studylens.plugin.pages.formula import (
     Formula,
     Named,
@@ -7,21 +8,24 @@ from studylens.plugin.pages.formula import (
     Value,
     case,
     date,
+    decimal,
     each,
     group_by,
     join,
     let,
+    link,
     say,
     when,
     whole,
 )
-from studylens.plugin.pages.frame import MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
-from studylens.plugin.pages.words import chance, percent, risk_reason
+from studylens.plugin.pages.frame import COURSE, FINISHED, MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
+from studylens.plugin.pages.words import chance, exact_percent, percent, risk_reason
 
 STEADY_WITHIN = 0.05
 
 SUMMARIES = of_listed("summaries", "summary")
 _RISKS = of_listed("risks", "risk")
+_GRADES = of_listed("grades", "learner", "s.userid, s.finalgrade, s.finalgrademax")
 # A count for each score, and the engine's scores have four decimals.
 _PLACES = Query(
     "places",
@@ -44,23 +48,53 @@ def standing(student: Formula) -> Formula:
 
 
 def _standing(summary: Formula, risk: Formula) -> Value:
-    band, trend, passed = summary["band"], summary["trend"], summary["passed"]
-    outcome = case((passed.isna(), "nograde"), (passed, "passed"), otherwise="failed")
+    band, trend, completed = summary["band"], summary["trend"], summary["completed"]
     way = case((abs(trend) < STEADY_WITHIN, "steady"), (trend > 0, "worse"), otherwise="better")
     grade = say("gradeexpected", grade=whole(risk["grade"]), low=whole(risk["gradelow"]), high=whole(risk["gradehigh"]))
 
-    def compared(reason: Formula) -> Formula:
+    def in_words(reason: Formula) -> Formula:
         # Few students may have a mark yet, so the median of marks can be one unseen student's own.
-        return (VIEWER["everyone"] | ~reason["key"].eq("mean_mark")) & MAY_COMPARE["risk"]
+        compared = (VIEWER["everyone"] | ~reason["key"].eq("mean_mark")) & MAY_COMPARE["risk"]
+        # The engine leaves out a visit long before the start, which the page does show.
+        came_only_before = reason["key"].eq(NEVER_CAME) & summary["lastseen"]
+        return when(came_only_before, say("reason_came_before"), risk_reason(reason, compared))
 
     return {
         "band": when(band, {"tone": band, "label": say(["band_", band]), "chance": chance(risk["probability"])}),
-        "outcome": when(MODE.eq("finished"), {"tone": outcome, "label": say(["outcome_", outcome])}),
-        "reasons": each(risk["reasons"], lambda reason: risk_reason(reason, compared(reason))),
+        "outcome": let(_outcome(summary), lambda key: key & {"tone": key, "label": say(["outcome_", key])}),
+        "finalgrade": FINISHED & ~summary["awaited"] & let(_GRADES[summary["userid"]], _final_grade),
+        "completed": completed & date(completed),
+        "reasons": each(risk["reasons"], in_words),
+        "missing": ~completed & summary["missing"],
         "trend": when(trend.notna(), {"way": way, "label": say(["trend_", way])}),
         "grade": when((risk["grade"] + risk["gradelow"] + risk["gradehigh"]).notna(), grade),
         "lastseen": when(summary["lastseen"], date(summary["lastseen"]), say("never")),
     }
+
+
+def _outcome(summary: Formula) -> Formula:
+    return case(
+        (~FINISHED, summary["completed"] & "completed"),
+        (summary["passed"].notna(), when(summary["passed"], "passed", "failed")),
+        (summary["awaited"], "awaited"),
+        (_GRADES[summary["userid"]]["finalgrade"].notna(), "graded"),
+        (summary["completed"], "completed"),
+        otherwise="nograde",
+    )
+
+
+def _final_grade(row: Formula) -> Formula:
+    grade, most = row["finalgrade"], row["finalgrademax"]
+    out_of = say("gradeoutof", grade=decimal(grade), most=decimal(most), percent=exact_percent(100 * grade / most))
+    return case((grade.isna(), None), (most.eq(100), exact_percent(grade)), (most, out_of), otherwise=decimal(grade))
+
+
+ABOUT = when(COURSE["awaited"], say("about_awaited"), say(["about_", MODE]))
+PASS_MARK = (FINISHED & COURSE["passpercent"].notna()) & {
+    "text": say(["passnote_", COURSE["passsource"]], exact_percent(COURSE["passpercent"])),
+    "url": link("settings", group=VIEWER["group"]),
+}
+"""For the template `passmark`, which goes with every result."""
 
 
 def _model_note(candidates: Formula) -> Formula:

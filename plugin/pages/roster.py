@@ -20,9 +20,20 @@ from studylens.plugin.pages.formula import (
     say,
     when,
 )
-from studylens.plugin.pages.frame import ASKED, FOUND, MAY_MESSAGE, MODE, STUDENTS, VIEWER, empty, hidden_fields
-from studylens.plugin.pages.totals import AWAY_SINCE, FILTERS
-from studylens.plugin.pages.words import leaning
+from studylens.plugin.pages.frame import (
+    ASKED,
+    COURSE,
+    FINISHED,
+    FOUND,
+    MAY_MESSAGE,
+    MODE,
+    STUDENTS,
+    VIEWER,
+    empty,
+    hidden_fields,
+)
+from studylens.plugin.pages.totals import AWAY_BEFORE, FILTERS, TOTALS
+from studylens.plugin.pages.words import exact_percent, leaning
 
 PAGE_SIZES = (25, 200)
 _FILTERS = FILTERS | {"similar": "s.cluster = :similar"}
@@ -32,6 +43,7 @@ _SORTS = {
     "result": "s.passed",
     "trend": "s.trend",
     "lastseen": "COALESCE(s.lastseen, 0)",
+    "missing": "CASE WHEN s.completed IS NULL THEN s.missing END",
     "contacted": "COALESCE(c.latest, 0)",
 }
 _JOINS = {
@@ -45,15 +57,19 @@ _CONTACTS = Query(
     by="userid",
 )
 
-_HAS_RISK, _HAS_REASONS = ~MODE.eq("none"), MODE.isin(["bands", "starter"])
+_HAS_RISK, _HAS_REASONS = ~MODE.eq("none") | (TOTALS["showcompleted"] > 0), MODE.isin(["bands", "starter"])
+_HAS_MISSING = ~FINISHED & (TOTALS["knownmissing"] > 0)
+_UNSORTED = ["reasons", "finalgrade"]
 _COLUMNS = Named(
     "columns",
     present(
         "name",
         _HAS_RISK & "risk",
+        FINISHED & "finalgrade",
         _HAS_REASONS & "reasons",
         _HAS_REASONS & "trend",
         "lastseen",
+        _HAS_MISSING & "missing",
         MAY_MESSAGE & "contacted",
     ),
 )
@@ -64,14 +80,14 @@ _CHOICES = Named(
         "show": ASKED["show"].isin(list(_FILTERS)) & ASKED["show"],
         "similar": ASKED["show"].eq("similar") & digits(ASKED["similar"]),
         "search": ASKED["search"],
-        "sort": when(ASKED["sort"].isin(_COLUMNS) & ~ASKED["sort"].eq("reasons"), ASKED["sort"], _COLUMNS[1]),
+        "sort": when(ASKED["sort"].isin(_COLUMNS) & ~ASKED["sort"].isin(_UNSORTED), ASKED["sort"], _COLUMNS[1]),
         "reverse": ASKED["reverse"].eq("1") & "1",
         "long": ASKED["long"].eq("1") & "1",
     },
 )
-_SORT = when(_CHOICES["sort"].eq("risk") & MODE.eq("finished"), "result", _CHOICES["sort"])
+_SORT = when(_CHOICES["sort"].eq("risk") & FINISHED, "result", _CHOICES["sort"])
 # Unless reversed, a column starts with those who may need help most.
-_DESCENDING = when(_SORT.isin(["risk", "trend"]), ~_CHOICES["reverse"], _CHOICES["reverse"])
+_DESCENDING = when(_SORT.isin(["risk", "trend", "missing"]), ~_CHOICES["reverse"], _CHOICES["reverse"])
 
 
 def _link(**changes: Value) -> Formula:
@@ -86,7 +102,7 @@ def _column(name: Formula) -> Value:
     current = name.eq(_CHOICES["sort"])
     return {
         "label": _heading(name),
-        "url": when(~name.eq("reasons"), _link(sort=name, reverse=current & ~_CHOICES["reverse"] & "1")),
+        "url": when(~name.isin(_UNSORTED), _link(sort=name, reverse=current & ~_CHOICES["reverse"] & "1")),
         "order": current & when(_DESCENDING, "descending", "ascending"),
     }
 
@@ -97,7 +113,18 @@ def _contacted(student: Formula) -> Formula:
 
 def _row(student: Formula) -> Formula:
     theirs = {"id": student["userid"], "url": link("learner", user=student["userid"]), "place": risk.place(student)}
-    return merge(student, risk.standing(student), theirs, {"contacted": _contacted(student)})
+    more = {"contacted": _contacted(student), "former": student["active"].eq(0)}
+    return merge(student, risk.standing(student), theirs, more)
+
+
+_PASS_MARK = Named(
+    "passmark",
+    risk.PASS_MARK
+    & let(
+        exact_percent(COURSE["passpercent"]),
+        lambda mark: when(COURSE["passsource"].eq("assumed"), say("assumed", mark), mark),
+    ),
+)
 
 
 def _cells(student: Formula) -> Formula:
@@ -109,6 +136,7 @@ def _cells(student: Formula) -> Formula:
             *(status, row["band"]["chance"], join(row["reasons"], ". "), row["trend"]["label"], row["grade"]),
             *(row["lastseen"], _contacted(student)),
             *(let(scores[f"score{name}"], lambda score: leaning(name, score)) for name in DIMENSIONS),  # noqa: B023
+            *(row["missing"], row["completed"], row["finalgrade"], _PASS_MARK),
         ]
 
     return let(risk.standing(student), cells)
@@ -118,7 +146,7 @@ LISTING = Listing(
     filters=_FILTERS,
     sorts=_SORTS,
     joins=_JOINS,
-    params={"awaysince": AWAY_SINCE, "similar": _CHOICES["similar"]},
+    params={"awaybefore": AWAY_BEFORE, "similar": _CHOICES["similar"]},
     choices={
         "filter": _CHOICES["show"],
         "search": _CHOICES["search"],
@@ -132,6 +160,7 @@ LISTING = Listing(
         let("risk", _heading),
         *(say(f"column_{name}") for name in ("chance", "reasons", "trend", "grade", "lastseen", "contacted")),
         *(say(f"dimension_{name}") for name in DIMENSIONS),
+        *(say(f"column_{name}") for name in ("missing", "completed", "finalgrade", "passmark")),
     ],
     cells=each(STUDENTS, _cells),
 )
@@ -148,6 +177,8 @@ ROSTER = {
     "columns": each(_COLUMNS, _column),
     "hasrisk": _HAS_RISK,
     "hasreasons": _HAS_REASONS,
+    "hasgrades": FINISHED,
+    "hasmissing": _HAS_MISSING,
     "rows": each(STUDENTS, _row),
     "nomatch": ~STUDENTS & empty("nomatch"),
     "range": say("range", first=FOUND["skipped"] + 1, last=FOUND["skipped"] + count(STUDENTS), total=FOUND["total"]),

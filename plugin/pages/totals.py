@@ -7,18 +7,20 @@ from studylens.models.names import DIMENSIONS
 from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, RULES
 from studylens.plugin.pages.formula import Query
 from studylens.plugin.pages.frame import COURSE
-from studylens.plugin.pages.words import MODERATE, STRONG, WEEK
+from studylens.plugin.pages.words import MODERATE, STRONG
 
 FILTERS = {
     "high": "s.band = 'high'",
     "medium": "s.band = 'medium'",
-    "away": "s.lastseen > 0 AND s.lastseen <= :awaysince",
-    "never": "COALESCE(s.lastseen, 0) = 0",
-    "missed": "s.missing > 0",
+    "away": "s.lastseen > 0 AND s.lastseen < :awaybefore AND s.completed IS NULL",
+    "never": "COALESCE(s.lastseen, 0) = 0 AND s.completed IS NULL",
+    "missed": "s.missing > 0 AND s.completed IS NULL",
+    "completed": "s.completed IS NOT NULL",
+    "awaited": "s.awaited = 1",
     "passed": "s.passed = 1",
     "failed": "s.passed = 0",
 }
-AWAY_SINCE = COURSE["asof"] - WEEK
+AWAY_BEFORE = COURSE["awaybefore"]
 STEPS = (
     f"{{0}} <= -{STRONG}",
     f"{{0}} > -{STRONG} AND {{0}} <= -{MODERATE}",
@@ -42,6 +44,7 @@ def _scores_from(source: str) -> str:
 _COUNTS = {
     "students": "COUNT(*)",
     "ranked": "COUNT(s.score)",
+    "knownmissing": "COUNT(s.missing)",
     **{f"show{name}": _number(condition) for name, condition in FILTERS.items()},
     **{f"known{name}": f"COUNT(s.score{name})" for name in DIMENSIONS},
     **{f"{name}{i}": _number(step.format(f"s.score{name}")) for name in DIMENSIONS for i, step in enumerate(STEPS)},
@@ -50,5 +53,6 @@ _COUNTS = {
     "fromnone": _number(*(f"s.score{name} IS NULL" for name in DIMENSIONS)),
 }
 _COLUMNS = ", ".join(f"{sql} AS {name}" for name, sql in _COUNTS.items())
-TOTALS = Query("totals", f"SELECT {_COLUMNS} FROM {{summary}} s WHERE {{shown}}", totals=True, awaysince=AWAY_SINCE)[0]
+_SQL = f"SELECT {_COLUMNS} FROM {{summary}} s WHERE {{shown}}"
+TOTALS = Query("totals", _SQL, totals=True, awaybefore=AWAY_BEFORE)[0]
 """Of the students shown."""

@@ -8,6 +8,8 @@ from studylens.plugin.pages.formula import (
     Value,
     case,
     count,
+    date,
+    decimal,
     join,
     largest,
     let,
@@ -34,6 +36,16 @@ POLES_OF = Named("poles", {name: {"left": left, "right": right} for name, (left,
 
 def percent(share: Value) -> Formula:
     return say("percent", whole(100 * share))
+
+
+def exact_percent(number: Value) -> Formula:
+    """Such as "49.5%"."""
+    return say("percent", decimal(number))
+
+
+def day_of_run(row: Formula) -> Formula:
+    """A history's rows are dated by a midnight, which may have been another zone's."""
+    return date(row["day"] + DAY // 2)
 
 
 def chance(probability: Formula) -> Formula:

@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Str
 
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 
-COURSE_TABLES = ("course", "learner", "style", "risk", "object", "suggestion", "track", "summary")
+COURSE_TABLES = ("course", "learner", "style", "risk", "object", "work", "suggestion", "track", "summary")
 """A course's rows in these are replaced together."""
 HISTORY_TABLES = ("riskday", "styleday")
 """These keep earlier days: a run replaces only a course's rows of its own day."""
@@ -60,7 +60,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
     table(
         "course",
         course(),
-        *standalone(Column("name", Text), word("timezone")),
+        *standalone(Column("name", Text)),
         word("state"),  # running, finished, upcoming, or empty (no students)
         *whole("timestart", "timeend", "timereset", "asof", "timeupdated"),
         json("digests"),  # {table: hash of the course's rows}, so that unchanged rows are not written again
@@ -69,9 +69,17 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         json("typical"),  # the class's medians of `weekly` and `features`; null once a student has been erased
         # How often its rows have been changed since the run, and whether Moodle has laid later answers over them.
         *whole("revision", "restated"),
+        word("timezone"),  # where its days begin and end
+        word("startsource"),  # teacher, course, activity or none
+        word("endsource"),  # teacher, course, class_gone, class_comes or none
+        *whole("timechosen"),  # that of the teacher's dates which the run read, whether or not it took them
+        *numbers("passpercent"),
+        word("passsource"),  # teacher, gradebook, assumed, or sheet where there is no gradebook
+        *whole("awaited"),  # it has finished, but results wait for marks
+        *whole("awaybefore"),  # whoever was last seen before this has been away for seven of its days
     )
     table(
-        "summary",  # one narrow row per active student, on which pages filter, count and sort
+        "summary",  # one narrow row per listed student, on which pages filter, count and sort
         course(),
         learner(),
         *standalone(json("groups")),
@@ -80,19 +88,26 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("lastseen", "passed"),
         word("band"),
         *numbers("score", "trend"),
-        *whole("place", "missing"),  # by score, from 1 for the highest; pieces of work, where a reason counts them
+        *whole("place", "missing"),  # `place` goes by score, from 1 for the highest
         *numbers(*(f"score{name}" for name in DIMENSIONS)),
         *(word(f"source{name}") for name in DIMENSIONS),
         *whole("cluster", "detected"),  # `detected` is how many dimensions have a score from behaviour alone
+        *whole("completed", "awaited"),
+        *whole("audience"),  # students who are meant to see the same activities share one
     )
     table(
-        "learner",  # one row per active student
+        "learner",  # one row per active student and, once the course has finished, per student with a result
         course(),
         learner(),
         *standalone(Column("name", Text), json("groups")),
         *whole("lastseen", "events", "activedays", "passed"),
         json("weekly"),  # events in each week since the course's start
         json("features"),  # {feature: value}, without the unknown ones
+        *whole("early", "late"),  # events before the first of those weeks, and after the last
+        *whole("missing"),  # pieces of work that are overdue or closed; null where that cannot be told
+        *whole("completed", "awaited"),  # when they completed the course; their result waits for marks
+        *whole("active", "audience"),
+        *numbers("finalgrade", "finalgrademax"),
     )
     table(
         "style",  # five rows per active student
@@ -146,6 +161,18 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *[Column(f"fit{pole}", Double, key=pole) for pole in MATERIAL_POLES],  # memberships, which sum to 1
         word("fitsource"),  # teacher, lom or derived
         json("lom"),  # the five elements that the memberships came from
+        *whole("asksmore"),  # opening it does not finish it
+        json("audiences"),  # those that it is meant for; null for everyone
+    )
+    table(
+        "work",  # what is taken to be expected of the class, in course order
+        course(),
+        Column("piece", String(255), key="object", nullable=False),  # an activity's id, or item: and a grade item's
+        *standalone(Column("title", Text)),
+        *whole("due", "expected"),
+        word("why"),  # teacher, mostdid, fewdid, notdue, nodeadline or offline
+        *whole("done", "could"),  # how many students have done it, of those who could
+        *whole("counts", "awaited"),  # it counts for everyone's result; results wait for its marks
     )
     table(
         "suggestion",
@@ -210,6 +237,21 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         *whole("courseid", "cmid", "timemodified"),
         Column("kinds", Text, info={"json": True}),
         Column("poles", Text, info={"json": True}),
+        unique=True,
+    )
+    table(
+        "setting",  # a teacher's word on a course; null where the engine decides
+        "courseid",
+        *whole("courseid"),
+        *(Column(name, BigInteger) for name in ("timestart", "timeend")),
+        Column("passpercent", Double),
+        *whole("timechosen", "coursestart"),  # when the dates were chosen, and Moodle's own start date then
+        unique=True,
+    )
+    table(
+        "workchoice",  # a teacher's word on an activity, or on a grade item that has none; the other id is 0
+        "courseid cmid itemid",
+        *whole("courseid", "cmid", "itemid", "expected"),
         unique=True,
     )
     table("contact", "courseid userid", *whole("courseid", "userid", "senderid", "timecreated"))

@@ -22,6 +22,9 @@ _DOWNLOAD_ROWS = 500
 
 
 class Report:
+    chosen = form = None
+    """Teachers make their choices in Moodle."""
+
     def __init__(self, name: str, selection: Selection, course: Row, asked: Mapping[str, str], token: str) -> None:
         self._name, self._page, self._selection, self.course = name, definition(name), selection, course
         self._params, self._values = {"id": course["courseid"], "token": token}, dict[str, Any]()
@@ -50,7 +53,11 @@ class Report:
     def _evaluator(self) -> Evaluator:
         zone = self.course["timezone"]
         return Evaluator(
-            self.named, date=lambda time: date(time, zone), moment=lambda time: moment(time, zone), link=self._link
+            self.named,
+            decimal=lambda number: f"{number:.2f}".rstrip("0").rstrip("."),
+            date=lambda time: date(time, zone),
+            moment=lambda time: moment(time, zone),
+            link=self._link,
         )
 
     def named(self, name: str) -> Any:
@@ -89,6 +96,7 @@ class Report:
     def viewer(self) -> Row:
         return {
             "everyone": True,
+            "seesformer": True,
             "group": self._selection.group,
             "warning": "warning_failed" if last_run_failed(self._selection) else "",
             "action": PATHS[self._name],
@@ -103,7 +111,8 @@ class Report:
 
     @property
     def students(self) -> list[Row]:
-        sql = "SELECT s.userid, s.name, s.groups FROM local_studylens_learner s WHERE s.courseid = :course AND {listed}"
+        sql = """SELECT s.userid, s.name, s.groups, s.active
+                   FROM local_studylens_learner s WHERE s.courseid = :course AND {listed}"""
         rows = {row["userid"]: row for row in self._selection.rows(sql, {}, self._listed)}
         return [
             row | {"name": row["name"] or say("unnamed", each), "groups": ", ".join(sorted(set(row["groups"] or ())))}

@@ -1,12 +1,14 @@
 """A browser, and a real Moodle: STUDYLENS_TEST_MOODLE names its folder, or several, separated as in PATH."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from support.moodle_site import MoodleSite
+from support.panel_term import Term
 
 _FOLDERS = [folder for folder in os.environ.get("STUDYLENS_TEST_MOODLE", "").split(os.pathsep) if folder]
 
@@ -41,3 +43,8 @@ def log_in(moodle, browser):
     for context in contexts:
         context.close()
     assert not notices
+
+
+@pytest.fixture
+def new_term(moodle, tmp_path):
+    return partial(Term, moodle, tmp_path / "workspace")

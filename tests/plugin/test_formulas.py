@@ -26,6 +26,7 @@ from studylens.plugin.pages.formula import (
     present,
     smallest,
     sort_by,
+    total,
     when,
     whole,
 )
@@ -52,6 +53,7 @@ CASES = [
     (let(None, lambda two: two), None),
     ([digits(text) for text in ("07", "", "1\n", "-1", "٣", "123456789", None)], [7, *[None] * 6]),
     ([count(ROWS), count(NONE), largest([1, None, 3]), smallest([1, None, 3]), largest([])], [3, 0, 3, 1, None]),
+    ([total([1, None, 2.5]), total([]), total(NONE)], [3.5, 0, 0]),
     (join(["a", 1, None, whole(TWO / 2)], "-"), "a-1--1"),
     ([part([1, 2, 3], *ends) for ends in ((0, 2), (1, 2), (0, -1), (-2,), (-9,), (0, 0))],
      [[1, 2], [2], [1, 2], [2, 3], [1, 2, 3], []]),

@@ -2,7 +2,9 @@
 
 import csv
 import io
+from datetime import datetime, timedelta
 from urllib.parse import parse_qs
+from zoneinfo import ZoneInfo
 
 import lxml.html
 import pytest
@@ -122,3 +124,32 @@ def test_a_released_workspace_is_served_without_a_run(tmp_path, site):
         assert sorted(ids_on(panel.page(id=course, long=1))) == sorted(theirs)
         assert "Class median" in panel.page("/learner", id=course, user=theirs.iloc[0]).text_content()
         assert "Suggested to" in panel.page("/materials", id=course).text_content()
+
+
+def test_missing_work_that_cannot_be_told_is_not_shown_as_none(tmp_path):
+    rows = course_rows(mode="starter")
+    for row in rows["learner"]:
+        row["missing"] = None
+    panel = Panel(workspace_results(tmp_path, rows))
+    assert "Missing work" not in panel.page().text_content() + panel.page("/learner", user=1).text_content()
+    assert {row["Missing work"] for row in panel.download()} == {""}
+
+
+def test_whoever_has_a_grade_is_shown_it_even_without_a_pass_mark(tmp_path):
+    rows = course_rows(learners=["1", "2", "3"], mode="finished")
+    rows["course"][0] |= {"passsource": "sheet", "passpercent": None}
+    for row, grade in zip(rows["learner"], (0, 12.5, None), strict=True):
+        row |= {"passed": None, "finalgrade": grade, "finalgrademax": None}
+    panel = Panel(workspace_results(tmp_path, rows))
+    shown = {row["ID"]: (row["Result"], row["Final grade"], row["Pass mark"]) for row in panel.download()}
+    assert shown == {"1": ("No pass mark", "0", ""), "2": ("No pass mark", "12.5", ""), "3": ("No grade", "", "")}
+
+
+@pytest.mark.parametrize("as_of", ["2026-03-30 00:30", "2026-10-26 23:30"])
+def test_a_week_away_is_seven_of_the_courses_days_when_the_clocks_change(tmp_path, as_of):
+    now = datetime.fromisoformat(as_of).replace(tzinfo=ZoneInfo("Europe/Berlin"))
+    rows = course_rows(learners=["1", "2"], now=int(now.timestamp()))
+    rows["course"][0]["timezone"] = "Europe/Berlin"
+    midnight = (now - timedelta(days=6)).replace(hour=0, minute=0).timestamp()
+    rows["learner"][0]["lastseen"], rows["learner"][1]["lastseen"] = midnight - 1, midnight
+    assert ids_on(Panel(workspace_results(tmp_path, rows)).page(show="away")) == ["1"]

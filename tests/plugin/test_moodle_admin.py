@@ -46,11 +46,11 @@ def test_the_engine_and_the_pages_agree_on_the_settings(moodle, page):
     save(page, courses="<b>nothing</b>", passpercent="140")
     expect(page.locator("#admin-courses")).to_contain_text('No course has the short name "<b>nothing</b>"')
     expect(page.locator("#admin-passpercent")).to_contain_text("not valid")
-    save(page, courses=f"\n {name.replace('F', 'f')} \n", passpercent="40")
+    save(page, courses=f"\n {name.replace('F', 'f')} \n", passpercent="49,5")
     expect(page.locator("#id_s_local_studylens_courses")).to_have_value(name)
 
     choices = HostDatabase(Settings(moodle=moodle.database_url, prefix=moodle.prefix)).choices()
-    assert (choices.courses, choices.private_messages, choices.pass_share) == (set(map(str, courses[:2])), True, 0.4)
+    assert (choices.courses, choices.private_messages, choices.pass_share) == (set(map(str, courses[:2])), True, 0.495)
     shown = "return array_map(fn($id) => local_studylens\\participation::includes(get_course($id)), $courses);"
     assert moodle.php(shown, courses=courses) == [True, True, False]
 

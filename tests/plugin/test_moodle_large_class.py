@@ -64,6 +64,15 @@ def test_counts_and_places_follow_moodle(moodle, course, log_in):
     for gone, change in enumerate(changes, 1):
         moodle.php(change, id=red[gone], course=course.id)
         assert (teacher.size(), tutor.size()) == (SIZE - gone, len(red) - gone)
+    role = "$DB->get_field('role', 'id', ['shortname' => '%s']), $id, context_course::instance($course)->id"
+    for change, name, gone in (
+        ("role_unassign", "student", 5),
+        ("role_assign", "student", 4),
+        ("role_assign", "teacher", 5),
+        ("role_unassign", "teacher", 4),
+    ):
+        moodle.php(f"{change}({role % name});", id=red[9], course=course.id)
+        assert (teacher.size(), tutor.size()) == (SIZE - gone, len(red) - gone)
     moodle.php("$DB->delete_records('groups_members', ['userid' => $id]);", id=red[5])
     assert (teacher.size(), tutor.size()) == (SIZE - 4, len(red) - 5)
     assert tutor.ids()[:2] == [red[0], red[6]]

@@ -140,7 +140,11 @@ def test_deleting_an_account_a_term_and_at_last_the_course(moodle, term):
     moodle.php("delete_user(core_user::get_user($user));", user=term.ana["id"])
     assert holding(moodle, userid=term.ana["id"]) == {"erasure"}
 
-    moodle.php("reset_course_userdata((object) ['id' => $course]);", course=term.course)
+    moodle.php(
+        """$dates = ['reset_start_date' => time(), 'reset_start_date_old' => get_course($course)->startdate];
+        reset_course_userdata((object) (['id' => $course, 'reset_end_date_old' => 0] + $dates));""",
+        course=term.course,
+    )
     assert holding(moodle, courseid=term.course) == {"material"}
     time.sleep(1)
     moodle.views(term.ben, term.page, [time.time()])

@@ -152,7 +152,10 @@ def test_work_handed_in_since_the_night_is_not_suggested(moodle, log_in):
     course = PanelCourse(moodle, size=2)
     student, other = (user["id"] for user in course.students)
     modules = {"Own": "assign", "Team": "assign", "Draft": "assign", "Done": "quiz", "Begun": "quiz"}
-    work = [moodle.activity(course.id, module, name=name) for name, module in modules.items()]
+    work = [
+        moodle.activity(course.id, module, name=name, teamsubmission=int(name in ("Team", "Draft")))
+        for name, module in modules.items()
+    ]
     moodle.php("$DB->delete_records('local_studylens_suggestion', ['courseid' => $course]);", course=course.id)
     suggested = {"courseid": course.id, "userid": student, "reason": "required", "details": {}}
     moodle.insert("suggestion", [suggested | {"cmid": cmid, "sortorder": rank} for rank, cmid in enumerate(work, 1)])

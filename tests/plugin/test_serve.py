@@ -54,7 +54,7 @@ def test_it_prints_a_loopback_address_with_a_token(address):
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
 
 
-@pytest.mark.parametrize("path", ["/", "/course", "/learner", "/materials"])
+@pytest.mark.parametrize("path", ["/", "/course", "/learner", "/materials", "/settings"])
 def test_no_page_opens_without_the_token(tmp_path, path):
     client = create_app(workspace_results(tmp_path, course_rows()), "secret").test_client()
     for token in (None, "", "secre", "sécret"):
@@ -142,6 +142,14 @@ def test_a_finished_course_shows_how_its_warnings_turned_out(page):
     expect(page.get_by_role("row", name="Week 3")).to_contain_text("8 of 30 (27%) 6 of 8 (75%) 6 of 10 (60%)")
 
 
+def test_settings_can_be_read_and_not_changed(page):
+    follow(page, "finished", "See the settings")
+    expect(page.get_by_role("group", name="Pass mark")).to_contain_text("so 50% is assumed")
+    expect(page.get_by_role("row", name="Practice quiz")).to_contain_text(re.compile("Optional.*Done by 3 of 30", re.S))
+    expect(page.locator("main")).not_to_contain_text("aiting")
+    expect(page.locator("form, input, select")).to_have_count(0)
+
+
 def test_materials_show_fit_and_gaps(page):
     follow(page, "bands", "Materials")
     expect(page.get_by_role("row", name="Cell diagram")).to_contain_text("Visual 35%")
@@ -152,7 +160,7 @@ def test_materials_show_fit_and_gaps(page):
 def test_pages_are_accessible(browser, address, size):
     page = browser.new_page(viewport=size, bypass_csp=True)  # axe is a script, and the pages allow none
     page.goto(address)
-    for links in ((), ("bands",), (NAMES[0],), ("Materials",), ("All courses", "finished")):
+    for links in ((), ("bands",), (NAMES[0],), ("Materials",), ("Settings",), ("All courses", "finished")):
         follow(page, *links)
         assert_accessible(page, "html")
     page.close()

@@ -47,12 +47,15 @@ _CROWD = """
     $enrol = $DB->get_field('enrol', 'id', ['courseid' => $course, 'enrol' => 'manual']);
     $DB->insert_records('user_enrolments', array_map(
         fn($id) => ['enrolid' => $enrol, 'userid' => $id, 'timeend' => 0], $ids));
+    $role = ['roleid' => $DB->get_field('role', 'id', ['shortname' => 'student']),
+        'contextid' => context_course::instance($course)->id];
+    $DB->insert_records('role_assignments', array_map(fn($id) => $role + ['userid' => $id], $ids));
     $members = array_map(fn($id, $person) => ['userid' => $id, 'groupid' => $person[3]], $ids, $people);
     $DB->insert_records('groups_members', array_filter($members, fn($member) => $member['groupid']));
     return $ids;"""
 _DISPERSE = """
     $crowd = 'IN (SELECT id FROM {user} WHERE username LIKE ?)';
-    foreach (['user_enrolments', 'groups_members'] as $table) {
+    foreach (['user_enrolments', 'role_assignments', 'groups_members'] as $table) {
         $DB->delete_records_select($table, "userid $crowd", ["crowd$course-%"]);
     }
     $DB->delete_records_select('user', 'username LIKE ?', ["crowd$course-%"]);

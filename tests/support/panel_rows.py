@@ -51,10 +51,12 @@ def course_rows(course="c1", learners=None, objects=None, mode="bands", now=NOW,
             counts | {"week": week, "warned": 4 * week - 4, "warnedfailed": 3 * week - 3} for week in (1, 3)
         ]
     state = "finished" if mode == "finished" else "running"
-    head = {"course": course, "name": f"Biology <i>{mode}</i>", "timezone": "UTC", "state": state}
+    head = {"course": course, "name": f"Biology <i>{mode}</i>", "timezone": "UTC", "state": state, "awaited": 0}
+    head |= {"startsource": "course", "endsource": "none", "passpercent": 50, "passsource": "assumed"}
     return rows | {
         "course": [head | {"timestart": now - 42 * DAY, "timereset": None, "asof": now, "timeupdated": now}],
         "object": [{"course": course, "object": cmid} | _object(index) for index, cmid in enumerate(objects)],
+        "work": [{"course": course, "object": objects[index]} | _work(index, now) for index in (2, 5)],
         "model": _models(),
     }
 
@@ -83,6 +85,10 @@ def _learner(rng, index, mode, now):
         "activedays": sum(weekly) // 6,
         "passed": (None if index == 12 else int(index >= 10)) if mode == "finished" else None,
         "weekly": weekly,
+        "finalgrade": 35 + index % 30 * 1.5 if mode == "finished" and index != 12 else None,
+        "finalgrademax": 100,
+        "missing": max(3 - index // 4, 0),
+        "active": 1,
         "features": {name: rng.random() if name in shares else int(10 ** rng.uniform(0, 5.5)) for name in FEATURES},
     }
 
@@ -139,10 +145,16 @@ def _object(index):
         "module": "Page",
         "position": index,
         "available": 1,
+        "asksmore": int(index in (2, 5)),
         "kinds": ["selfass"] if index == 2 else ["content"],
         "kindsource": "default",
         "fitsource": "lom" if index == 0 else "derived",
     } | {pole: 0.35 if pole in suits else 0.05 for pole in MATERIAL_POLES}
+
+
+def _work(index, now):
+    facts = {"expected": 1, "why": "mostdid", "done": 24} if index == 5 else {"expected": 0, "why": "fewdid", "done": 3}
+    return facts | {"title": TITLES[index], "due": now - index * DAY, "could": 30, "counts": facts["expected"]}
 
 
 def _models():

@@ -44,11 +44,17 @@ class access {
     /** @var stdClass[] The viewer's groups, once they have been read. */
     private array $groups;
 
+    /** @var enrolment Who is a student, once that has been asked. */
+    private enrolment $enrolment;
+
+    /** @var bool Whether former students are shown, once that has been asked. */
+    private bool $seesformer;
+
     /**
      * Lets the current user into a course's pages, or throws.
      *
      * @param int $courseid
-     * @param string $capability One of view, message, editmaterials or viewown.
+     * @param string $capability One of view, message, editmaterials, editsettings or viewown.
      */
     public function __construct(int $courseid, string $capability) {
         $this->course = get_course($courseid);
@@ -101,17 +107,30 @@ class access {
     }
 
     /**
-     * The groups that the viewer may see and choose.
+     * Whether the viewer is shown students whose enrolment has ended: in a finished course, if the gradebook would.
+     *
+     * @return bool
+     */
+    public function sees_former(): bool {
+        global $DB;
+        return $this->seesformer ??= !$this->own
+            && has_capability('moodle/course:viewsuspendedusers', $this->context)
+            && $DB->record_exists('local_studylens_course', ['courseid' => $this->course->id, 'state' => 'finished']);
+    }
+
+    /**
+     * The groups whose members the viewer may see. As on the participants page, groupings and participation play no part.
      *
      * @return stdClass[] By id.
      */
     public function groups(): array {
         global $USER;
-        if ($this->own) {
-            return [];
-        }
-        [$member, $grouping] = $this->sees_everyone() ? [0, 0] : [$USER->id, $this->course->defaultgroupingid];
-        return $this->groups ??= groups_get_all_groups($this->course->id, $member, $grouping, 'g.*', false, true);
+        $showsmembers = fn($group) => $group->visibility == GROUPS_VISIBILITY_ALL
+            || has_capability('moodle/course:viewhiddengroups', $this->context)
+            || ($group->visibility == GROUPS_VISIBILITY_MEMBERS && groups_is_member($group->id));
+        return $this->groups ??= $this->own
+            ? []
+            : array_filter(groups_get_all_groups($this->course->id, $this->sees_everyone() ? 0 : $USER->id), $showsmembers);
     }
 
     /**
@@ -124,20 +143,23 @@ class access {
     }
 
     /**
-     * The condition that the student of a row s is enrolled and active at this moment.
+     * The condition that the user of a row s is still one of the students. Nobody is shown their own risk.
      *
      * @return string SQL
      */
-    public function is_active(): string {
-        [$now, $active, $enabled, $course] = [time(), ENROL_USER_ACTIVE, ENROL_INSTANCE_ENABLED, (int) $this->course->id];
-        return "NOT EXISTS (SELECT 1 FROM {user} au WHERE au.id = s.userid AND (au.deleted = 1 OR au.suspended = 1))
-                AND EXISTS (
-                    SELECT 1
-                      FROM {user_enrolments} ue
-                      JOIN {enrol} e ON e.id = ue.enrolid
-                     WHERE ue.userid = s.userid AND e.courseid = $course AND ue.status = $active AND e.status = $enabled
-                           AND ue.timestart <= $now AND (ue.timeend = 0 OR ue.timeend > $now)
-                )";
+    public function is_student(): string {
+        global $USER;
+        $enrolled = $this->sees_former() ? $this->enrolment()->is_current_or_former() : $this->enrolment()->is_current();
+        return $this->own ? $enrolled : 's.userid <> ' . (int) $USER->id . " AND $enrolled";
+    }
+
+    /**
+     * The course's enrolments.
+     *
+     * @return enrolment
+     */
+    private function enrolment(): enrolment {
+        return $this->enrolment ??= new enrolment($this->course->id);
     }
 
     /**
@@ -152,19 +174,20 @@ class access {
     }
 
     /**
-     * Of some users, the students with results that the viewer may see: active at this moment, and in their groups.
+     * Of some users, the students with results that the viewer may see at this moment.
      *
      * @param array $userids
-     * @return stdClass[] By id, in order of name, with the fields of a name.
+     * @return stdClass[] By id, in order of name, with the fields of a name and whether they are active.
      */
     public function students(array $userids): array {
         global $DB;
         [$names, $in] = [fields::for_name()->get_sql('u')->selects, results::ids($userids)];
+        $active = $this->sees_former() ? $this->enrolment()->is_current() : '1 = 1';
         return $DB->get_records_sql(
-            "SELECT u.id $names
+            "SELECT u.id, CASE WHEN $active THEN 1 ELSE 0 END AS active $names
                FROM {local_studylens_learner} s
                JOIN {user} u ON u.id = s.userid
-              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_theirs()} AND {$this->is_active()}
+              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_theirs()} AND {$this->is_student()}
            ORDER BY u.lastname, u.firstname, u.id",
             [$this->course->id]
         );
@@ -184,17 +207,17 @@ class access {
                      WHERE s.courseid = :course AND $counted AND ($seen) IS NOT TRUE";
             return count(results::query($sql, ['course' => $this->course->id], 0, self::SMALLEST_GROUP));
         };
-        // Enough are usually found outside the viewer's groups, which saves asking who is active.
+        // Enough are usually found outside the viewer's groups, which saves asking who is still a student.
         return array_map(
             fn($counted) => $this->sees_everyone()
                 || $unseen($counted, $this->is_theirs()) === self::SMALLEST_GROUP
-                || in_array($unseen($counted, "{$this->is_theirs()} AND {$this->is_active()}"), [0, self::SMALLEST_GROUP]),
+                || in_array($unseen($counted, "{$this->is_theirs()} AND {$this->is_student()}"), [0, self::SMALLEST_GROUP]),
             array_filter(['risk' => $this->own ? null : 's.score IS NOT NULL', 'style' => 's.detected > 0'])
         );
     }
 
     /**
-     * The condition that the viewer may see the student of a row s, so long as they are active.
+     * The condition that the viewer may see the student of a row s, so long as they are one.
      *
      * @return string SQL
      */

@@ -17,7 +17,6 @@
 namespace local_studylens;
 
 use cm_info;
-use completion_info;
 use section_info;
 
 /**
@@ -80,26 +79,28 @@ class activities {
     }
 
     /**
-     * A student's suggestions, less what they may not open or have completed since last night.
+     * The pieces of work that the viewer may see.
      *
      * @param access $access
-     * @param int $userid
      * @param array[] $rows Last night's.
-     * @param cm_info[] $cms Those open to them.
-     * @return array[]
+     * @return array[] With the title and address, and the key under which a teacher's word on it is sent.
      */
-    public static function still_to_do(access $access, int $userid, array $rows, array $cms): array {
-        global $CFG;
-        require_once($CFG->libdir . '/completionlib.php');
-        $completion = new completion_info($access->course);
-        $complete = [COMPLETION_COMPLETE, COMPLETION_COMPLETE_PASS];
-        $handedin = self::handed_in($access->course->id, $userid);
-        $done = fn(cm_info $cm) => in_array($cm->instance, $handedin[$cm->modname] ?? [])
-            || ($completion->is_enabled($cm) && in_array($completion->get_data($cm, false, $userid)->completionstate, $complete));
-        return array_filter(
-            $rows,
-            fn($row) => isset($cms[$row['cmid']]) && ($row['reason'] === 'remedial' || !$done($cms[$row['cmid']]))
-        );
+    public static function work(access $access, array $rows): array {
+        global $DB;
+        $pieces = [];
+        foreach ($access->activities() as $cm) {
+            $pieces[$cm->id] = ['key' => choices::key($cm->id, 0)] + self::described($access, $cm);
+        }
+        $seeshidden = has_capability('moodle/grade:viewhidden', $access->context);
+        foreach ($DB->get_records('grade_items', ['courseid' => $access->course->id], '', 'id, itemname, hidden') as $item) {
+            // A value above 1 is the time until which it is hidden.
+            if ($seeshidden || ($item->hidden != 1 && $item->hidden < time())) {
+                $title = page::plain($item->itemname ?? '', $access->context);
+                $pieces["item:$item->id"] = ['key' => choices::key(0, $item->id), 'title' => $title];
+            }
+        }
+        $rows = array_filter($rows, fn($row) => isset($pieces[$row['piece']]));
+        return array_values(array_map(fn($row) => $pieces[$row['piece']] + $row, $rows));
     }
 
     /**
@@ -117,26 +118,6 @@ class activities {
             fn($cm) => ($access->own ? ['url' => $counted($cm)] : []) + self::described($access, $cm),
             array_intersect_key($cms, array_flip($ids))
         );
-    }
-
-    /**
-     * The assignments and quizzes that a student or their team has handed in.
-     *
-     * @param int $courseid
-     * @param int $userid
-     * @return array[] Instance ids, by module name.
-     */
-    private static function handed_in(int $courseid, int $userid): array {
-        global $DB;
-        $assignments = "SELECT a.id FROM {assign} a JOIN {assign_submission} s ON s.assignment = a.id
-                         WHERE a.course = ? AND s.status = 'submitted' AND (s.userid = ?
-                               OR (s.userid = 0 AND s.groupid IN (SELECT groupid FROM {groups_members} WHERE userid = ?)))";
-        $quizzes = "SELECT q.id FROM {quiz} q JOIN {quiz_attempts} a ON a.quiz = q.id
-                     WHERE q.course = ? AND a.userid = ? AND a.preview = 0 AND a.state IN ('submitted', 'finished')";
-        return [
-            'assign' => $DB->get_fieldset_sql($assignments, [$courseid, $userid, $userid]),
-            'quiz' => $DB->get_fieldset_sql($quizzes, [$courseid, $userid]),
-        ];
     }
 
     /**

@@ -82,12 +82,12 @@ class cleanup {
     }
 
     /**
-     * Delete all that is known of a course's students. The teacher's choices about materials stay.
+     * Delete all that is known of a course's students. The teacher's choices stay.
      *
      * @param int $courseid
      */
     public static function clear_results(int $courseid): void {
-        self::delete(['course', 'track', 'object', ...self::COURSE_USER_TABLES], ['courseid' => $courseid]);
+        self::delete(['course', 'track', 'object', 'work', ...self::COURSE_USER_TABLES], ['courseid' => $courseid]);
     }
 
     /**

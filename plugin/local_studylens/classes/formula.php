@@ -33,7 +33,7 @@ class formula {
      * Holds what only the host knows.
      *
      * @param Closure $valueof Gives the value of a name.
-     * @param Closure[] $operations The host's own: say, date, moment and link.
+     * @param Closure[] $operations The host's own: say, decimal, date, moment and link.
      */
     public function __construct(
         /** @var Closure Gives the value of a name. */
@@ -106,12 +106,13 @@ class formula {
             'digits' => preg_match('/^[0-9]{1,8}$/D', $a ?? '') ? (int) $a : null,
             'count' => count($a ?? []),
             'max', 'min' => ($numbers = self::known($a ?? [])) ? $operation($numbers) : null,
+            'sum' => array_sum(self::known($a ?? [])),
             'join' => implode($b, $a),
             'slice' => array_slice($a, $b, $c > 0 ? $c - $b : $c),
             'sorted' => self::sorted($a, $b),
             'grouped' => self::grouped($a, $b),
             'merge' => array_replace([], ...self::known($values)),
-            'say', 'date', 'moment', 'link' => $this->operations[$operation](...$values),
+            'say', 'decimal', 'date', 'moment', 'link' => $this->operations[$operation](...$values),
             default => in_array(null, $values, true) ? null : match ($operation) {
                 '+' => $a + $b,
                 '-' => $a - $b,

@@ -42,7 +42,7 @@ class observer {
      */
     public static function course_emptied(event\course_content_deleted $event): void {
         cleanup::clear_results($event->objectid);
-        cleanup::delete(['material'], ['courseid' => $event->objectid]);
+        cleanup::delete(['material', 'setting', 'workchoice'], ['courseid' => $event->objectid]);
     }
 
     /**
@@ -61,8 +61,17 @@ class observer {
      */
     public static function activity_deleted(event\course_module_deleted $event): void {
         $activity = ['courseid' => $event->courseid, 'cmid' => $event->objectid];
-        cleanup::delete(['material', 'object', 'suggestion', 'opened'], $activity);
+        cleanup::delete(['material', 'object', 'suggestion', 'opened', 'workchoice'], $activity);
         cleanup::mark_changed($event->courseid);
+    }
+
+    /**
+     * Nothing is expected of a deleted grade item.
+     *
+     * @param event\grade_item_deleted $event
+     */
+    public static function grade_item_deleted(event\grade_item_deleted $event): void {
+        cleanup::delete(['workchoice'], ['courseid' => $event->courseid, 'itemid' => $event->objectid]);
     }
 
     /**

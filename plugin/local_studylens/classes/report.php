@@ -50,7 +50,7 @@ class report {
      *
      * @param access $access
      * @param string $name The page's.
-     * @param string[] $asked The parameters of its address.
+     * @param array $asked The parameters of its address and, under form, a form that has to be corrected.
      * @param int|null $student The one whose page it is.
      */
     public function __construct(
@@ -58,7 +58,7 @@ class report {
         private readonly access $access,
         /** @var string The page's name. */
         private readonly string $name,
-        /** @var string[] The viewer's choices. */
+        /** @var array The viewer's choices. */
         private readonly array $asked = [],
         /** @var int|null The student whose page it is. */
         private readonly ?int $student = null,
@@ -143,7 +143,13 @@ class report {
      * @return mixed
      */
     private function work_out(mixed $formula): mixed {
-        $own = ['say' => words::say(...), 'date' => words::date(...), 'moment' => words::moment(...), 'link' => $this->link(...)];
+        $own = [
+            'say' => words::say(...),
+            'decimal' => words::decimal(...),
+            'date' => fn(int $time) => words::date($time, $this->course),
+            'moment' => words::moment(...),
+            'link' => $this->link(...),
+        ];
         return (new formula($this->value(...), $own))->value($formula);
     }
 
@@ -160,6 +166,7 @@ class report {
             'asked' => $this->asked,
             'viewer' => [
                 'everyone' => $access->sees_everyone(),
+                'seesformer' => $access->sees_former(),
                 'group' => $this->group,
                 'warning' => results::warning($access, $this->course),
                 'action' => $this->addresses[$this->name] ?? '',
@@ -187,6 +194,8 @@ class report {
             'contacts' => results::contacts($access, $this->student),
             'corrections' => $this->value('statement')['corrections'] ?? [],
             'statement' => preferences::of_users([$this->student])[$this->student] ?? [],
+            'chosen' => (new choices($access, $this->course))->current(),
+            'form' => $access->can('editsettings') ? $this->asked['form'] ?? (new choices($access, $this->course))->form() : null,
             'open' => $access->open_to($this->student),
         };
     }
@@ -219,7 +228,8 @@ class report {
         return match ($name) {
             'styles' => preferences::overlay($rows, $this->value('statement')),
             'objects' => activities::listed($this->access, $rows),
-            'suggestions' => activities::still_to_do($this->access, $this->student, $rows, $this->value('open')),
+            'pieces' => activities::work($this->access, $rows),
+            'suggestions' => (new todo($this->access->course, $this->student, $this->course))->left($rows, $this->value('open')),
             'activities' => activities::named($this->access, $this->value('suggestions'), $this->value('open')),
             default => $rows,
         };
@@ -242,6 +252,7 @@ class report {
         return array_map(fn($id) => [
             'userid' => (string) $id,
             'name' => $this->access->name($users[$id]),
+            'active' => (int) $users[$id]->active,
             'groups' => implode(', ', array_intersect_key($groups, $memberships[$id] ?? [])),
         ], array_values(array_intersect($this->value('listed'), array_keys($users))));
     }

@@ -70,6 +70,24 @@ class results {
     }
 
     /**
+     * A value that is kept between visits, for as long as what it was worked out from stays the same.
+     *
+     * @param array $key
+     * @param array $state
+     * @param \Closure $workout
+     * @return mixed
+     */
+    public static function kept(array $key, array $state, \Closure $workout): mixed {
+        $cache = \cache::make('local_studylens', 'totals');
+        [$key, $state] = [sha1(json_encode($key)), sha1(json_encode($state))];
+        $kept = $cache->get($key);
+        if (!$kept || $kept['state'] !== $state) {
+            $cache->set($key, $kept = ['state' => $state, 'value' => $workout()]);
+        }
+        return $kept['value'];
+    }
+
+    /**
      * Ids, to follow IN. An empty list matches nothing.
      *
      * @param array $ids

@@ -16,7 +16,6 @@
 
 namespace local_studylens;
 
-use cache;
 use Closure;
 
 /**
@@ -96,15 +95,9 @@ class selection {
         if ($this->now()['gone'] === null) {
             return $workout();
         }
-        $cache = cache::make('local_studylens', 'totals');
-        $key = sha1(json_encode([$this->course['courseid'], $this->groups, $name]));
+        $key = [$this->course['courseid'], $this->groups, $this->access->sees_former(), $name];
         $rows = [$this->course['id'], $this->course['timeupdated'], $this->course['revision']];
-        $state = sha1(json_encode([$rows, $this->now(), $params]));
-        $kept = $cache->get($key);
-        if (!$kept || $kept['state'] !== $state) {
-            $cache->set($key, $kept = ['state' => $state, 'value' => $workout()]);
-        }
-        return $kept['value'];
+        return results::kept($key, [$rows, $this->now(), $params], $workout);
     }
 
     /**
@@ -114,7 +107,7 @@ class selection {
      */
     private function shown(): string {
         $gone = $this->now()['gone'];
-        $active = $gone === null ? $this->access->is_active() : 's.userid NOT IN (' . results::ids($gone) . ')';
+        $active = $gone === null ? $this->access->is_student() : 's.userid NOT IN (' . results::ids($gone) . ')';
         return "s.courseid = :course AND $active" . ($this->groups === null ? '' : ' AND ' . access::is_in_groups($this->groups));
     }
 
@@ -134,7 +127,7 @@ class selection {
             $gone = null;
             if ($members['size'] >= self::LARGE) {
                 $sql = "SELECT s.userid FROM {local_studylens_summary} s
-                         WHERE s.courseid = :course AND NOT ({$this->access->is_active()}) ORDER BY s.userid";
+                         WHERE s.courseid = :course AND NOT ({$this->access->is_student()}) ORDER BY s.userid";
                 $gone = array_column($this->rows($sql, [], 0, self::MOST_GONE + 1), 'userid');
             }
             $this->now = ['gone' => count($gone ?? []) > self::MOST_GONE ? null : $gone, 'members' => $members];

@@ -38,13 +38,34 @@ class words {
     }
 
     /**
-     * A day, in the viewer's zone.
+     * A number with up to two decimal places.
      *
-     * @param int $time
+     * @param float $number
      * @return string
      */
-    public static function date(int $time): string {
-        return userdate($time, self::say('strftimedate'));
+    public static function decimal(float $number): string {
+        return format_float($number, 2, stripzeros: true);
+    }
+
+    /**
+     * A day, in the zone where the course's days begin and end.
+     *
+     * @param int $time
+     * @param array|null $course Its result row.
+     * @return string
+     */
+    public static function date(int $time, ?array $course): string {
+        return userdate($time, self::say('strftimedate'), self::zone($course)->getName());
+    }
+
+    /**
+     * The zone that the engine counted a course's days in, or else the site's.
+     *
+     * @param array|null $course Its result row.
+     * @return \DateTimeZone
+     */
+    public static function zone(?array $course): \DateTimeZone {
+        return new \DateTimeZone(\core_date::normalise_timezone($course['timezone'] ?? \core_date::get_server_timezone()));
     }
 
     /**

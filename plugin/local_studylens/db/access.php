@@ -42,6 +42,12 @@ $capabilities = [
         'contextlevel' => CONTEXT_COURSE,
         'archetypes' => ['editingteacher' => CAP_ALLOW, 'manager' => CAP_ALLOW],
     ],
+    'local/studylens:editsettings' => [
+        'captype' => 'write',
+        'contextlevel' => CONTEXT_COURSE,
+        'archetypes' => ['editingteacher' => CAP_ALLOW, 'manager' => CAP_ALLOW],
+        'clonepermissionsfrom' => 'local/studylens:editmaterials',
+    ],
     'local/studylens:viewown' => [
         'captype' => 'write',
         'contextlevel' => CONTEXT_COURSE,

@@ -29,6 +29,7 @@ $observers = [
     ['eventname' => '\core\event\course_content_deleted', 'callback' => '\local_studylens\observer::course_emptied'],
     ['eventname' => '\core\event\course_deleted', 'callback' => '\local_studylens\observer::course_deleted'],
     ['eventname' => '\core\event\course_module_deleted', 'callback' => '\local_studylens\observer::activity_deleted'],
+    ['eventname' => '\core\event\grade_item_deleted', 'callback' => '\local_studylens\observer::grade_item_deleted'],
     ['eventname' => '\core\event\user_updated', 'callback' => '\local_studylens\observer::user_updated'],
     ['eventname' => '\core\event\user_deleted', 'callback' => '\local_studylens\observer::user_deleted'],
 ];

@@ -86,5 +86,102 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
         upgrade_plugin_savepoint(true, 2027010201, 'local', 'studylens');
     }
 
+    if ($oldversion < 2027010300) {
+        // Results, grades and the reasons for the course's dates. The engine fills these in at its next run.
+        $added = [
+            'local_studylens_course' => [
+                new xmldb_field('timezone', XMLDB_TYPE_CHAR, '64'),
+                new xmldb_field('startsource', XMLDB_TYPE_CHAR, '64'),
+                new xmldb_field('endsource', XMLDB_TYPE_CHAR, '64'),
+                new xmldb_field('timechosen', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('passpercent', XMLDB_TYPE_FLOAT),
+                new xmldb_field('passsource', XMLDB_TYPE_CHAR, '64'),
+                new xmldb_field('awaited', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('awaybefore', XMLDB_TYPE_INTEGER, '10'),
+            ],
+            'local_studylens_summary' => [
+                new xmldb_field('completed', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('awaited', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('audience', XMLDB_TYPE_INTEGER, '10'),
+            ],
+            'local_studylens_learner' => [
+                new xmldb_field('early', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('late', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('missing', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('completed', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('awaited', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('active', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('audience', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('finalgrade', XMLDB_TYPE_FLOAT),
+                new xmldb_field('finalgrademax', XMLDB_TYPE_FLOAT),
+            ],
+            'local_studylens_object' => [
+                new xmldb_field('asksmore', XMLDB_TYPE_INTEGER, '10'),
+                new xmldb_field('audiences', XMLDB_TYPE_TEXT),
+            ],
+        ];
+        foreach ($added as $name => $fields) {
+            $table = new xmldb_table($name);
+            foreach ($fields as $field) {
+                if (!$dbman->field_exists($table, $field)) {
+                    $dbman->add_field($table, $field);
+                }
+            }
+        }
+        upgrade_plugin_savepoint(true, 2027010300, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010301) {
+        $table = new xmldb_table('local_studylens_work');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('piece', XMLDB_TYPE_CHAR, '255', null, XMLDB_NOTNULL);
+        $table->add_field('due', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('expected', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('why', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('done', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('could', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('counts', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('awaited', XMLDB_TYPE_INTEGER, '10');
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid', XMLDB_INDEX_NOTUNIQUE, ['courseid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010301, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010302) {
+        $table = new xmldb_table('local_studylens_setting');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timestart', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('timeend', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('passpercent', XMLDB_TYPE_FLOAT);
+        $table->add_field('timechosen', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('coursestart', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid', XMLDB_INDEX_UNIQUE, ['courseid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010302, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010303) {
+        $table = new xmldb_table('local_studylens_workchoice');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('cmid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('itemid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('expected', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-cmid-itemid', XMLDB_INDEX_UNIQUE, ['courseid', 'cmid', 'itemid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010303, 'local', 'studylens');
+    }
+
     return true;
 }

@@ -12,6 +12,7 @@ from studylens.models.names import MATERIAL_POLES
 
 def describe_study(courses: Courses) -> dict[str, pd.DataFrame]:
     fits, progress = object_fits(courses), Progress(courses)
+    fits["asksmore"] = progress.objects["asks_more"]
     if not progress.is_studying.any() or progress.grid.empty:
         return {"object_fit": fits}
     learners, ids = courses.students["learner"].array, courses.objects["id"].array

@@ -29,7 +29,7 @@ use local_studylens\cleanup;
  */
 class export {
     /** @var string[] Columns that hold a time. */
-    private const TIMES = ['lastseen', 'day', 'timecreated', 'timemodified'];
+    private const TIMES = ['lastseen', 'completed', 'day', 'timecreated', 'timemodified'];
 
     /** @var string[] Columns that hold JSON. */
     private const JSON = ['weekly', 'features', 'evidence', 'reasons', 'details'];

@@ -36,9 +36,10 @@ class provider implements
     \core_privacy\local\request\plugin\provider {
     /** @var string[] The personal fields of each table, besides userid. */
     private const FIELDS = [
-        'learner' => 'courseid lastseen events activedays passed weekly features',
+        'learner' => 'courseid lastseen events activedays passed weekly features early late missing completed active audience'
+            . ' awaited finalgrade finalgrademax',
         'summary' => 'courseid nameorder searchname lastseen passed band score trend place missing cluster detected'
-            . ' scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
+            . ' completed awaited audience scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
             . ' sourceprocessing sourceperception sourceinput sourceunderstanding sourcesocial',
         'style' => 'courseid dimension score confidence source evidence detectedscore detectedconfidence detectedsource cluster',
         'styleday' => 'courseid day dimension score source',
