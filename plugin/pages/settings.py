@@ -45,10 +45,11 @@ def _fact(name: str, column: str) -> Value:
         "error": _FORM["errors"][name],
         "undo": chosen.notna() & say(f"automatic_{name}"),
     }
+    lacking = say("fact_sheet" if name == "pass" else "fact_none")
     return {
         "name": name,
         "heading": say(f"fact_{name}"),
-        "value": case((~source, say("fact_unknown")), (value.isna(), say("fact_none")), otherwise=in_words(value)),
+        "value": case((~source, say("fact_unknown")), (value.isna(), lacking), otherwise=in_words(value)),
         "why": source & say([f"why_{name}_", source], value.notna() & in_words(value)),
         "waiting": _waiting(chosen, in_words(chosen), source.eq("teacher") & value),
         "setaside": _CHOSEN["setaside"][name] & say("setaside", in_words(_CHOSEN["setaside"][name])),
