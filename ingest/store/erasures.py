@@ -1,7 +1,7 @@
 """Who has been erased, so that old logs and files cannot bring them back. Only a digest of each id is kept."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import pyarrow as pa
@@ -32,6 +32,15 @@ class Erasures:
         theirs = (self.saved.get(_digest(learner), {}), self.saved.get(_ALL, {}))
         return max((scopes[scope] for scopes in theirs for scope in (course, _ALL) if scope in scopes), default=None)
 
+    def of(self, learners: Iterable[str]) -> list[Erasure]:
+        """What has been erased of these learners, and of whole classes."""
+        whose = [(None, _ALL), *((learner, _digest(learner)) for learner in learners)]
+        return [
+            (learner, None if scope == _ALL else scope, None if until == FOR_GOOD else until)
+            for learner, key in whose
+            for scope, until in self.saved.get(key, {}).items()
+        ]
+
     def apply(self, table: str, course: str, rows: pa.Table, enrolled: Enrolled = lambda: ()) -> pa.Table:
         """Rows with no time, such as a final grade, go unless the learner has `enrolled` again since."""
         if not self.saved:
@@ -57,7 +66,11 @@ class Erasures:
         limit, is_back = limits.take(coded.indices), pc.is_in(people, pa.array(enrolled(), pa.string()))
         dated_by = next((name for name in ("time", "start") if name in rows.column_names), None)
         undated = pc.and_(limit.is_valid(), pc.invert(is_back.take(coded.indices).fill_null(False)))
-        return undated if dated_by is None else pc.coalesce(pc.less_equal(rows[dated_by], limit), undated)
+        if dated_by is None:
+            return undated
+        # An enrolment that is made afresh is often set back to the start of the course.
+        time = pc.max_element_wise(rows["start"], rows["added"]) if "added" in rows.column_names else rows[dated_by]
+        return pc.coalesce(pc.less_equal(time, limit), undated)
 
 
 @lru_cache(maxsize=200_000)

@@ -2,9 +2,8 @@
 
 import copy
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,34 +14,28 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from studylens.ingest.batch import Batch
+from studylens.ingest.partitions import in_time_order
 from studylens.ingest.prefetch import prefetched
 from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, write_atomically
 from studylens.ingest.store.bundle import SCHEMAS, Bundle
 from studylens.ingest.store.erasures import Erasure, Erasures
+from studylens.ingest.store.mirror import Mirror
 from studylens.ingest.store.rows import by_course, merge
-from studylens.ingest.store.timeline import as_stored, by_learner, end_to_end, read_events, with_gaps, without_gaps
+from studylens.ingest.store.timeline import (
+    as_stored,
+    by_learner,
+    end_to_end,
+    events_by_course,
+    read_events,
+    with_gaps,
+    without_gaps,
+)
 from studylens.ingest.tables import SITE, TABLES, Shows
 
 SUPPLIED_TABLES = ("answers", "lom")
 """What files can add to a workspace that mirrors a database."""
 _ROW_TABLES = [name for name in TABLES if name != "events"]
 _NO_EVENTS = SCHEMAS["events"].empty_table()
-
-
-@dataclass(frozen=True)
-class Mirror:
-    """Says that a batch is the whole present state of a database: what it lacks is gone."""
-
-    events: Iterable[tuple[str, pa.Table]]
-    """Each course's newly read events, from `with_gaps`."""
-    events_from: int = 0
-    """Stored events before this time stand; the new ones replace the rest."""
-    events_kept_from: int = 0
-    """Older events have outlived the log's lifetime."""
-    state: Mapping[str, Any] = field(default_factory=dict)
-    """What the reader needs to carry on from here."""
-    standing: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """By course: tables that were not read, because they have not changed."""
 
 
 class Store:
@@ -65,12 +58,16 @@ class Store:
         return max((last for _, last in self._manifest["times"].values()), default=None)
 
     def course_ids(self) -> list[str]:
-        ids = [course for course, tables in self._manifest["courses"].items() if "courses" in tables]
+        """Those that take part."""
+        hidden = self.state.get("hidden", {})
+        ids = [
+            course for course, held in self._manifest["courses"].items() if "courses" in held and course not in hidden
+        ]
         return sorted(ids, key=lambda course: (len(course), course) if course.isdecimal() else (99, course))
 
     def existing_courses(self) -> set[str]:
-        """Also those that take no part for now. Only a course that is in neither has been deleted."""
-        return {*self.course_ids(), *map(str, self.state.get("not_taking_part", ()))}
+        """Also those that are hidden for now. Whatever is kept of any other course is to be deleted."""
+        return {*self.course_ids(), *_still_kept(self.state)}
 
     def version(self, course: str) -> str:
         """Changes whenever anything stored about the course does."""
@@ -102,9 +99,21 @@ class Store:
         """A course in a form that can be sent to another machine."""
         return {table: self._blobs.content(name) for table, name in self._manifest["courses"][course].items()}
 
-    def damaged_courses(self) -> list[str]:
-        courses = self._manifest["courses"]
-        return [course for course in courses if not all(map(self._blobs.is_whole, courses[course].values()))]
+    def drop_damaged(self) -> set[str]:
+        """Drop damaged files, and the reader's place, so that the next read brings them back. Returns their courses."""
+        manifest = copy.deepcopy(self._manifest)
+        damaged = [
+            (course, table)
+            for course, tables in manifest["courses"].items()
+            for table, name in tables.items()
+            if not self._blobs.is_whole(name)
+        ]
+        for course, table in damaged:
+            self._put(manifest, course, table, SCHEMAS[table].empty_table())
+        if damaged:
+            manifest["state"].pop("settled_id", None)
+            self._save(manifest)
+        return {course for course, _ in damaged}
 
     def commit(self, batch: Batch) -> None:
         """Add files' rows to what is stored."""
@@ -118,39 +127,50 @@ class Store:
             self._drop_unless_seen(manifest, course, {learner for held, learner in batch.superseded if held == course})
         self._save(manifest)
 
-    def commit_mirror(self, batch: Batch, mirror: Mirror, supplied: Batch | None = None) -> None:
-        """Make the store equal to a database, plus what files have ever `supplied`."""
+    def commit_mirror(self, batch: Batch, mirror: Mirror, supplied: Batch | None = None) -> np.ndarray:
+        """Make the store equal to a database, plus what files have ever `supplied`.
+
+        Returns the times of the events that are kept although the log has been found to lack them.
+        """
         manifest = copy.deepcopy(self._manifest) | {"courses": {}, "times": {}, "state": dict(mirror.state)}
-        for course, tables in mirror.standing.items():
+        hidden = self._manifest["courses"].keys() & _still_kept(mirror.state)
+        for course, tables in (dict.fromkeys(hidden, _ROW_TABLES) | dict(mirror.standing)).items():
             held = self._manifest["courses"][course]
             manifest["courses"][course] = {table: held[table] for table in tables if table in held}
         wanted = {SITE, *batch.arrow("courses")["course"].to_pylist()}
+        lost = [np.zeros(0, int)]
 
         def update_events(course: str, fresh: pa.Table) -> None:
-            rows = fresh
-            if mirror.events_from:
-                older = self._events(course)
-                older = older[: np.searchsorted(older["time"], mirror.events_from)]
-                rows = end_to_end(older, fresh[np.searchsorted(fresh["time"], mirror.events_from) :])
-            rows = rows[np.searchsorted(rows["time"], mirror.events_kept_from) :]
+            rows, read_from = self._events(course), mirror.events_from
+            if course not in hidden:
+                older, fresh = rows[: _first_from(rows, read_from)], fresh[_first_from(fresh, read_from) :]
+                not_in_log = mirror.not_in_log(rows[len(older) :], fresh)
+                lost.append(not_in_log["time"].to_numpy())
+                rows = end_to_end(older, in_time_order(end_to_end(not_in_log, fresh)) if len(not_in_log) else fresh)
+            rows = rows[_first_from(rows, mirror.events_kept_from) :]
             batch.erased_events += self._put(manifest, course, "events", rows)
 
         pending = wanted - {SITE}
         with ThreadPoolExecutor(1) as pool:
-            written = pool.submit(self._mirror_rows, manifest, batch, supplied, wanted)
+            written = pool.submit(self._mirror_rows, manifest, batch, mirror, supplied, wanted)
             for course, fresh in mirror.events:
                 if course in pending:
                     pending.remove(course)
                     update_events(course, fresh)
             written.result()
-        for course in pending & self._manifest["times"].keys():
+        for course in (pending | hidden) & self._manifest["times"].keys():
             first, last = self._manifest["times"][course]
-            if first >= mirror.events_kept_from and last < mirror.events_from:
+            if first >= mirror.events_kept_from and (last < mirror.events_from or course in hidden):
                 manifest["courses"][course]["events"] = self._manifest["courses"][course]["events"]
                 manifest["times"][course] = [first, last]
             else:
                 update_events(course, _NO_EVENTS)
+        times = np.concatenate(lost)
+        times = times[times > manifest.get("log_lost_until", 0)]
+        if len(times):
+            manifest["log_lost_until"] = int(times.max())
         self._save(manifest)
+        return times
 
     def erase(self, learner: str, course: str | None = None, until: int | None = None) -> None:
         """Remove a learner's rows from one course or all, now and from whatever is read later.
@@ -159,9 +179,14 @@ class Store:
         """
         self.erase_all([(learner, course, until)])
 
+    @property
+    def erasures(self) -> Erasures:
+        """A copy."""
+        return Erasures(copy.deepcopy(self._manifest["erased"]))
+
     def unerased(self, requests: Iterable[Erasure]) -> list[Erasure]:
         """The requests that ask for more than has been erased already."""
-        erasures = Erasures(copy.deepcopy(self._manifest["erased"]))
+        erasures = self.erasures
         return [request for request in requests if erasures.add(*request)]
 
     def erase_all(self, requests: Iterable[Erasure]) -> None:
@@ -180,15 +205,18 @@ class Store:
         self._save(manifest)
 
     def forget_courses(self, courses: Iterable[str]) -> None:
-        """Drop courses' rows, and the reader's place, so that the next read brings everything back."""
+        """Delete all that is stored of these courses. Those of a database must be hidden ones."""
         manifest = copy.deepcopy(self._manifest)
-        manifest["state"].pop("settled_id", None)
         for course in courses:
             manifest["courses"].pop(course, None)
             manifest["times"].pop(course, None)
+            if "hidden" in manifest["state"]:
+                manifest["state"]["hidden"][course] = None
         self._save(manifest)
 
-    def _mirror_rows(self, manifest: dict[str, Any], batch: Batch, supplied: Batch | None, wanted: set[str]) -> None:
+    def _mirror_rows(
+        self, manifest: dict[str, Any], batch: Batch, mirror: Mirror, supplied: Batch | None, wanted: set[str]
+    ) -> None:
         for table in _ROW_TABLES:
             earlier = []
             if table in SUPPLIED_TABLES:
@@ -198,7 +226,7 @@ class Store:
                     manifest["supplied"][table] = self._blobs.put(kept)
                 earlier.append(kept)
             for course, rows in _by_course(batch, table, *earlier):
-                if course in wanted:
+                if course in wanted and table not in mirror.standing.get(course, ()):
                     self._put(manifest, course, table, rows)
 
     def _merged_events(self, batch: Batch) -> Iterator[tuple[str, pa.Table]]:
@@ -215,7 +243,8 @@ class Store:
                 for course in self._manifest["times"].keys() - by_day
             }
             paths = [self._blobs.checked_path(name) for name in stored.values()]
-            for course, rows in with_gaps(by_learner(new, paths, batch.folder, but=by_day), batch.folder):
+            parts = map(with_gaps, by_learner(new, paths, batch.folder, but=by_day))
+            for course, rows in events_by_course(parts, batch.folder):
                 stored.pop(course, None)
                 yield course, rows
             yield from ((course, _NO_EVENTS) for course in stored)
@@ -263,6 +292,15 @@ class Store:
         write_atomically(self._path, json.dumps(manifest, sort_keys=True).encode())
         self._manifest = manifest
         self._blobs.keep_only(_files(manifest))
+
+
+def _still_kept(state: Mapping[str, Any]) -> list[str]:
+    """`hidden` gives the time since which each course has taken no part, or None once its data has been deleted."""
+    return [course for course, since in state.get("hidden", {}).items() if since is not None]
+
+
+def _first_from(events: pa.Table, time: int) -> int:
+    return int(np.searchsorted(events["time"], time))
 
 
 def _files(manifest: dict[str, Any]) -> set[str]:

@@ -66,16 +66,19 @@ def by_learner(new: Sequence[Path], stored: Sequence[Path], scratch: Path, but: 
     return (in_time_order(events, by="learner") for events in partitions)
 
 
-def with_gaps(parts: Iterable[pa.Table], scratch: Path, but: str | None = None) -> Iterator[tuple[str, pa.Table]]:
-    """Each course's events in time order, `but` for one's, which only end gaps.
+def with_gaps(events: pa.Table) -> pa.Table:
+    """`events` must be all those of some learners, by learner and in time order."""
+    gap = np.diff(events["time"].to_numpy(), append=0)
+    unknown = (np.diff(codes(events["learner"]), append=-2) != 0) | (gap > LONGEST_GAP)
+    return events.append_column("gap", pa.array(gap.astype(np.int32), mask=unknown))
 
-    Each of the `parts` must hold all the events of its learners, by learner and in time order.
-    """
+
+def events_by_course(
+    parts: Iterable[pa.Table], scratch: Path, but: str | None = None
+) -> Iterator[tuple[str, pa.Table]]:
+    """Each course's events in time order, `but` for one's."""
     partitions = Partitions(scratch, "course")
     for events in parts:
-        gap = np.diff(events["time"].to_numpy(), append=0)
-        unknown = (np.diff(codes(events["learner"]), append=-2) != 0) | (gap > LONGEST_GAP)
-        events = events.append_column("gap", pa.array(gap.astype(np.int32), mask=unknown))
         partitions.add(events, only=None if but is None else ~among(events["course"], but))
     return _courses(partitions)
 

@@ -54,6 +54,6 @@ def run(paths: _Path | Iterable[_Path] = (), workspace: _Path | None = None, **s
     summary = pipeline.run(loaded, [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)])
     if summary.status == "failed":
         raise RuntimeError(summary.message)
-    if summary.failed:
+    if summary.message:
         warnings.warn(summary.message, stacklevel=2)
     return open_workspace(loaded.workspace)

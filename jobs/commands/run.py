@@ -28,8 +28,13 @@ def command(
     no_train: Annotated[bool, Option("--no-train", help="Use the saved models as they are")] = False,
     brief: Annotated[bool, Option("--brief", help="Leave the rows of each file out of the summary")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything, and save nothing")] = False,
+    site_moved: Annotated[bool, Option("--site-moved", help="This workspace's Moodle now has this database")] = False,
+    accept_losses: Annotated[
+        bool, Option("--accept-losses", help="Take Moodle's database and the clock as they are, whatever seems lost")
+    ] = False,
 ) -> None:
     """Read logs, train the models, and publish the results."""
+    from studylens.jobs.pipeline.host import Consent
     from studylens.jobs.pipeline.run import run
 
     gc.freeze()  # or every full collection would go through all the libraries again
@@ -49,7 +54,7 @@ def command(
         train=False if no_train else None,
     )
     with shown_progress() as progress:
-        summary = run(settings, paths or (), dry_run, progress)
+        summary = run(settings, paths or (), dry_run, progress, Consent(site_moved, accept_losses))
     print("\n".join(summary.lines(brief)))
-    if summary.failed:
+    if summary.status != "ok":
         raise Exit(1)

@@ -11,8 +11,12 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.reader import site_of
+from studylens.jobs.moodle.checks import check_clock, check_replica, check_site, check_supplied
+from studylens.jobs.moodle.history import drop_future_days, drop_withdrawn_answers, repair_history
 from studylens.jobs.moodle.host_database import HostDatabase, check_rights
-from studylens.jobs.moodle.mirror import check_site, check_supplied, mirror_moodle
+from studylens.jobs.moodle.mirror import mirror_moodle
+from studylens.jobs.moodle.place import check_place, remember_place
+from studylens.jobs.pipeline.host import Consent
 from studylens.jobs.pipeline.records import SiteError, record_failure
 from studylens.jobs.pipeline.summary import Summary
 from studylens.jobs.settings import Settings
@@ -21,8 +25,10 @@ from studylens.plugin.results.database import Results
 
 
 class MoodleHost:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    is_live = True
+
+    def __init__(self, settings: Settings, consent: Consent) -> None:
+        self.settings, self._consent = settings, consent
         self.results: list[Results] = []
 
     def admit(self, workspace: Workspace, has_files: bool) -> None:
@@ -39,10 +45,10 @@ class MoodleHost:
             self._source = Database(engine, settings.prefix)
             site = site_of(self._source)
             workspace.check(site)
-            primary = HostDatabase(settings)
+            primary = self._primary = HostDatabase(settings)
             held.callback(primary.engine.dispose)
-            if settings.replica and site_of(Database(primary.engine, settings.prefix)) != site:
-                raise InputError("setting replica: it is not a copy of the database that `moodle` names")
+            if not self._consent.site_moved:
+                check_place(workspace, primary.engine.url, settings.prefix)
             if writes_back:
                 held.enter_context(primary.lock())
             self._read_choices(primary, engine, writes_back)
@@ -56,13 +62,25 @@ class MoodleHost:
             yield site
 
     def ingest(self, workspace: Workspace, files: Batch, summary: Summary) -> int:
-        now = int(time.time())
-        mirror_moodle(self._source, self._choices, workspace, files, self.settings, now, summary)
+        now, accept_losses = int(time.time()), self._consent.accept_losses
+        if not accept_losses:
+            check_clock(workspace.store(), now)
+        remember_place(workspace, self._primary.engine.url, self.settings.prefix)
+        mirror_moodle(self._source, self._choices, workspace, files, self.settings, now, summary, accept_losses)
+        store, ours = workspace.store(), Results.workspace(workspace.results_path)
+        for results in (ours, *self.results):
+            drop_withdrawn_answers(results, store)
+            drop_future_days(results, max(now, store.state["clock"]["trusted"]))
+        for moodles in self.results:
+            self._primary.restore_erasures(store.erasures, self._choices.erasures)
+            repair_history(ours, moodles, store)
         return now
 
     def _read_choices(self, primary: HostDatabase, source: Engine, writes_back: bool) -> None:
         try:
             check_site(self._source, self.settings)
+            if self.settings.replica:
+                check_replica(self._source, Database(primary.engine, self.settings.prefix))
             self._choices = primary.choices()
             check_rights(source, self.settings.prefix)
         except Exception as error:

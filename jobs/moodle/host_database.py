@@ -12,13 +12,15 @@ from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.connect import engine_for, shown
+from studylens.ingest.sources.moodle.database.log import RESETS
 from studylens.ingest.sources.moodle.database.schema import LOG, MODULES_WITH_NAMES, moodle_tables
+from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.jobs.moodle.choices import Choices, read_choices
 from studylens.jobs.moodle.lock import SiteLock
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import BusyError
 from studylens.plugin.package import plugin_version
-from studylens.plugin.results.database import Results
+from studylens.plugin.results.database import NIGHTLY_TABLES, Results
 from studylens.plugin.results.publication import Publication
 from studylens.plugin.results.tables import input_tables, result_tables
 
@@ -126,6 +128,23 @@ class HostDatabase:
                 connection.execute(table.delete().where(table.c.userid == int(learner)))
         self.results.erase(learner)
 
+    def restore_erasures(self, ours: Erasures, moodles: Collection[Erasure]) -> None:
+        """Moodle forgets them when the plugin is reinstalled, and would then have nothing to tell a new workspace."""
+        if not ours.saved:
+            return
+        user, known = self.tables["user"].c, Erasures({})
+        for request in moodles:
+            known.add(*request)
+        with self.engine.begin() as connection:
+            people = map(str, connection.scalars(select(user.id).where(user.deleted == 0)).all())
+            # An account that was merely deleted is erased from every course up to a time, and needs no row.
+            lost = [(who, course, until) for who, course, until in ours.of(people) if course or until is None]
+            courses = set(map(str, connection.scalars(select(self.tables["course"].c.id))))
+            for learner, course, until in lost:
+                if (course is None or course in courses) and known.add(learner, course, until):
+                    row = {"userid": int(learner or 0), "courseid": int(course or 0), "timecreated": until or 1}
+                    connection.execute(self.tables["erasure"].insert().values(row))
+
 
 class MoodleResults(Results):
     """Moodle goes on while a run works, so what is published must not undo what it has done meanwhile."""
@@ -140,9 +159,11 @@ class MoodleResults(Results):
         super().publish_courses(news)
         self._redo_deletions()
 
-    def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
+    def publish_site(
+        self, frames: Mapping[str, pd.DataFrame], courses: Collection[str], hidden: Collection[str] = ()
+    ) -> None:
         self._host.site_lock.confirm()
-        super().publish_site(frames, existing_courses)
+        super().publish_site(frames, courses, hidden)
 
     def in_name_order(self, connection: Connection, summaries: pa.Table) -> pa.Table:
         """By last name, in the database's own collation, as Moodle lists people."""
@@ -160,18 +181,21 @@ class MoodleResults(Results):
         """Delete again what the plugin deleted after we had read it: erased people, and reset or deleted courses."""
         erasure, log, course = (self._host.tables[name] for name in ("erasure", LOG, "course"))
         head = self.tables["course"]
-        was_reset = (log.c.timecreated >= self._since, log.c.eventname == r"\core\event\course_reset_ended")
+        was_reset = (log.c.timecreated.between(self._since, int(time.time())), log.c.eventname.in_(RESETS))
         with self.engine.begin() as connection:
-            requests = connection.execute(select(erasure).where(erasure.c.timecreated >= self._since)).all()
+            lately = erasure.c.timecreated.between(self._since, int(time.time()))
+            requests = connection.execute(select(erasure).where(lately)).all()
             logged = connection.execute(
                 select(log.c.courseid, log.c.timecreated).where(*was_reset).order_by(log.c.timecreated)
             )
             resets = {row.courseid: row.timecreated for row in logged}
             emptied = {request.courseid for request in requests if not request.userid}
             existing = set(connection.scalars(select(course.c.id)))
-            for held, known_reset in connection.execute(select(head.c.course, head.c.timereset)).all():
-                if held not in existing or held in emptied or resets.get(held, 0) > (known_reset or 0):
+            for held, as_of in connection.execute(select(head.c.course, head.c.asof)).all():
+                if held not in existing or held in emptied:
                     self._remove(connection, held)
+                elif resets.get(held, 0) > (as_of or 0):  # the next run will tell whether a new term began
+                    self._remove(connection, held, NIGHTLY_TABLES)
         for request in requests:
             if request.userid:
                 self.erase(request.userid, request.courseid or None)

@@ -1,18 +1,18 @@
 """Brings a workspace's store up to date from a Moodle database."""
 
 import logging
-import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.people import deleted_users
@@ -20,6 +20,7 @@ from studylens.ingest.sources.moodle.database.reader import read_moodle, site_ti
 from studylens.ingest.store import DamagedStoreError, Store
 from studylens.ingest.store.erasures import Erasure
 from studylens.ingest.store.rows import merge
+from studylens.ingest.tables import DAY
 from studylens.jobs.moodle.choices import Choices
 from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
@@ -31,43 +32,40 @@ from studylens.plugin.results.database import Results
 log = logging.getLogger(__name__)
 
 
-def check_supplied(files: Batch) -> None:
-    if files.event_files or len(files.arrow("outcomes")):
-        raise InputError(
-            f"{files.tallies[0].source}: beside a Moodle database, files can add only questionnaires and LOM records;"
-            " read logs and grades into another --workspace"
-        )
-
-
-def check_site(db: Database, settings: Settings) -> None:
-    if "logstore_standard" not in db.config.get("enabled_stores", "").split(","):
-        raise InputError(
-            "Moodle's standard log is off, so every student would seem absent;"
-            " turn it on at Site administration > Plugins > Logging"
-        )
-    if settings.moodle_data and not os.access(settings.moodle_data / "filedir", os.X_OK):
-        raise InputError(f"{settings.moodle_data}: not Moodle's data directory, or not readable: it has no filedir")
-
-
 def mirror_moodle(
-    db: Database, choices: Choices, workspace: Workspace, files: Batch, settings: Settings, now: int, summary: Summary
+    db: Database,
+    choices: Choices,
+    workspace: Workspace,
+    files: Batch,
+    settings: Settings,
+    now: int,
+    summary: Summary,
+    accept_losses: bool,
 ) -> None:
     store, batch = workspace.store(), Batch(Path(mkdtemp(dir=files.folder)), files.progress, on_disk=WORK_TABLES)
-    if damaged := store.damaged_courses():
+    if damaged := store.drop_damaged():
         summary.notes.append(f"The store had damaged files of {len(damaged)} course(s), and was read again in full.")
-        store.forget_courses(damaged)
     erase(workspace, store, [*choices.erasures, *deleted_users(db)])
+    last_night = store.state.get("read_at", 0)
+    erased = {course for _, course, until in choices.erasures if (until or 0) >= last_night}
     options = replace(settings.read_options(), timezone=settings.timezone or site_timezone(db))
-    mirror = read_moodle(db, store, batch, options, now, choices.courses)
+    mirror = read_moodle(db, store, batch, options, now, choices.courses, lambda each: accept_losses or each in erased)
     choices.add_to(batch)
     _keep_terms_that_were_reset(store, batch.arrow("courses"), workspace, settings)
     batch.progress("Storing")
     give_memory_back()
-    store.commit_mirror(batch, mirror, supplied=files)
+    not_in_log = store.commit_mirror(batch, mirror, supplied=files)
     shutil.rmtree(batch.folder)
     summary.tallies += batch.tallies
     summary.notes += batch.notes
-    summary.erased_events = batch.erased_events
+    summary.erased_events, summary.doubts = batch.erased_events, dict(mirror.doubts)
+    lifetime = int(db.config.get("loglifetime", 0)) * DAY
+    if len(lost := not_in_log[not_in_log > (now - lifetime if lifetime else 0)]):
+        last = datetime.fromtimestamp(lost.max(), ZoneInfo(options.timezone))
+        summary.warnings.append(
+            f"Moodle's log has been emptied or cut: it no longer has {len(lost):,} clicks that it had, the last from"
+            f" {last:%Y-%m-%d}. StudyLens keeps its own copy of them, and goes on reading."
+        )
 
 
 def erase(workspace: Workspace, store: Store, requests: Iterable[Erasure]) -> None:
@@ -75,7 +73,7 @@ def erase(workspace: Workspace, store: Store, requests: Iterable[Erasure]) -> No
     if new := store.unerased(requests):
         shutil.rmtree(workspace.cache_dir, ignore_errors=True)
         results = Results.workspace(workspace.results_path)
-        known = set(store.arrow("enrolments")["learner"].to_pylist())
+        known = {*store.arrow("enrolments")["learner"].to_pylist(), *results.learners()}
         for learner, course, _ in new:
             if learner is None and course is not None:
                 results.remove_course(course)

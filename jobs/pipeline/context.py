@@ -24,6 +24,8 @@ class Run:
     progress: Callable[[str], None] = lambda _: None
     notes: list[str] = field(default_factory=list)
     """Lines for the run's summary: what each model does, or what it lacks."""
+    replays: bool = False
+    """Whether this is a look at a past day of a live site."""
 
     def answers(self) -> pd.DataFrame:
         """The questionnaires and corrections given by now."""

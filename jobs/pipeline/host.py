@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
@@ -14,9 +14,18 @@ from studylens.jobs.workspace.folder import FILES, Workspace
 from studylens.plugin.results.database import Results
 
 
+class Consent(NamedTuple):
+    """What a person has allowed this one run to do. None of it is a setting, since it must not be left on."""
+
+    site_moved: bool = False
+    accept_losses: bool = False
+
+
 class Host(Protocol):
     settings: Settings
     """Once connected, they include what the site's administrator has chosen there."""
+    is_live: bool
+    """Whether it has a present, and people who see each night's results. Files only have a last event."""
 
     @property
     def results(self) -> Sequence[Results]:
@@ -35,6 +44,7 @@ class Host(Protocol):
 class FilesHost:
     """Files have no tables of their own to write to, and no clock but their last event."""
 
+    is_live = False
     results: Sequence[Results] = ()
 
     def __init__(self, settings: Settings) -> None:

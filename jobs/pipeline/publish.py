@@ -14,6 +14,7 @@ from studylens.ingest.store import Store
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.extracts import Extracts
+from studylens.jobs.pipeline.host import Host
 from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps import Frames, Step
 from studylens.jobs.pipeline.summary import Summary
@@ -25,14 +26,14 @@ from studylens.plugin.results.tables import SITE_TABLES
 
 
 def model_and_publish(
-    settings: Settings,
+    host: Host,
     workspace: Workspace,
     now: int,
     targets: Sequence[Results],
     summary: Summary,
     progress: Callable[[str], None],
 ) -> None:
-    store = workspace.store()
+    settings, store = host.settings, workspace.store()
     zone = _zone(settings, store)
     day = datetime.combine(settings.as_of or datetime.fromtimestamp(now, zone).date(), datetime.min.time(), zone)
     as_of = int((day + timedelta(days=1)).timestamp()) - 1 if settings.as_of else now
@@ -43,17 +44,18 @@ def model_and_publish(
         extracts, summary.failed = describe_all(store, workspace.cache_dir, as_of, settings, progress)
     if summary.failed and not extracts.courses:
         return
-    run = Run(settings, workspace, store, as_of, int(day.timestamp()), extracts, progress, notes=summary.notes)
+    replays = host.is_live and settings.as_of is not None
+    run = Run(settings, workspace, store, as_of, int(day.timestamp()), extracts, progress, summary.notes, replays)
     site: Frames = {}
     if extracts.courses:
         summary.courses = extracts.frame("course")
-        if not settings.moodle and not settings.as_of:
+        if not host.is_live and not settings.as_of:
             _note_graded_but_running(run, summary.courses)
         site = _model_and_publish_courses(run, targets, summary)
     elif not store.existing_courses():
         workspace.forget_training()
     for results in targets:
-        results.publish_site(site, store.course_ids())
+        results.publish_site(site, store.course_ids(), store.existing_courses())
 
 
 def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Summary) -> Frames:
@@ -87,10 +89,7 @@ def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
         }
         for step in steps:
             frames |= step.for_courses(part, frames)
-        if run.settings.as_of:
-            # History goes with those who are no longer in a course, which is not for a look at the past to decide.
-            frames["student"] = pd.concat(run.store.frame("enrolments", each) for each in part.courses)
-        yield Publication(frames, run.day)
+        yield Publication(frames, run.day, run.replays)
 
 
 def _publish(publications: Iterator[Publication], targets: Sequence[Results], threads: int) -> None:

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
 from studylens.jobs.moodle.host import MoodleHost
-from studylens.jobs.pipeline.host import FilesHost, Host
+from studylens.jobs.pipeline.host import Consent, FilesHost, Host
 from studylens.jobs.pipeline.limits import within_limits
 from studylens.jobs.pipeline.publish import model_and_publish
 from studylens.jobs.pipeline.records import recorded, recorded_if_it_fails
@@ -24,12 +24,13 @@ def run(
     paths: Sequence[Path] = (),
     dry_run: bool = False,
     progress: Callable[[str], None] = lambda _: None,
+    consent: Consent | None = None,
 ) -> Summary:
     """Raises InputError with the workspace's data untouched, or any other error with a failed run on record."""
     if any(re.match(r"[\w+]{2,}:/.*@", str(path)) and not path.exists() for path in paths):
         raise InputError("a database's URL goes after --moodle")  # it holds a password, so it is not repeated
     workspace = Workspace(settings.workspace)
-    host: Host = MoodleHost(settings) if settings.moodle else FilesHost(settings)
+    host: Host = MoodleHost(settings, consent or Consent()) if settings.moodle else FilesHost(settings)
     host.admit(workspace, bool(paths))
     with workspace.locked() as scratch, within_limits(settings), ExitStack() as connected:
         if dry_run:
@@ -48,5 +49,5 @@ def run(
         with recorded(targets, summary):
             with summary.timing("ingest"):
                 now = host.ingest(workspace, files, summary)
-            model_and_publish(host.settings, workspace, now, targets, summary, progress)
+            model_and_publish(host, workspace, now, targets, summary, progress)
     return summary

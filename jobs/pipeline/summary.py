@@ -21,6 +21,7 @@ _NOT_SHOWN = {
     "events_of_inactive": "by students who are suspended, expired or unenrolled",
     "events_out_of_time": "before a course reset or after the as-of time",
 }
+_COURSES_NAMED = 5
 
 
 @dataclass
@@ -34,6 +35,10 @@ class Summary:
         default_factory=lambda: pd.DataFrame(columns=["state", "active", "events_used", *_NOT_SHOWN])
     )
     failed: dict[str, str] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    """By course: what its source has lost. Its results rest on the rows stored earlier."""
+    warnings: list[str] = field(default_factory=list)
+    """What an administrator must hear of, although the results are whole."""
     written_to_moodle: bool = False
     visit_gap: int = 0
     erased_events: int = 0
@@ -51,13 +56,24 @@ class Summary:
 
     @property
     def status(self) -> str:
-        return "ok" if not self.failed else "partial" if len(self.courses) else "failed"
+        return "ok" if not self.failed and not self.doubts else "partial" if len(self.courses) else "failed"
 
     @property
     def message(self) -> str:
-        return "; ".join(
-            f"course {course} keeps its last results: {why}" for course, why in list(self.failed.items())[:5]
+        failures = [f"course {course} keeps its last results: {why}" for course, why in self.failed.items()]
+        return "; ".join([*failures[:_COURSES_NAMED], *self._concerns])
+
+    @property
+    def _concerns(self) -> list[str]:
+        if not self.doubts:
+            return self.warnings
+        losses = [f"course {course} has {what}" for course, what in sorted(self.doubts.items())[:_COURSES_NAMED]]
+        doubt = (
+            f"Moodle's database has lost rows in {len(self.doubts):,} course(s), and its log does not say that anyone"
+            f" deleted them ({', '.join(losses)}). The rows from before are used. Repair the database or, if they are"
+            " meant to be gone, run `studylens run --accept-losses` once."
         )
+        return [doubt, *self.warnings]
 
     @property
     def record(self) -> dict[str, Any]:
@@ -87,6 +103,7 @@ class Summary:
         yield from _reasons(+others)
         yield ""
         yield from self.notes
+        yield from self._concerns
         for course, why in self.failed.items():
             yield f"Course {course} failed, and keeps its last results: {why}"
         yield ""

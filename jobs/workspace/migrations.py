@@ -6,6 +6,7 @@ must replace each file in one step, and be harmless to run again, since a proces
 
 import json
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 from studylens.ingest.store import DamagedStoreError, write_atomically
 from studylens.ingest.store.blobs import Blobs
 from studylens.plugin.results.database import Results
+from studylens.plugin.results.tables import HISTORY_TABLES
 from studylens.plugin.results.upgrade import add_what_is_missing, rebuild_page_data
 
 
@@ -45,11 +47,32 @@ def _move_own_deadlines(workspace: Path) -> None:
             state.setdefault("withdrawals", {})
 
 
+def _hide_courses_that_take_no_part(workspace: Path) -> None:
+    """From a list to the time since when, for which today is the earliest that is known."""
+    with _manifest(workspace) as manifest:
+        if "not_taking_part" in (state := manifest.get("state", {})):
+            state["hidden"] = dict.fromkeys(map(str, state.pop("not_taking_part")), int(time.time()))
+
+
+def _mark_replayed_history(workspace: Path) -> None:
+    """On a live site, the rows of days on which no run was made can only have come from --as-of."""
+    _extend_results(workspace)
+    with _manifest(workspace) as manifest, Results.workspace(workspace / "results.sqlite").engine.begin() as connection:
+        for table in HISTORY_TABLES if manifest.get("state") else ():
+            connection.exec_driver_sql(
+                f"UPDATE local_studylens_{table} SET replayed = 1 WHERE day IN ("
+                f" SELECT day FROM (SELECT DISTINCT day FROM local_studylens_{table}) WHERE NOT EXISTS ("
+                "  SELECT 1 FROM local_studylens_run WHERE timestarted BETWEEN day - 3600 AND day + 90000))"
+            )
+
+
 MIGRATIONS: tuple[Callable[[Path], None], ...] = (
     _rename_reading_state,
     _extend_results,
     _move_own_deadlines,
     _extend_results,
+    _hide_courses_that_take_no_part,
+    _mark_replayed_history,
 )
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1

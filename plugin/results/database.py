@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, func, select
+from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_engine, event, func, select, union
 
 from studylens.plugin.results.as_json import json_text
 from studylens.plugin.results.bulk import insert
@@ -16,7 +16,11 @@ from studylens.plugin.results.rows import as_frame, as_id, data_columns, decode,
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES, result_tables
 
 STOPPED = {"status": "failed", "message": "the run was stopped before it finished"}
-_BOOKKEEPING = ("id", "digests")
+LASTING_TABLES = (*HISTORY_TABLES, "track")
+"""What no later run can work out again."""
+NIGHTLY_TABLES = tuple(name for name in COURSE_TABLES if name not in LASTING_TABLES)
+_LISTING = ("course", *LASTING_TABLES)
+_BOOKKEEPING = ("id", "digests", "replayed")
 _SQLITE_SETTINGS = """
     PRAGMA secure_delete = ON;  -- or an erased learner's rows would stay readable in the file's free pages
     PRAGMA cache_size = -65536;  -- in KB: enough that readers are locked out only while a part is committed
@@ -52,13 +56,15 @@ class Results:
         """A host that sorts names in a way of its own sets `nameorder` here."""
         return summaries
 
-    def publish_site(self, frames: Mapping[str, pd.DataFrame], existing_courses: Collection[str]) -> None:
-        """Swap the site's own rows, and remove those of courses that no longer exist."""
-        existing = {str(course) for course in existing_courses}
+    def publish_site(
+        self, frames: Mapping[str, pd.DataFrame], courses: Collection[str], hidden: Collection[str] = ()
+    ) -> None:
+        """Swap the site's own rows, and remove those of any other courses. `hidden` ones keep their history."""
         with self.engine.begin() as connection:
-            for course in connection.scalars(select(self.tables["course"].c.course)).all():
-                if str(course) not in existing:
-                    self._remove(connection, course)
+            for names, keeping in ((NIGHTLY_TABLES, set(courses)), (LASTING_TABLES, {*courses, *hidden})):
+                listed = (select(self.tables[name].c.course).distinct() for name in names if name in _LISTING)
+                for course in set(map(str, connection.scalars(union(*listed)))) - keeping:
+                    self._remove(connection, course, names)
             for table, frame in ((self.tables[name], frames.get(name)) for name in SITE_TABLES):
                 connection.execute(table.delete())
                 insert(connection, table, encode(data_columns(table), frame))
@@ -76,6 +82,12 @@ class Results:
     def frame(self, table: str, course: str | None = None, only: Collection[str] = ()) -> pd.DataFrame:
         """The same as a frame; whole numbers have pandas' nullable type."""
         return as_frame(self._columns(table, only), self.rows(table, course, only=only))
+
+    def learners(self) -> set[str]:
+        """Everyone who has a history."""
+        with self.engine.connect() as connection:
+            whose = union(*(select(self.tables[name].c.learner).distinct() for name in HISTORY_TABLES))
+            return set(map(str, connection.scalars(whose)))
 
     def start_run(self, as_of: int | None) -> int:
         """Record a run's start. The caller holds the lock, so any run still marked as running is dead."""
@@ -120,8 +132,10 @@ class Results:
         with self.engine.begin() as connection:
             self._remove(connection, course)
 
-    def _remove(self, connection: Connection, course: str) -> None:
-        for name in COURSE_TABLES + HISTORY_TABLES:
+    def _remove(
+        self, connection: Connection, course: str, tables: Collection[str] = COURSE_TABLES + HISTORY_TABLES
+    ) -> None:
+        for name in tables:
             connection.execute(self.tables[name].delete().where(*self._owned(name, course=course)))
 
     def _columns(self, table: str, only: Collection[str]) -> list[Column[Any]]:

@@ -19,31 +19,31 @@ from studylens.plugin.results.rows import as_id, data_columns, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, result_tables
 
 _WHOSE = ["course", "learner"]
+_DAY = 86_400
 
 
 class Publication:
     """The rows of the courses in `frames["course"]`, encoded once for every database that gets them.
 
-    History is kept for those in `learner`, and for the former students in the frame `student`, if it is given.
+    A `replayed` one is a look at a past day of a live site. It leaves alone what was really published that day.
     """
 
-    def __init__(self, frames: Mapping[str, pd.DataFrame], day: int) -> None:
-        frames, tables, self.day = with_page_data(frames), result_tables(), int(day)
+    def __init__(self, frames: Mapping[str, pd.DataFrame], day: int, replayed: bool = False) -> None:
+        frames, tables, self.day, self.replayed = with_page_data(frames), result_tables(), int(day), replayed
+        if replayed:
+            frames |= {name: frames[name].assign(replayed=1) for name in HISTORY_TABLES if name in frames}
         self._rows = {
             name: encode(data_columns(tables[name]), frames.get(name)) for name in COURSE_TABLES + HISTORY_TABLES
         }
         self.heads = {head["course"]: head for head in self._rows["course"].to_pylist()}
-        whose = [tables["learner"].c[key] for key in _WHOSE]
-        people = pa.concat_tables(encode(whose, frames.get(name)) for name in ("learner", "student"))
-        self.people = set(zip(*people.to_pydict().values(), strict=True))
         compared = {name: self._rows[name] for name in COURSE_TABLES[1:]}
-        compared |= {"people": people, "styleday": self._rows["styleday"].drop_columns("day")}
+        compared |= {"styleday": self._rows["styleday"].drop_columns("day")}
         self.digests = {name: _digests(rows) for name, rows in compared.items()}
         """By table and course, so that unchanged rows are not written again."""
 
     def rows(self, table: str, courses: Collection[str]) -> pa.Table:
         rows = self._rows[table]
-        wanted = pc.is_in(rows["course"], pa.array(courses, TEXT))
+        wanted = pc.is_in(rows["course"], pa.array(list(courses), TEXT))
         return rows if pc.all(wanted).as_py() else rows.filter(wanted)
 
 
@@ -85,17 +85,13 @@ class Swap:
         for name in (name for name in COURSE_TABLES[1:] if changed[name]):
             rows = news.rows(name, changed[name])
             self._replace(name, changed[name], self._ordered(self._connection, rows) if name == "summary" else rows)
-        # Only a new reset prunes: a day's row is dated before a reset of that morning, yet was made after it.
-        resets = {
-            course: reset
-            for course, new in news.heads.items()
-            if (reset := new["timereset"]) is not None and (course not in before or before[course].timereset != reset)
-        }
-        pruned = changed["people"].union(resets)
+        resets = self._new_terms(before)
         for name in HISTORY_TABLES:
-            self._prune_history(name, pruned, resets)
+            for course, reset in resets.items():
+                table = self._tables[name]
+                self._connection.execute(table.delete().where(self._of(name, [course]), table.c.day < reset))
         self._extend_history("riskday", news.heads)
-        self._extend_history("styleday", pruned | changed["styleday"])
+        self._extend_history("styleday", changed["styleday"].union(resets))
         self._replace("course", news.heads, self._heads(looked_back=self._with_later_styles(changed["styleday"])))
 
     def _replace(self, name: str, courses: Collection[str], rows: pa.Table, *only: Any) -> None:
@@ -118,24 +114,33 @@ class Swap:
         later = select(history.course).where(self._of("styleday", courses), history.day > self._news.day).distinct()
         return set(map(str, self._connection.scalars(later)))
 
-    def _prune_history(self, name: str, courses: Collection[str], resets: Mapping[str, int]) -> None:
-        table, execute = self._tables[name], self._connection.execute
-        for course, reset in resets.items():
-            execute(table.delete().where(self._of(name, [course]), table.c.day < reset))
-        held = execute(select(table.c.course, table.c.learner).where(self._of(name, courses)).distinct()).all()
-        for course, learner in held:
-            if (str(course), str(learner)) not in self._news.people:
-                execute(table.delete().where(table.c.course == course, table.c.learner == learner))
+    def _new_terms(self, before: Mapping[str, Any]) -> dict[str, int]:
+        """By course: the time before which its history belongs to a term that has been replaced."""
+        resets = {course: head["timereset"] for course, head in self._news.heads.items() if head["timereset"]}
+        # A day's row is dated before a reset of that morning, yet may have been made after it.
+        return {
+            course: reset if course in before else reset - _DAY
+            for course, reset in resets.items()
+            if course not in before or before[course].timereset != reset
+        }
 
     def _extend_history(self, name: str, courses: Collection[str]) -> None:
+        history = self._tables[name].c
+        if self._news.replayed:
+            real = select(history.course).where(
+                self._of(name, courses), history.day == self._news.day, history.replayed.is_(None)
+            )
+            courses = set(courses).difference(self._connection.scalars(real))
         rows = self._news.rows(name, courses)
         days = {self._news.day, *pc.unique(rows["day"]).to_pylist()}
         rows = self._changes_of_style(courses, rows) if name == "styleday" else rows
-        self._replace(name, courses, rows, self._tables[name].c.day.in_(days))
+        self._replace(name, courses, rows, history.day.in_(days))
 
     def _changes_of_style(self, courses: Collection[str], rows: pa.Table) -> pa.Table:
         history, names = self._tables["styleday"].c, (*_WHOSE, "dimension", "score", "source")
         earlier = select(*history[names]).where(self._of("styleday", courses), history.day < self._news.day)
+        if "replayed" in history and not self._news.replayed:
+            earlier = earlier.where(history.replayed.is_(None))
         last = {
             (str(course), str(learner), dimension): (score, source)
             for course, learner, dimension, score, source in self._connection.execute(earlier.order_by(history.day))

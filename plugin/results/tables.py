@@ -130,6 +130,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("dimension"),
         *numbers("score"),
         word("source"),
+        *standalone(*whole("replayed")),  # 1 if a run with --as-of made it, so that no teacher in Moodle ever saw it
     )
     table(
         "risk",  # active students of running courses
@@ -142,7 +143,16 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *numbers("trend"),  # change of score since a week ago, null when there is nothing to compare
         *numbers("grade", "gradelow", "gradehigh"),  # the final grade expected, as a percentage; a 90% interval
     )
-    table("riskday", course(), learner(), *whole("day"), *numbers("score", "probability"), word("band"), word("model"))
+    table(
+        "riskday",
+        course(),
+        learner(),
+        *whole("day"),
+        *numbers("score", "probability"),
+        word("band"),
+        word("model"),
+        *standalone(*whole("replayed")),
+    )
     table(
         "track",  # finished courses: how each week's warnings turned out
         course(),

@@ -72,6 +72,6 @@ def test_a_file_cut_short_is_noticed(folder):
     store = commit(folder, events=[click(1, 10)])
     largest = max(folder.rglob("*.parquet"), key=lambda path: len(path.read_bytes()) * (b"view" in path.read_bytes()))
     largest.write_bytes(largest.read_bytes()[:100])
-    assert store.damaged_courses() == ["x"]
     with pytest.raises(DamagedStoreError, match=largest.name):
         OneCourse(store, "x", 99)
+    assert store.drop_damaged() == {"x"} and not store.drop_damaged()

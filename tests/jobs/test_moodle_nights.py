@@ -93,7 +93,11 @@ def test_only_chosen_courses_and_categories_take_part(site):
     site.night()
     site.configure(categories="", courses="3")
     site.night()
-    assert site.learners("3") and not traces(site, "course", "2")
+    assert site.learners("3") and not site.learners("2")
+    assert "2" not in {*export("events", site.settings.workspace)["course"]}
+    studylens("forget", "--course", 2, "--workspace", site.settings.workspace)
+    site.night()
+    assert not traces(site, "course", "2")
 
 
 def test_the_administrator_sets_the_pass_share_and_opts_in_to_private_messages(site):

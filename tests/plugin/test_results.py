@@ -43,10 +43,10 @@ def test_history_keeps_one_row_a_day_and_styles_only_when_they_change(results):
     assert [(row["day"], row["score"]) for row in results.rows("styleday")] == [(DAY, 3), (3 * DAY, 5)]
 
 
-def test_history_loses_last_term_and_those_who_left(results):
+def test_history_outlasts_an_enrolment_but_not_a_term(results):
     publish(results, DAY)
     publish(results, 2 * DAY, learners=["7"])
-    assert column(results, "riskday", "learner") == ["7", "7"]
+    assert column(results, "riskday", "learner") == ["7", "8", "7"]
     for day in (3, 4):
         publish(results, day * DAY, learners=["7"], reset=3 * DAY + 60)
     assert column(results, "riskday", "day") == [3 * DAY, 4 * DAY]
@@ -98,13 +98,6 @@ def test_a_killed_run_is_marked_failed_by_the_next(results):
         (finished, "partial", 200),
     ]
     assert (runs[1]["message"], runs[1]["summary"]) == ("Física 🧪", {"failed": {"3": "why"}})
-
-
-def test_former_students_keep_their_history_when_listed(results):
-    publish(results, DAY, learners=["7", "8", "9"])
-    frames = night(2 * DAY, learners=["7"]) | {"student": night(0)["learner"]}
-    publish_frames(results, frames, 2 * DAY, ["2"])
-    assert column(results, "riskday", "learner") == ["7", "8", "7"]
 
 
 def test_a_look_at_the_past_does_not_hide_a_later_change_of_style(results):

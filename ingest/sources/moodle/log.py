@@ -16,6 +16,8 @@ from studylens.ingest.batch import OUTSIDE_COURSES, REDIRECT, Batch, Tally
 from studylens.ingest.partitions import Partitions, among
 from studylens.ingest.sources.moodle.events import Meaning, meaning
 from studylens.ingest.sources.moodle.redirects import without_redirects
+from studylens.ingest.sources.moodle.restored import with_copies, without_copies
+from studylens.ingest.store.timeline import with_gaps
 from studylens.ingest.tables import SITE, coded_events
 
 SCRIPT_ORIGINS = ("cli", "restore")
@@ -85,11 +87,19 @@ class MoodleLog:
         events = events.append_column("tally", [np.full(len(events), tally_number, np.int32)])
         self._rows.add(events, only=keep & np.array([found.action is not None for found in meanings]).take(codes))
 
-    def events(self) -> Iterator[pa.Table]:
-        """Parts that each hold all the events of their learners, by learner and in time order."""
+    def events(self, activities: pa.Array | None = None) -> Iterator[pa.Table]:
+        """Parts that each hold all the events of their learners.
+
+        Rows with a column `restore` need the ids of the `activities` that exist, and give events with their `gap`.
+        """
         chosen, outside = np.zeros((2, len(self._tallies)), dtype=int)
         for rows in self._rows:
-            events = without_redirects(rows, list(self._meanings))
+            if activities is None:
+                events = without_redirects(rows, list(self._meanings))
+            else:
+                rows, copies = without_copies(rows)
+                events = with_gaps(without_redirects(rows, list(self._meanings)))
+                events = with_copies(events, copies, activities) if len(copies) else events
             chosen += np.bincount(events["tally"], minlength=len(chosen))
             is_outside = among(events["course"], SITE)
             outside += np.bincount(events["tally"].to_numpy()[is_outside], minlength=len(chosen))

@@ -5,18 +5,27 @@ not log, such as a recalculated total, a privacy erasure or a repair made in SQL
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, case, func, select
 
 from studylens.ingest.sources.moodle.database.database import Database, in_groups
 
+_GRADES, _SUBMISSIONS, _ATTEMPTS = 1, 2, 3
+"""Their places among the queries."""
 
-def work_digests(db: Database, courses: Sequence[int], now: int) -> dict[int, str]:
+
+class WorkSums(NamedTuple):
+    digest: str
+    grades: int
+    hand_ins: int
+
+
+def work_sums(db: Database, courses: Sequence[int], now: int) -> dict[int, WorkSums]:
     sums: dict[int, list[Any]] = defaultdict(list)
 
     def ask(number: int, query: Select, some: Sequence[int]) -> list[tuple[Any, ...]]:
@@ -27,7 +36,13 @@ def work_digests(db: Database, courses: Sequence[int], now: int) -> dict[int, st
     tasks = [partial(ask, *query, some) for query in enumerate(_queries(db, now)) for some in in_groups(courses)]
     for course, found in chain.from_iterable(db.side_by_side(tasks)):
         sums[course].append(found)
-    return {course: hashlib.sha256(repr(sums[course]).encode()).hexdigest()[:16] for course in courses}
+    return {course: _summed_up(sums[course]) for course in courses}
+
+
+def _summed_up(sums: list[tuple[Any, ...]]) -> WorkSums:
+    rows = Counter({number: int(count) for number, *_, count in sums})
+    digest = hashlib.sha256(repr(sums).encode()).hexdigest()[:16]
+    return WorkSums(digest, rows[_GRADES], rows[_SUBMISSIONS] + rows[_ATTEMPTS])
 
 
 def _queries(db: Database, now: int) -> Iterator[Select]:

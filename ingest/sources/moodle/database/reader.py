@@ -1,7 +1,8 @@
 """One night's reading of a Moodle database."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -14,15 +15,17 @@ from sqlalchemy import select
 
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.sources.moodle.database import people, talk
-from studylens.ingest.sources.moodle.database.changes import work_digests
+from studylens.ingest.sources.moodle.database.changes import WorkSums, work_sums
+from studylens.ingest.sources.moodle.database.clock import checked_clock
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES, read_courses
-from studylens.ingest.sources.moodle.database.database import Database, in_groups
+from studylens.ingest.sources.moodle.database.database import Database, SourceError, in_groups
 from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
-from studylens.ingest.sources.moodle.database.resets import begins_a_term
+from studylens.ingest.sources.moodle.database.losses import Size, hidden_since, unexplained, vanished
+from studylens.ingest.sources.moodle.database.resets import begins_a_term, stored_term
 from studylens.ingest.sources.moodle.database.responses import Checksums, Stored
 from studylens.ingest.store import Mirror, Store
-from studylens.ingest.store.timeline import with_gaps
-from studylens.ingest.tables import DAY, SITE, Shows, Status, conform
+from studylens.ingest.store.timeline import events_by_course
+from studylens.ingest.tables import DAY, SITE, TABLES, Shows, Status, conform
 
 _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.PLAYBACK)]
 
@@ -40,81 +43,128 @@ def site_timezone(db: Database) -> str:
 
 
 def read_moodle(
-    db: Database, store: Store, batch: Batch, options: ReadOptions, now: int, taking_part: Collection[str] | None = None
+    db: Database,
+    store: Store,
+    batch: Batch,
+    options: ReadOptions,
+    now: int,
+    taking_part: Collection[str] | None = None,
+    meant_to_shrink: Callable[[str], bool] = lambda _: False,
 ) -> Mirror:
-    """Fill `batch` with the site as it is now. Of the log, only what `store` lacks is read."""
-    table = db["course"]
+    """Fill `batch` with the site as it is now. Of the log, only what `store` lacks is read.
+
+    A course that has lost much without a word in the log keeps its stored rows, unless it was `meant_to_shrink`.
+    """
+    table, before = db["course"], store.state
     everything = db.rows(select(table).where(table.c.format != "site").order_by(table.c.id))
     courses = [row for row in everything if taking_part is None or str(row.id) in taking_part]
     ids = [row.id for row in courses]
-    lifetime = int(db.config.get("loglifetime", 0))
-    facts = _facts_so_far(store.state, ids, lifetime)
+    lifetime = int(db.config.get("loglifetime", 0)) * DAY
+    facts = _facts_so_far(before, ids, now - lifetime if lifetime else 0)
     log = read_log(db, ids, facts, batch, now)
 
-    # Private messages belong to no course, so nothing tells when a course's have changed.
-    last_night = store.state["work"] if facts.events_from and not options.private_messages else {}
-    work: dict[str, str] = {}
-    unchanged: set[int] = set()
-
-    def read_the_rest() -> Checksums:
-        for course, digest in work_digests(db, ids, now).items():
-            work[str(course)] = f"{digest} {options.private_messages}"
-            if course not in facts.touched and work[str(course)] == last_night.get(str(course)):
-                unchanged.add(course)
-        stored = Stored(partial(store.file, "responses"), store.state.get("checksums", {}) if facts.events_from else {})
-        return read_courses(db, ids, facts, batch, now, unchanged, stored)
-
     batch.progress("Reading the courses")
+    activities = db.arrow(select(db["course_modules"].c.id))["id"].combine_chunks()
     with ThreadPoolExecutor(1) as pool:
         try:
-            rest = pool.submit(read_the_rest)
-            events = with_gaps(log.events(), batch.folder, but=SITE)  # while the server works
-            checksums = rest.result()
+            rest = pool.submit(_read_all_but_the_log, db, store, batch, options, now, ids, facts)
+            events = events_by_course(log.events(activities), batch.folder, but=SITE)  # while the server works
+            sums, unchanged, checksums = rest.result()
         except BaseException:
             db.give_up()
             raise
-    if options.moodle_data:
-        from studylens.ingest.sources.moodle.database.packages import read_packages
-
-        packages = batch.tally("Moodle's data directory", "LOM records of packages")
-        for some in in_groups(ids):
-            read_packages(db, some, options.moodle_data, batch, packages)
-    if options.private_messages:
-        dates = pd.DataFrame([_course(row, None, options) for row in courses], columns=["course", "start", "end"])
-        batch.add(
-            "messages",
-            talk.private_messages(db, batch.frame("enrolments"), dates.astype({"start": float, "end": float})),
-        )
+    _read_optional_parts(db, courses, batch, options)
+    sizes = _sizes(batch, sums)
     enrolled, left = batch.arrow("enrolments"), _former_students(db, store, facts)
     resets, judged = _new_terms(db, store, courses, facts, pa.concat_tables([enrolled, left]))
     batch.add("enrolments", _not_among(left, enrolled))
     batch.add("courses", [_course(row, resets.get(str(row.id)), options) for row in courses])
 
+    existing = {str(row.id) for row in everything}
+    gone = [each for each in vanished(store.existing_courses(), existing, facts.deletions) if not meant_to_shrink(each)]
+    if gone:
+        raise SourceError(
+            f"Moodle's database lacks {len(gone)} of the courses that it had, and its log does not say that they were"
+            " deleted; repair the database or, if they are meant to be gone, run once with --accept-losses"
+        )
+    had = {course: Size(*size) for course, size in before.get("sizes", {}).items() if not meant_to_shrink(course)}
+    doubts = unexplained(had, sizes, facts.deletions)
+    clock = checked_clock(before.get("clock") or {"trusted": store.last_event}, now, facts.days)
+    trusted = min(clock["trusted"], now)
+    kept_from = trusted - lifetime if lifetime else 0
     state = {
-        "lifetime": lifetime,
-        "not_taking_part": sorted({row.id for row in everything}.difference(ids)),
-        "work": work,
-        "checksums": checksums,
+        "clock": clock,
+        "read_at": trusted,
+        "kept_from": kept_from,
+        "hidden": hidden_since(before.get("hidden", {}), existing - sizes.keys(), now, trusted),
+        "sizes": sizes | {course: had[course] for course in doubts},
+        "work": {str(course): own.digest for course, own in sums.items() if str(course) not in doubts},
+        "checksums": {course: own for course, own in checksums.items() if course not in doubts},
         "settled_id": facts.settled_id,
+        "settled_time": facts.settled_time,
         "resets": resets,
         "resets_judged": judged,
-        "withdrawals": {course: sorted(set(rows)) for course, rows in facts.withdrawals.items() if int(course) in ids},
-        "modules": {str(course): facts.modules[str(course)] for course in ids if str(course) in facts.modules},
+        "withdrawals": {course: sorted(set(rows)) for course, rows in facts.withdrawals.items() if course in existing},
+        "modules": {course: found for course, found in facts.modules.items() if course in existing},
     }
-    standing = dict.fromkeys(map(str, unchanged), WORK_TABLES)
-    return Mirror(events, facts.events_from, now - lifetime * DAY if lifetime else 0, state, standing)
+    standing = dict.fromkeys(map(str, unchanged), WORK_TABLES) | dict.fromkeys(
+        doubts, tuple(TABLES.keys() - {"events"})
+    )
+    return Mirror(events, facts.events_from, facts.rows_read, kept_from, state, standing, doubts)
 
 
-def _facts_so_far(state: Any, courses: Sequence[int], lifetime: int) -> LogFacts:
+def _facts_so_far(state: Any, courses: Sequence[int], wanted_from: int) -> LogFacts:
     if not state:
         return LogFacts()
     modules = {course: dict(found) for course, found in state["modules"].items()}
     withdrawals = {course: list(rows) for course, rows in state["withdrawals"].items()}
     facts = LogFacts(modules=modules, withdrawals=withdrawals)
-    joined = set(state["not_taking_part"]).intersection(courses)
-    if not joined and state["lifetime"] == lifetime:
-        facts.settled_id = state.get("settled_id", 0)
+    # The whole log is read again for a course that has joined, or for old rows that are now to be kept.
+    if state["hidden"].keys().isdisjoint(map(str, courses)) and wanted_from >= state.get("kept_from", 0):
+        facts.settled_id, facts.settled_time = state.get("settled_id", 0), state.get("settled_time")
     return facts
+
+
+def _read_all_but_the_log(
+    db: Database, store: Store, batch: Batch, options: ReadOptions, now: int, courses: Sequence[int], facts: LogFacts
+) -> tuple[dict[int, WorkSums], set[int], Checksums]:
+    """Also says which courses' work has not changed, and so was not read."""
+    sums = {
+        course: own._replace(digest=f"{own.digest} {options.private_messages}")
+        for course, own in work_sums(db, courses, now).items()
+    }
+    # Private messages belong to no course, so nothing tells when a course's have changed.
+    last_night = store.state["work"] if facts.events_from and not options.private_messages else {}
+    unchanged = {course for course, own in sums.items() if own.digest == last_night.get(str(course))} - facts.touched
+    stored = Stored(partial(store.file, "responses"), store.state.get("checksums", {}) if facts.events_from else {})
+    return sums, unchanged, read_courses(db, courses, facts, batch, now, unchanged, stored)
+
+
+def _read_optional_parts(db: Database, courses: Sequence[Any], batch: Batch, options: ReadOptions) -> None:
+    if options.moodle_data:
+        from studylens.ingest.sources.moodle.database.packages import read_packages
+
+        packages = batch.tally("Moodle's data directory", "LOM records of packages")
+        for some in in_groups([row.id for row in courses]):
+            read_packages(db, some, options.moodle_data, batch, packages)
+    if options.private_messages:
+        dates = pd.DataFrame([_course(row, None, options) for row in courses], columns=["course", "start", "end"])
+        dates = dates.astype({"start": float, "end": float})
+        batch.add("messages", talk.private_messages(db, batch.frame("enrolments"), dates))
+
+
+def _sizes(batch: Batch, sums: Mapping[int, WorkSums]) -> dict[str, Size]:
+    students, activities = (
+        Counter(batch.arrow(table).filter(counts)["course"].to_pylist())
+        for table, counts in (
+            ("enrolments", pc.field("role") == "student"),
+            ("objects", pc.field("section").is_valid()),
+        )
+    )
+    return {
+        str(course): Size(students[str(course)], activities[str(course)], own.grades, own.hand_ins)
+        for course, own in sums.items()
+    }
 
 
 def _new_terms(
@@ -127,7 +177,7 @@ def _new_terms(
         unjudged = {resets.pop(name)} if resets.get(name, 0) > judged.get(name, 0) else set()
         if times := sorted(unjudged | {time for time in facts.resets.get(name, ()) if time > judged.get(name, 0)}):
             students = enrolments.filter((pc.field("course") == name) & (pc.field("role") == "student")).to_pandas()
-            stored = None if unjudged else next(iter(store.arrow("courses", name)["start"].to_pylist()), None)
+            stored = None if unjudged else stored_term(store, name)
             for time in times:
                 if begins_a_term(db, course, time, resets.get(name, 0), students, stored):
                     resets[name] = time

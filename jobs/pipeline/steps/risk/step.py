@@ -24,7 +24,7 @@ class Risk:
 
     def for_courses(self, part: Extracts, earlier: Frames) -> Frames:
         track = self._track[self._track["course"].isin(part.courses)]
-        frames = {"track": track, "student": part.frame("risk_student", ["course", "learner"])}
+        frames = {"track": track}
         rows, model = self._snapshots.scored(part), self._model.used
         today, last_week = (rows[rows["days_ago"] == days].reset_index(drop=True) for days in (0, 7))
         if len(today):
