@@ -68,11 +68,13 @@ class Network:
         validation: Data | None = None,
         patience: int = 15,
         strata: np.ndarray | None = None,
+        slows_down: bool = False,
     ) -> list[float]:
         """Mini-batch Adam. Returns the loss after each epoch: on `validation` if given, else on `data` with L2.
 
         Training stops once that loss has not fallen for `patience` epochs, and the best parameters are kept.
-        With `strata`, a number per row, each stratum is dealt evenly over the batches.
+        With `strata`, a number per row, each stratum is dealt evenly over the batches. If it `slows_down`, the
+        learning rate falls evenly to nothing over the epochs.
         """
         dtype = self.parameters.dtype
         X = np.asarray(data[0], dtype=dtype)
@@ -94,6 +96,7 @@ class Network:
                 mean += 0.1 * (gradient - mean)
                 square += 0.001 * (gradient * gradient - square)
                 rate = learning_rate * (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
+                rate *= 1 - slows_down * (step - 1) / (epochs * batches)
                 self.parameters -= rate * mean / (np.sqrt(square) + 1e-8)
             curve.append(self.loss(*data, l2) if validation is None else self.loss(*validation))
             if curve[-1] < best_loss - 1e-4:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Argument, Option
 
@@ -11,6 +11,9 @@ from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import SeedOption, WorkspaceOption
 from studylens.jobs.evaluate.output import Format, FormatOption, ReportOption, print_evaluations
 from studylens.models.names import EVALUATION_COLUMNS
+
+if TYPE_CHECKING:
+    from studylens.jobs.evaluate.report import Report
 
 FEWEST_LEARNERS, FEWEST_PER_POLE = 20, 3
 SMALL_CLASS = 50
@@ -32,18 +35,18 @@ def command(
     format: FormatOption = Format.TABLE,
     report: ReportOption = Path("styles-report.html"),
 ) -> None:
-    """Compare the style models on learners that they have not seen, and write an HTML report."""
+    """Check the rules, compare the style models on learners that they have not seen, and write an HTML report."""
     import pandas as pd
     from threadpoolctl import threadpool_limits
 
     from studylens.jobs.commands.progress import shown_progress
-    from studylens.jobs.evaluate.styles.report import metrics_of, styles_report, worded
+    from studylens.jobs.evaluate.styles.report import checks_report, metrics_of, styles_report, worded
     from studylens.jobs.evaluate.styles.sources import from_table, from_workspace
     from studylens.jobs.settings import load_settings
     from studylens.models.styles import metrics
     from studylens.models.styles.candidates import FULL, QUICK
-    from studylens.models.styles.contest import run_contest
-    from studylens.models.styles.detector import winners
+    from studylens.models.styles.checks import CHECKS
+    from studylens.models.styles.contest import run_contest, shows_skill
     from studylens.models.styles.names import BEST
     from studylens.models.styles.stability import spread_over_seeds
 
@@ -64,19 +67,19 @@ def command(
         if not examples.targets:
             if table:
                 raise InputError(f"{table}: {summary[0]}")
-            print("There are too few questionnaires to compare models.", *summary, sep="\n", file=_words(format))
-            if format == Format.CSV:
-                print_evaluations(
-                    pd.DataFrame(source.reliability, columns=metrics.COLUMNS).assign(task="styles"), format
-                )
+            summary = ["There are too few questionnaires to compare models.", *summary]
+            print(*summary, sep="\n", file=_words(format))
+            rows = pd.DataFrame([*source.checks, *source.reliability], columns=metrics.COLUMNS).assign(task="styles")
+            print_evaluations(rows, format)
+            _write(checks_report(source, rows, summary), report)
             return
         people, effort = examples.count_learners(examples.has_label), QUICK if settings.quick else FULL
         usual = QUICK.folds if settings.quick else people if people < SMALL_CLASS else 10
         effort = replace(effort, folds=min(folds or usual, people))
-        predictions = run_contest(examples, effort, settings.seed, progress)
+        predictions, _ = run_contest(examples, effort, settings.seed, progress)
         spread = list(spread_over_seeds(examples, min(effort.folds, 10), settings.seed, seeds, progress))
-        scores = [*metrics.contest_rows(examples, predictions, RESAMPLES), *spread, *source.reliability]
-        won = {target: choice.model for target, choice in winners(examples, predictions).items()}
+        scores = [*metrics.contest_rows(examples, predictions, RESAMPLES), *spread, *source.reliability, *source.checks]
+        serves = dict(zip(examples.targets, shows_skill(predictions[BEST], examples.labelled), strict=True))
     rows, tested = (
         pd.DataFrame(scores, columns=metrics.COLUMNS).assign(task="styles")[EVALUATION_COLUMNS],
         examples.labelled,
@@ -86,7 +89,7 @@ def command(
         f"{method} cross-validation by learner on {len(source.features)} features: {people:,} learners, "
         f"{len(tested.X):,} labelled rows and {len(examples.X) - len(tested.X):,} unlabelled.",
         "Winners that clearly beat the majority: "
-        + "; ".join(f"{target}, {won.get(target, 'no trained model')}" for target in tested.targets)
+        + "; ".join(f"{target}, {'the blend' if serves[target] else 'no trained model'}" for target in tested.targets)
         + ".",
         *summary,
     ]
@@ -98,13 +101,19 @@ def command(
             ["accuracy", "kappa", "f1", "auc"],
             ["mean_accuracy", "type_accuracy", "seeds_mean", "seeds_sd"],
             ["imbalance_ratio", "alpha"],
+            *([list(CHECKS)] if source.checks else []),
         ):
             print()
             print_evaluations(rows, format, shown)
-        print(f"\nThe winner, chosen inside each fold ({BEST}):\n{metrics_of(worded(rows), BEST).to_string()}\n")
+        print(f"\nThe blend ({BEST}):\n{metrics_of(worded(rows), BEST).to_string()}\n")
     if report:
-        styles_report(source, tested, predictions, rows, summary, settings.seed).write(report)
-        print(f"The report is in {report}", file=sys.stderr)
+        _write(styles_report(source, tested, predictions, rows, summary, settings.seed), report)
+
+
+def _write(report: "Report", path: Path | None) -> None:
+    if path:
+        report.write(path)
+        print(f"The report is in {path}", file=sys.stderr)
 
 
 def _names(listed: str) -> list[str]:

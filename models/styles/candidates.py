@@ -1,82 +1,49 @@
-"""The trained models that enter the contest."""
+"""The trained models, and their shares of the blend."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
+from studylens.models.styles.classifier import NetworkClassifier
 from studylens.models.styles.dbn import DBNClassifier
 from studylens.models.styles.examples import Examples
 from studylens.models.styles.mlp import LEARNING_RATES, MultiTargetMLP
-from studylens.models.styles.scaling import RangeScaler
-
-ROWS_PER_TREE = 1000
-
-
-class PerDimension(BaseEstimator):
-    """A copy of a binary classifier for each column of labels, fitted on the rows where that label is known."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: np.ndarray, Y: np.ndarray, groups: Any = None) -> Self:
-        self.scaler_ = RangeScaler().fit(X)
-        X = self.scaler_.transform(X)
-        self.estimators_ = []
-        self.priors_ = (np.nansum(Y, axis=0) + 0.5) / ((~np.isnan(Y)).sum(axis=0) + 1)
-        for y in Y.T:
-            known, model = ~np.isnan(y), clone(self.estimator)
-            if isinstance(model, RandomForestClassifier) and known.sum() > ROWS_PER_TREE:
-                model.set_params(max_samples=ROWS_PER_TREE)  # bounds the time to train, and the size of the file
-            learnable = len(np.unique(y[known])) == 2 and np.ptp(X[known], axis=0).any()
-            self.estimators_.append(model.fit(X[known], y[known]) if learnable else None)
-        return self
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        X = self.scaler_.transform(X)
-        return np.column_stack(
-            [
-                np.full(len(X), prior) if model is None else model.predict_proba(X)[:, 1]
-                for model, prior in zip(self.estimators_, self.priors_, strict=True)
-            ]
-        )
-
-    def chosen_params(self) -> dict[str, Any]:
-        return {}
+from studylens.models.styles.per_dimension import PerDimension, forest
 
 
 @dataclass(frozen=True)
 class Effort:
     folds: int = 5
-    inner_folds: int = 3
     widths: tuple[int, ...] = (32, 64, 128)
     learning_rates: tuple[float, ...] = LEARNING_RATES
-    trees: int = 100
-
-    def without_search(self) -> "Effort":
-        """For the inner folds, which only choose among the kinds of model."""
-        return Effort(self.folds, self.inner_folds, self.widths[:1], self.learning_rates[:1], self.trees // 2)
+    trees: int = 200
+    mixed_rows: int = 8000
 
 
 FULL = Effort()
-QUICK = Effort(folds=4, inner_folds=2, widths=(32,), learning_rates=(0.01, 0.05), trees=40)
+QUICK = Effort(folds=4, widths=(32,), learning_rates=(0.01,), trees=40, mixed_rows=2000)
 
 
 def candidates(effort: Effort, seed: int) -> dict[str, Any]:
+    """The forest comes first, since the networks learn from it."""
     return {
-        "dbn": DBNClassifier(widths=effort.widths, random_state=seed),
-        "mlp": MultiTargetMLP(learning_rates=effort.learning_rates, random_state=seed),
+        "trees": forest(effort.trees, seed),
+        "dbn": DBNClassifier(widths=effort.widths, mixed_rows=effort.mixed_rows, random_state=seed),
+        "mlp": MultiTargetMLP(learning_rates=effort.learning_rates, mixed_rows=effort.mixed_rows, random_state=seed),
         "logistic": PerDimension(LogisticRegression(max_iter=500)),
         "bayes": PerDimension(GaussianNB(var_smoothing=0.01)),
-        "trees": PerDimension(RandomForestClassifier(effort.trees, min_samples_leaf=2, random_state=seed)),
     }
 
 
-def fitted(model: Any, examples: Examples) -> Any:
-    """A trained copy. Only the DBN has a use for rows without labels."""
-    rows = examples if isinstance(model, DBNClassifier) else examples.labelled
-    return clone(model).fit(rows.X, rows.Y, groups=rows.learners)
+def fitted(models: dict[str, Any], examples: Examples) -> dict[str, Any]:
+    """Trained copies. Only the networks have a use for rows without labels."""
+    trained: dict[str, Any] = {}
+    for name, model in models.items():
+        if isinstance(model, NetworkClassifier):
+            trained[name] = clone(model).fit(examples.X, examples.Y, examples.learners, teacher=trained.get("trees"))
+        else:
+            trained[name] = clone(model).fit(examples.labelled.X, examples.labelled.Y)
+    return trained

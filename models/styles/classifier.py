@@ -12,17 +12,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
 from studylens.models.network import Network
+from studylens.models.styles.per_dimension import forest
 from studylens.models.styles.scaling import RangeScaler
+
+_MIXED_PER_LABELLED, _TEACHERS_TREES = 20, 100
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """Scaled inputs and 0/1/NaN targets, with the rows to fit on and those held out to decide when to stop."""
+    """Scaled inputs, targets from 0 to 1 or NaN, the rows to fit on, and those held out to decide when to stop."""
 
     X: np.ndarray
     Y: np.ndarray
     fitting: np.ndarray
     held_out: np.ndarray
+    is_taught: bool = False
+    """Whether most rows are a teacher's. Their labels hold no noise, so training runs its course and slows down."""
 
     @property
     def labelled(self) -> np.ndarray:
@@ -33,16 +38,18 @@ class TrainingData:
         """Larger for more rows, which keeps an epoch to a few dozen steps."""
         return int(np.clip(len(self.fitting) // 320 * 10, 30, 250))
 
-
-def type_codes(bits: np.ndarray) -> np.ndarray:
-    """Each row's bits as a number, the first dimension highest: 00001 is 1."""
-    return bits.astype(int) @ (1 << np.arange(bits.shape[1])[::-1])
+    def schedule(self, epochs: int, patience: int, steps: int) -> dict[str, Any]:
+        """Options for `Network.train`. With a teacher, it takes about so many `steps`."""
+        if self.is_taught:
+            epochs = patience = min(epochs, -(-steps * self.batch_size // len(self.fitting)))
+        return {"epochs": epochs, "patience": patience, "batch_size": self.batch_size, "slows_down": self.is_taught}
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     """`y` is a column of classes, or a 0/1 matrix with a column per dimension and NaN for a missing label."""
 
     pieces: int
+    mixed_rows: int
     random_state: int | None
     validation_share: float
 
@@ -53,19 +60,34 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     def chosen_params(self) -> dict[str, Any]:
         """Parameters that repeat what the search chose, without searching."""
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows that share a value of `groups`, such as one learner's courses, stay on one side of validation."""
+    def fit(self, X: Any, y: Any, groups: Any = None, teacher: Any = None) -> Self:
+        """Rows that share a value of `groups`, such as one learner's courses, stay on one side of validation.
+
+        With `mixed_rows`, the network also learns from rows that each mix two of X, labelled by a `teacher` that was
+        trained on the same labels. That is a random forest unless another is given.
+        """
         X, Y = self._validated(X, y)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         labelled = np.flatnonzero(~np.isnan(Y).all(axis=1))
         if not len(labelled):
             raise ValueError("y has no label")
-        owners = np.unique((np.arange(len(X)) if groups is None else np.asarray(groups))[labelled], return_inverse=True)
-        held = np.random.default_rng(seed).permutation(len(owners[0])) < int(self.validation_share * len(owners[0]))
-        fitting, held_out = labelled[~held[owners[1]]], labelled[held[owners[1]]]
-        self.scaler_ = RangeScaler(self.pieces).fit(X)
+        self.scaler_, rng = RangeScaler(self.pieces).fit(X), np.random.default_rng(seed)
+        if self.mixed_rows:
+            # A few hundred rows are too few for a network to find thresholds in, but enough for trees.
+            teacher = teacher or forest(_TEACHERS_TREES, seed).fit(X[labelled], Y[labelled])
+            one, other = rng.integers(len(X), size=(2, min(self.mixed_rows, _MIXED_PER_LABELLED * len(labelled))))
+            mixed = np.where(rng.random((len(one), X.shape[1])) < 0.5, X[one], X[other])
+            held_out, taught = np.split(len(X) + np.arange(len(mixed)), [len(mixed) // 20])
+            X, Y, fitting = np.vstack([X, mixed]), np.vstack([Y, teacher.predict_proba(mixed)]), np.r_[labelled, taught]
+        else:
+            people, owner = np.unique(
+                (np.arange(len(X)) if groups is None else np.asarray(groups))[labelled], return_inverse=True
+            )
+            held = (rng.permutation(len(people)) < int(self.validation_share * len(people)))[owner]
+            fitting, held_out = labelled[~held], labelled[held]
         scaled = self.scaler_.transform(X).astype(np.float32)
-        self.network_ = self._train(TrainingData(scaled, Y, fitting, held_out if len(held_out) else fitting), seed)
+        rows = TrainingData(scaled, Y, fitting, held_out if len(held_out) else fitting, self.mixed_rows > 0)
+        self.network_ = self._train(rows, seed)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -1,97 +1,88 @@
-"""Nested cross-validation by learner: how each model, and the choice among them, does on learners it has not seen."""
+"""How each model and the blend do on learners that they have not seen, and what that proves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtri
+from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 
-from studylens.models.styles.candidates import Effort, candidates, fitted
-from studylens.models.styles.examples import Examples
+from studylens.models.styles.blend import Blend
+from studylens.models.styles.candidates import Effort, candidates
+from studylens.models.styles.examples import Examples, Predictions
 from studylens.models.styles.names import BEST, MAJORITY, RULES
 
-SIGNIFICANCE = 0.005
-"""Per dimension, so that chance alone publishes a model for any of the five on at most 1 site in 40."""
-MIN_GAIN = 0.02
-
-Predictions = dict[str, np.ndarray]
-"""By model, the probability of the positive pole for every labelled row and target."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One target's winner, and the line that turns its log odds into calibrated ones (Platt 1999)."""
-
-    model: str
-    slope: float = 1.0
-    intercept: float = 0.0
-
-    def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
-        return probabilities if self.model == RULES else expit(self.slope * _log_odds(probabilities) + self.intercept)
+_ALONE, _WITH_THE_OTHERS = 0.005, 0.025
+"""The p for one dimension, so that chance passes any of five on at most 1 site in 40; and once the rest have passed."""
+_USEFUL_AUC, _FEWEST_PAIRS = 0.65, 100
 
 
 def run_contest(
     examples: Examples, effort: Effort, seed: int, progress: Callable[[str], None] = lambda _: None
-) -> Predictions:
-    """Out-of-fold predictions of every model, of the majority baseline, and of each fold's own winner."""
+) -> tuple[Predictions, np.ndarray]:
+    """Out-of-fold predictions of every model, the blend and the majority, and the blend's calibration."""
     tested = examples.labelled
-    predictions = _blank(examples, effort) | {BEST: np.empty_like(tested.Y)}
+    predictions: Predictions = {}
     folds = min(effort.folds, examples.count_learners(examples.has_label))
     for number, (training, test) in enumerate(examples.folds(folds, seed), 1):
         progress(f"Comparing style models, fold {number} of {folds}")
-        _predict_into(predictions, training, tested.X, test, effort, seed)
-        inner = _blank(training, effort)
-        for inner_training, inner_test in training.folds(effort.inner_folds, seed):
-            _predict_into(inner, inner_training, training.labelled.X, inner_test, effort.without_search(), seed)
-        for column in range(len(examples.targets)):
-            choice = choose(inner, training.labelled.Y, column)
-            predictions[BEST][test, column] = choice.calibrated(predictions[choice.model][test, column])
-    return predictions | {MAJORITY: np.broadcast_to(np.nanmean(tested.Y, axis=0), tested.Y.shape)}
+        blend, unseen = Blend(candidates(effort, seed)).fit(training), tested.take(test)
+        each = blend.each(unseen.X, unseen.rules)
+        for name, probabilities in (each | {BEST: blend.together(each)}).items():
+            predictions.setdefault(name, np.empty_like(tested.Y))[test] = probabilities
+    sharpness = np.array([_sharpness(p, y) for p, y in zip(predictions[BEST].T, tested.Y.T, strict=True)])
+    predictions[BEST] = calibrated(predictions[BEST], sharpness)
+    return predictions | {MAJORITY: np.broadcast_to(np.nanmean(tested.Y, axis=0), tested.Y.shape)}, sharpness
 
 
-def choose(predictions: Predictions, Y: np.ndarray, column: int) -> Choice:
-    """The model with the lowest Brier score once calibrated, which is a steadier guide than accuracy."""
-    known = ~np.isnan(Y[:, column])
-    y, errors = Y[known, column], {}
-    for model, probabilities in predictions.items():
-        if model not in (BEST, MAJORITY):
-            choice = Choice(model) if model == RULES else _calibrate(model, probabilities[known, column], y)
-            errors[choice] = np.square(choice.calibrated(probabilities[known, column]) - y).sum()
-    return min(errors, key=errors.__getitem__)
+def calibrated(probabilities: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
+    """Temperature scaling, which never changes a side."""
+    return expit(sharpness * _log_odds(probabilities))
 
 
-def clearly_beats_majority(probabilities: np.ndarray, y: np.ndarray, learners: np.ndarray) -> bool:
-    """A one-sided McNemar test of accuracy, in which all of a learner's rows count as one piece of evidence."""
+def shows_skill(probabilities: np.ndarray, tested: Examples) -> np.ndarray:
+    """For each target: whether these tell the poles apart beyond chance, and do better than the commoner pole does.
+
+    A few dozen learners seldom prove that for one dimension. Where the others prove it together, less is asked of each.
+    """
+    scores, Y = _rank_scores(probabilities, tested), tested.Y
+    others = _z(scores.sum(axis=1, keepdims=True) - scores) > ndtri(1 - _ALONE)
+    beyond_chance = _z(scores) > ndtri(1 - np.where(others, _WITH_THE_OTHERS, _ALONE))
+    base = np.nanmean(Y, axis=0)
+    is_as_often_right = ((probabilities > 0.5) == Y).sum(axis=0) >= ((base > 0.5) == Y).sum(axis=0)
+    return beyond_chance & is_as_often_right & (np.nanmean((probabilities - Y) ** 2, axis=0) < base * (1 - base))
+
+
+def refutes_rules(predictions: Predictions, tested: Examples) -> np.ndarray:
+    """For each target: whether the rules do no better than guessing, on learners enough to show useful ones."""
+    if RULES not in predictions or tested.rules is None:
+        return np.zeros(len(tested.targets), bool)
+    measured = Examples(tested.X, np.where(np.isnan(tested.rules), np.nan, tested.Y), tested.learners, tested.targets)
+    scores = _rank_scores(predictions[RULES], measured)
+    pairs = (measured.Y == 0).sum(axis=0) * (measured.Y == 1).sum(axis=0)
+    auc, error = 0.5 + scores.sum(axis=0) / np.maximum(pairs, 1), np.linalg.norm(scores, axis=0) / np.maximum(pairs, 1)
+    return (
+        (pairs >= _FEWEST_PAIRS) & (error > 0) & (_z(scores) < ndtri(0.99)) & (auc + ndtri(0.95) * error < _USEFUL_AUC)
+    )
+
+
+def _rank_scores(probabilities: np.ndarray, tested: Examples) -> np.ndarray:
+    """Each learner's term of the Mann-Whitney statistic, so that all of their rows count as one piece of evidence."""
+    ranks = rankdata(np.where(np.isnan(tested.Y), np.nan, probabilities), axis=0, nan_policy="omit")
+    known = np.maximum((~np.isnan(tested.Y)).sum(axis=0), 1)
+    terms = np.nan_to_num((ranks - (known + 1) / 2) * (tested.Y - np.nansum(tested.Y, axis=0) / known))
+    return np.column_stack([np.bincount(tested.learners, column) for column in terms.T])
+
+
+def _z(scores: np.ndarray) -> np.ndarray:
+    return scores.sum(axis=0) / np.maximum(np.linalg.norm(scores, axis=0), 1e-9)
+
+
+def _sharpness(probabilities: np.ndarray, y: np.ndarray) -> float:
     known = ~np.isnan(y)
-    y = y[known]
-    gains = ((probabilities[known] > 0.5) == y).astype(float) - ((y.mean() > 0.5) == y)
-    if gains.mean() < MIN_GAIN:
-        return False
-    by_learner = np.bincount(learners[known], gains)
-    return bool(ndtr(-by_learner.sum() / np.linalg.norm(by_learner)) < SIGNIFICANCE)
-
-
-def _blank(examples: Examples, effort: Effort) -> Predictions:
-    tested = examples.labelled
-    rules = {} if tested.rules is None else {RULES: tested.rules}
-    return {name: np.empty_like(tested.Y) for name in candidates(effort, 0)} | rules
-
-
-def _predict_into(
-    predictions: Predictions, training: Examples, X: np.ndarray, test: np.ndarray, effort: Effort, seed: int
-) -> None:
-    for name, model in candidates(effort, seed).items():
-        predictions[name][test] = fitted(model, training).predict_proba(X[test])
-
-
-def _calibrate(model: str, probabilities: np.ndarray, y: np.ndarray) -> Choice:
-    if 0 < y.sum() < len(y):
-        line = LogisticRegression().fit(_log_odds(probabilities)[:, None], y)
-        # A model that is wrong more often than chance has met noise; turning it round would make noise a winner.
-        if line.coef_[0, 0] > 0:
-            return Choice(model, float(line.coef_[0, 0]), float(line.intercept_[0]))
-    return Choice(model, 0.0, float(logit((y.sum() + 0.5) / (len(y) + 1))))
+    line = LogisticRegression(fit_intercept=False).fit(_log_odds(probabilities[known])[:, None], y[known])
+    # A model that is wrong more often than chance has met noise; turning it round would make noise a winner.
+    return max(float(line.coef_[0, 0]), 0.01)
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:

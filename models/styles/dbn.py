@@ -1,12 +1,16 @@
 """After "A learning style classification approach based on deep belief network for large-scale online education"."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from studylens.models.network import Network
-from studylens.models.styles.classifier import NetworkClassifier, TrainingData, type_codes
+from studylens.models.styles.classifier import NetworkClassifier, TrainingData
+from studylens.models.styles.examples import type_codes
 from studylens.models.styles.rbm import RBM
+
+_STEPS = 700
 
 
 class DBNClassifier(NetworkClassifier):
@@ -24,11 +28,12 @@ class DBNClassifier(NetworkClassifier):
         pretrain_steps: int = 600,
         pretrain_rate: float = 0.1,
         momentum: float = 0.9,
-        learning_rate: float = 0.02,
-        l2: float = 0.2,
+        learning_rate: float = 0.03,
+        l2: float = 0.01,
         epochs: int = 200,
         patience: int = 15,
-        pieces: int = 3,
+        pieces: int = 8,
+        mixed_rows: int = 8000,
         validation_share: float = 0.2,
         random_state: int | None = 0,
     ) -> None:
@@ -43,6 +48,7 @@ class DBNClassifier(NetworkClassifier):
         self.epochs = epochs
         self.patience = patience
         self.pieces = pieces
+        self.mixed_rows = mixed_rows
         self.validation_share = validation_share
         self.random_state = random_state
 
@@ -52,7 +58,8 @@ class DBNClassifier(NetworkClassifier):
     def _train(self, rows: TrainingData, seed: int) -> Network:
         known = ~np.isnan(rows.Y[rows.labelled])
         prior = (np.nansum(rows.Y, axis=0) + 1) / (known.sum(axis=0) + 2)
-        balance = np.where(rows.Y == 1, 1 / prior, 1 / (1 - prior))
+        balance = rows.Y / prior + (1 - rows.Y) / (1 - prior)
+        rows, balance = replace(rows, Y=rows.Y / prior / balance), np.nan_to_num(balance)
         self.validation_losses_: dict[int, float] = {}
         for width in self.widths:
             rng = np.random.default_rng(seed)
@@ -92,9 +99,7 @@ class DBNClassifier(NetworkClassifier):
             rng,
             learning_rate=self.learning_rate,
             l2=self.l2 / len(rows.fitting),
-            epochs=self.epochs,
-            batch_size=rows.batch_size,
             validation=held_out,
-            patience=self.patience,
-            strata=type_codes(fitting[1] == 1),
+            strata=type_codes(fitting[1] > 0.5),
+            **rows.schedule(self.epochs, self.patience, _STEPS),
         )

@@ -1,74 +1,76 @@
-"""The contest's winners, trained on all the examples."""
+"""The blend as it serves: what it has proved, how sure it is of a side, and how strong that preference tends to be."""
 
-from dataclasses import astuple, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import logit
-from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
-from studylens.models.styles.candidates import fitted
-from studylens.models.styles.contest import Choice, Predictions, choose, clearly_beats_majority
-from studylens.models.styles.examples import Examples
-from studylens.models.styles.names import BEST, RULES
+from studylens.models.names import MAX_SCORE
+from studylens.models.styles.blend import SHARES, Blend
+from studylens.models.styles.contest import calibrated, refutes_rules, shows_skill
+from studylens.models.styles.examples import Examples, Predictions
+from studylens.models.styles.names import BEST, STRENGTHS, SURE
 
-
-def winners(examples: Examples, predictions: Predictions) -> dict[str, Choice]:
-    """The targets that a trained model may serve, and which one.
-
-    The best of several can look good by luck, so the winners chosen inside the folds must clear the baseline too.
-    """
-    tested, found = examples.labelled, {}
-    for column, target in enumerate(tested.targets):
-        choice = choose(predictions, tested.Y, column)
-        tried = (choice.calibrated(predictions[choice.model][:, column]), predictions[BEST][:, column])
-        if choice.model != RULES and all(
-            clearly_beats_majority(p, tested.Y[:, column], tested.learners) for p in tried
-        ):
-            found[target] = choice
-    return found
+_SURE_ALONE, _SURE_WITH_RULES = 0.8, 0.6
+"""The chance that a questionnaire would agree, from which a side is named; less will do where the rules name it too."""
+_BEYOND_BASE = 0.5
+"""In log odds. That most people are visual is no evidence about this one."""
+_USUAL_SIZE = 5.0
 
 
 class Detector:
-    """Calibrated probabilities for the targets in `choices`, from untrained `models` by name."""
+    """Made from a contest's results, and untrained `models` by name. Arrays have a value for each of `targets`."""
 
-    def __init__(self, choices: dict[str, Choice], models: dict[str, Any]) -> None:
-        self.choices = {target: astuple(choice) for target, choice in choices.items()}
-        self.models = {choice.model: models[choice.model] for choice in choices.values()}
-        self.targets: tuple[str, ...] = ()
-        self.influence: dict[str, np.ndarray] = {}
-        """Per target, how far each feature moves the log odds: a straight-line summary of the model, for evidence."""
-
-    def source(self, target: str) -> str:
-        return self.choices[target][0]
+    def __init__(
+        self, models: dict[str, Any], tested: Examples, predictions: Predictions, sharpness: np.ndarray
+    ) -> None:
+        self.blend = Blend({name: model for name, model in models.items() if name in SHARES})
+        self.targets, self.sharpness = tested.targets, sharpness
+        self.serves, self.refutes_rules = shows_skill(predictions[BEST], tested), refutes_rules(predictions, tested)
+        sizes = np.full(tested.Y.shape, np.nan) if tested.sizes is None else tested.sizes
+        self.size_lines = np.array([*map(_size_line, predictions[BEST].T, tested.Y.T, sizes.T)])
+        self.influence = np.zeros(0)
+        """How far each input moves each target's log odds: a straight-line summary of the blend, for evidence."""
 
     def fit(self, examples: Examples) -> Self:
-        """The first call runs each model's search; later ones keep what it chose."""
-        searched, self.targets = bool(self.targets), examples.targets
-        for name, model in self.models.items():
-            rows = examples
-            if name not in ("dbn", "mlp"):  # only the networks learn one dimension from another
-                won = [target in self.choices and self.source(target) == name for target in self.targets]
-                rows = replace(examples, Y=np.where(won, examples.Y, np.nan))
-            self.models[name] = fitted(clone(model).set_params(**model.chosen_params()) if searched else model, rows)
-        X, Y = examples.labelled.X, examples.labelled.Y
-        for target, probabilities in self.predict(X).items():
-            self.influence[target] = _influence(X, Y[:, self.targets.index(target)], logit(probabilities))
+        self.blend.fit(examples)
+        tested = examples.labelled
+        log_odds = logit(self.predict(tested.X, tested.rules))
+        self.influence = np.array(
+            [_influence(tested.X, y, each) for y, each in zip(tested.Y.T, log_odds.T, strict=True)]
+        )
         return self
 
-    def predict(self, X: np.ndarray) -> dict[str, np.ndarray]:
+    def predict(self, X: np.ndarray, rules: np.ndarray | None) -> np.ndarray:
+        """The chance that a questionnaire would fall on each target's pole above 0."""
         if not len(X):
-            return {target: np.empty(0) for target in self.choices}
-        raw = {name: model.predict_proba(X) for name, model in self.models.items()}
-        return {
-            target: Choice(*choice).calibrated(raw[self.source(target)][:, self.targets.index(target)])
-            for target, choice in self.choices.items()
-        }
+            return np.empty((0, len(self.targets)))
+        return calibrated(self.blend.together(self.blend.each(X, rules)), self.sharpness)
+
+    def scores(self, chances: np.ndarray, by_rules: np.ndarray) -> np.ndarray:
+        """`by_rules` are the rules' scores. NaN is not enough evidence."""
+        side, sure = np.where(chances > 0.5, 1, -1), np.maximum(chances, 1 - chances)
+        moderate, strong = STRENGTHS["moderate"], STRENGTHS["strong"]
+        is_personal = side * (logit(chances) - self.blend.base_odds) >= _BEYOND_BASE
+        named = ((sure >= _SURE_ALONE) & is_personal) | ((sure >= _SURE_WITH_RULES) & (side * by_rules >= moderate))
+        size = self.size_lines[:, 0] + self.size_lines[:, 1] * logit(sure)
+        size = size.clip(0, np.where(sure >= SURE, MAX_SCORE, strong - 0.1))
+        balanced = np.abs(by_rules) < moderate
+        return np.select([named, balanced], [side * size, side * size * (sure - 0.5)], np.nan)
 
 
-def _influence(ranks: np.ndarray, y: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
-    ranks, known = np.nan_to_num(ranks - 0.5), ~np.isnan(y)
+def _size_line(chances: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
+    """How large the questionnaire's score is where the blend has the side right, by how sure the blend was."""
+    rows = ((chances > 0.5) == y) & ~np.isnan(sizes)
+    if rows.sum() < 10:
+        return _USUAL_SIZE, 0.0
+    line = Ridge(alpha=5).fit(np.abs(logit(chances[rows]))[:, None], sizes[rows])
+    return float(line.intercept_), float(line.coef_[0])
+
+
+def _influence(inputs: np.ndarray, y: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    ranks, known = np.nan_to_num(inputs - 0.5), ~np.isnan(y)
     # Shrinking shares the credit among features that go together, rather than setting them against each other.
     slopes = Ridge(alpha=0.03 * len(ranks)).fit(ranks, log_odds).coef_
     # A model also uses features only to offset others. Those would make no sense as a reason, so a feature

@@ -7,8 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from studylens.models.styles.classifier import type_codes
 from studylens.models.styles.names import MIN_LEARNERS, MIN_PER_POLE
+
+Predictions = dict[str, np.ndarray]
+"""By model, the probability of the positive pole for every labelled row and target."""
 
 
 @dataclass(frozen=True)
@@ -20,16 +22,21 @@ class Examples:
     """A whole number per row, the same for all rows of one learner."""
     targets: tuple[str, ...]
     rules: np.ndarray | None = None
-    """The rules' probabilities, shaped like Y, where the features are ones that the rules know."""
+    """The rules' best guesses in standard deviations, shaped like Y, where the examples come from logs."""
+    sizes: np.ndarray | None = None
+    """How far from 0 each questionnaire's score is, shaped like Y."""
 
     def take(self, rows: np.ndarray) -> Self:
-        rules = None if self.rules is None else self.rules[rows]
-        return replace(self, X=self.X[rows], Y=self.Y[rows], learners=self.learners[rows], rules=rules)
+        like_y = {name: values[rows] for name, values in self._shaped_like_y().items()}
+        return replace(self, X=self.X[rows], learners=self.learners[rows], **like_y)
 
     def only(self, targets: list[str]) -> Self:
         columns = [self.targets.index(target) for target in targets]
-        rules = None if self.rules is None else self.rules[:, columns]
-        return replace(self, Y=self.Y[:, columns], targets=tuple(targets), rules=rules)
+        like_y = {name: values[:, columns] for name, values in self._shaped_like_y().items()}
+        return replace(self, targets=tuple(targets), **like_y)
+
+    def _shaped_like_y(self) -> dict[str, Any]:
+        return {name: values for name in ("Y", "rules", "sizes") if (values := getattr(self, name)) is not None}
 
     @cached_property
     def has_label(self) -> np.ndarray:
@@ -63,6 +70,11 @@ class Examples:
         for fold in range(min(count, len(people))):
             tested = np.isin(self.learners, people[order[fold::count]])
             yield self.take(~tested), tested[self.has_label]
+
+
+def type_codes(bits: np.ndarray) -> np.ndarray:
+    """Each row's bits as a number, the first dimension highest: 00001 is 1."""
+    return bits.astype(int) @ (1 << np.arange(bits.shape[1])[::-1])
 
 
 def poles(scores: np.ndarray) -> np.ndarray:

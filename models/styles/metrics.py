@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaincinv, chdtrc
 
-from studylens.models.styles.contest import Predictions
-from studylens.models.styles.examples import Examples
+from studylens.models.styles.examples import Examples, Predictions
 from studylens.models.styles.names import ALL, QUESTIONNAIRE
 
 COLUMNS = ["model", "target", "metric", "value", "n"]

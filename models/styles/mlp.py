@@ -7,7 +7,8 @@ import numpy as np
 from studylens.models.network import Network
 from studylens.models.styles.classifier import NetworkClassifier, TrainingData
 
-LEARNING_RATES = (0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1)
+LEARNING_RATES = (0.01, 0.02, 0.05, 0.1)
+_STEPS = 500
 
 
 class MultiTargetMLP(NetworkClassifier):
@@ -17,10 +18,11 @@ class MultiTargetMLP(NetworkClassifier):
         self,
         hidden: tuple[int, ...] = (64, 32),
         learning_rates: tuple[float, ...] = LEARNING_RATES,
-        l2: float = 1.0,
+        l2: float = 0.1,
         epochs: int = 200,
         patience: int = 10,
-        pieces: int = 3,
+        pieces: int = 8,
+        mixed_rows: int = 8000,
         validation_share: float = 0.2,
         random_state: int | None = 0,
     ) -> None:
@@ -30,6 +32,7 @@ class MultiTargetMLP(NetworkClassifier):
         self.epochs = epochs
         self.patience = patience
         self.pieces = pieces
+        self.mixed_rows = mixed_rows
         self.validation_share = validation_share
         self.random_state = random_state
 
@@ -47,10 +50,8 @@ class MultiTargetMLP(NetworkClassifier):
                 rng,
                 learning_rate=rate,
                 l2=self.l2 / len(rows.fitting),
-                epochs=self.epochs,
-                batch_size=rows.batch_size,
                 validation=held_out,
-                patience=self.patience,
+                **rows.schedule(self.epochs, self.patience, _STEPS),
             )
             self.validation_losses_[rate] = min(curve)
         self.learning_rate_ = min(self.learning_rates, key=self.validation_losses_.__getitem__)

@@ -1,27 +1,31 @@
 """The keys that the styles step writes, and what their values mean."""
 
+from studylens.models.names import DIMENSIONS
+
 CORRECTION, QUESTIONNAIRE, RULES, NO_SOURCE = "correction", "questionnaire", "rules", "none"
+BLEND = "blend"
+"""A `source` is one of the four above, or this."""
 TRAINED = ("dbn", "mlp", "logistic", "bayes", "trees")
-"""A `source` is one of the four above, or one of these."""
 MAJORITY, BEST = "majority", "best"
-"""In evaluations only: always guessing the commoner pole, and the contest's winner as chosen inside each fold."""
+"""In evaluations only: always guessing the commoner pole, and the blend."""
 
 NO_PRETRAINING = "nopretraining"
 """In `evaluate styles` only: the DBN started from random weights."""
 ALL = "all"
 """The target of figures that span the dimensions: `mean_accuracy` and `type_accuracy`."""
 
-EVIDENCE_LEVELS = {"low": 0.25, "medium": 0.5, "high": 0.75}
-"""The `confidence` of a score from the rules. A trained model's is the calibrated probability of the pole shown."""
+SURE = 0.95
+"""How sure the rules must be of a side to name it, and any model to call a preference strong."""
 STRENGTHS = {"balanced": 0, "moderate": 4, "strong": 8}
 """The size of score from which each strength begins."""
 DRIFT = 4
 """A change of this much between two scores of one source is worth pointing out."""
 
 MIN_EVENTS = 20
-MIN_LEARNERS = 40
+MIN_WEEKS = 3
+MIN_LEARNERS = 20
 """Learners with both a questionnaire and enough events, before a dimension is trained (`of`: questionnaires)."""
-MIN_PER_POLE = 8
+MIN_PER_POLE = 3
 """Of those, the fewest on the rarer pole (`of`: rarerpole)."""
 MIN_GROUP = 5
 """The smallest group of similar learners, and the smallest class in which behaviour gives a score."""
@@ -66,6 +70,9 @@ STAYS = (*SEPARATE_STAYS, "homework_stay", "video_stay", *(f"ques_{kind}" for ki
 """As evidence, `value` and `typical` are shares of the learner's measured time."""
 AS_MEASURED = ("homework_lead_seconds", "selfass_twice_wrong", *(f"ques_{kind}_correct" for kind in QUESTION_KINDS))
 FEATURES = (*COUNTS, *STAYS, *AS_MEASURED)
+LEANS = tuple(f"{dimension}_lean" for dimension in DIMENSIONS)
+INPUTS = (*FEATURES, *LEANS)
+"""What trained models see: each feature's rank in the class, and the rules' best guesses."""
 
 
 def strength(score: float) -> str:

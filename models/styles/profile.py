@@ -1,17 +1,19 @@
 """One profile per learner and course, from the best evidence there is."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from studylens.models.names import DIMENSIONS, MAX_SCORE
-from studylens.models.styles import rules
+from studylens.models.names import DIMENSIONS, POLES
 from studylens.models.styles.behaviour import Behaviour
-from studylens.models.styles.detector import Detector
 from studylens.models.styles.groups import similar_learners
 from studylens.models.styles.names import (
+    BLEND,
     CORRECTION,
     COUNTS,
     FEATURES,
@@ -19,15 +21,37 @@ from studylens.models.styles.names import (
     QUESTIONNAIRE,
     RULES,
     STAYS,
+    STRENGTHS,
 )
+from studylens.models.styles.rules import Habits
+
+if TYPE_CHECKING:
+    from studylens.models.styles.detector import Detector
 
 EVIDENCE_SHOWN = 3
-_UNITS = ["events" if name in COUNTS else "time" if name in STAYS else "own" for name in FEATURES]
+_KEYS = (*FEATURES, *(f"choices_{pole}" for poles in POLES.values() for pole in poles))
+_UNITS = [
+    "events" if key in COUNTS else "time" if key in STAYS else "own" if key in FEATURES else "choices" for key in _KEYS
+]
 
 
-def modelled(behaviour: Behaviour) -> np.ndarray:
-    """The rows and dimensions that a trained model learns from and speaks on. Elsewhere it would only guess."""
-    return rules.hint_counts(behaviour.ranks) >= rules.MIN_HINTS
+@dataclass(frozen=True)
+class Seen:
+    """What the logs show of some enrolments. Everything has a row for each of `features`."""
+
+    features: pd.DataFrame
+    habits: Habits
+    has_choice: np.ndarray
+    """For each dimension: whether their course offers a choice."""
+
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        return Behaviour.of(self.features)
+
+    @property
+    def inputs(self) -> np.ndarray:
+        """For each of `behaviour.rows`, in the order of `INPUTS`."""
+        return np.hstack([self.behaviour.ranks, self.habits.lean[self.behaviour.rows].round(4)])
 
 
 def answered(answers: pd.DataFrame, source: str, learners: pd.Series) -> np.ndarray:
@@ -37,21 +61,19 @@ def answered(answers: pd.DataFrame, source: str, learners: pd.Series) -> np.ndar
 
 
 def profiles(
-    features: pd.DataFrame,
-    behaviour: Behaviour,
+    seen: Seen,
     answers: pd.DataFrame,
-    detector: Detector | None = None,
+    detector: "Detector | None" = None,
     *,
     private: Collection[str] = (),
     seed: int = 0,
 ) -> pd.DataFrame:
     """Five rows for each active student. Features in `private` may count, but are never given as evidence."""
-    shape = (len(features), len(DIMENSIONS))
-    score, confidence = np.full(shape, np.nan), np.full(shape, np.nan)
-    source, tops = np.full(shape, NO_SOURCE, dtype=object), np.full((*shape, EVIDENCE_SHOWN), -1)
-    at, seen = behaviour.rows, np.zeros(len(features), int)
-    score[at], confidence[at], source[at], tops[at] = _detected(behaviour, detector, private)
-    seen[at] = np.arange(len(at))
+    features, found = seen.features, _Detected(seen)
+    if detector:
+        found.revise(detector, private)
+    score, confidence = found.score.round(1) + 0.0, np.where(np.isnan(found.score), np.nan, found.confidence.round(2))
+    source = np.where(np.isnan(score), NO_SOURCE, found.source)
     columns = {"detectedscore": score, "detectedconfidence": confidence, "detectedsource": source}
     for own in (QUESTIONNAIRE, CORRECTION):
         theirs = answered(answers, own, features["learner"])
@@ -69,58 +91,62 @@ def profiles(
     return rows.assign(
         dimension=pd.array(DIMENSIONS, "str")[np.tile(np.arange(len(DIMENSIONS)), len(active))],
         **{name: cells[active].ravel() for name, cells in columns.items()},
-        evidence=_evidence(seen[each], tops[active].reshape(-1, EVIDENCE_SHOWN), behaviour),
+        evidence=found.evidence(active),
         cluster=cluster[each],
     )
 
 
-def _detected(behaviour: Behaviour, detector: Detector | None, private: Collection[str]) -> tuple[np.ndarray, ...]:
-    """Score, confidence, source and the columns of the evidence, from behaviour alone."""
-    score, confidence = rules.rule_scores(behaviour.ranks), rules.evidence_levels(behaviour)
-    source, tops = np.full(score.shape, RULES, dtype=object), np.empty((*score.shape, EVIDENCE_SHOWN), int)
-    predicted, usable = detector.predict(behaviour.ranks) if detector else {}, modelled(behaviour)
-    unusual = np.nan_to_num(behaviour.ranks - 0.5)
-    # Among many ties a value can rank low and yet equal the median, which would explain nothing.
-    unusual *= (unusual * (behaviour.values - behaviour.typical) > 0) & ~np.isin(FEATURES, list(private))
-    hinting = unusual * np.abs(rules.terciles(behaviour.ranks))
-    for column, dimension in enumerate(DIMENSIONS):
-        pulls = hinting * rules.DIRECTIONS[:, column]
-        if detector and dimension in predicted:
-            rows = usable[:, column]
-            p = predicted[dimension][rows]
-            score[rows, column], confidence[rows, column] = MAX_SCORE * (2 * p - 1), np.maximum(p, 1 - p).clip(max=0.99)
-            source[rows, column], pulls[rows] = (
-                detector.source(dimension),
-                unusual[rows] * detector.influence[dimension],
-            )
-        balanced = score[:, column] == 0  # then the pulls both ways are the reason
-        support = pulls * np.nan_to_num(np.sign(score[:, [column]]))
-        support[balanced] = np.abs(pulls[balanced])
-        tops[:, column] = _strongest(support)
-    unknown = np.isnan(score)
-    confidence[unknown], source[unknown] = np.nan, NO_SOURCE
-    return score.round(1) + 0.0, confidence.round(2), source, tops
+class _Detected:
+    """From behaviour alone, by enrolment and dimension. At first it is what the rules say."""
 
+    def __init__(self, seen: Seen) -> None:
+        self._seen, habits = seen, seen.habits
+        self.score, self.confidence = habits.score.copy(), habits.confidence.copy()
+        self.source = np.full(self.score.shape, RULES, dtype=object)
+        shape = (*self.score.shape, EVIDENCE_SHOWN)
+        self._keys, self._values, self._typical = np.full(shape, -1), np.zeros(shape), np.zeros(shape)
+        above = habits.share > habits.typical
+        self._keys[..., 0] = len(FEATURES) + 2 * np.arange(len(DIMENSIONS)) + above
+        self._values[..., 0], self._typical[..., 0] = (
+            np.where(above, x, 1 - x) for x in (habits.share, habits.typical)
+        )
+        self._shares_lean = np.sign(habits.share - habits.typical)
 
-def _strongest(support: np.ndarray) -> np.ndarray:
-    """For each row, the columns of the behaviours that most support its score; -1 where there are no more."""
-    rows, tops = np.arange(len(support)), []
-    for _ in range(EVIDENCE_SHOWN):
-        top = support.argmax(axis=1)
-        tops.append(np.where(support[rows, top] > 0, top, -1))
-        support[rows, top] = 0
-    return np.column_stack(tops)
+    def revise(self, detector: "Detector", private: Collection[str]) -> None:
+        columns = np.array([DIMENSIONS.index(target) for target in detector.targets])
+        self.score[:, columns[detector.refutes_rules]] = np.nan
+        if not detector.serves.any():
+            return
+        seen, behaviour, at = self._seen, self._seen.behaviour, self._seen.behaviour.rows
+        chances = detector.predict(seen.inputs, seen.habits.lean[at][:, columns])
+        scores = detector.scores(chances, self.score[at][:, columns])
+        unusual = np.nan_to_num(behaviour.ranks - 0.5)
+        # Among many ties a value can rank low and yet equal the median, which would explain nothing.
+        unusual *= (unusual * (behaviour.values - behaviour.typical) > 0) & ~np.isin(FEATURES, list(private))
+        for target in np.flatnonzero(detector.serves):
+            own = np.flatnonzero(seen.has_choice[at, columns[target]])
+            cells, chance = (at[own], columns[target]), chances[own, target]
+            self.score[cells], self.source[cells] = scores[own, target], BLEND
+            self.confidence[cells] = np.maximum(chance, 1 - chance).clip(max=0.99)
+            side = np.where(np.abs(scores[own, target]) >= STRENGTHS["moderate"], np.sign(chance - 0.5), 0)
+            support = unusual[own] * detector.influence[target, : len(FEATURES)] * side[:, None]
+            tops = np.argsort(-support, axis=1)[:, : EVIDENCE_SHOWN - 1]
+            self._keys[(*cells, slice(1, None))] = np.where(np.take_along_axis(support, tops, 1) > 0, tops, -1)
+            self._values[(*cells, slice(1, None))] = behaviour.values[own[:, None], tops]
+            self._typical[(*cells, slice(1, None))] = behaviour.typical[own[:, None], tops]
 
-
-def _evidence(rows: np.ndarray, tops: np.ndarray, behaviour: Behaviour) -> pd.api.extensions.ExtensionArray:
-    """Lists of dicts, held by Arrow since a site has millions."""
-    shown = (tops >= 0).sum(axis=1)
-    at = rows.repeat(shown), tops[tops >= 0]
-    fields = {
-        "key": pa.DictionaryArray.from_arrays(at[1], FEATURES),
-        "value": behaviour.values[at].round(6),
-        "typical": behaviour.typical[at].round(6),
-        "unit": pa.array(_UNITS).dictionary_encode().take(at[1]),
-    }
-    reasons = pa.StructArray.from_arrays(list(fields.values()), list(fields))
-    return pd.arrays.ArrowExtensionArray(pa.ListArray.from_arrays(np.r_[0, shown.cumsum()], reasons))
+    def evidence(self, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+        """Lists of dicts, held by Arrow since a site has millions."""
+        shown = (self._keys >= 0) & ~np.isnan(self._values) & ~np.isnan(self.score)[..., None]
+        # A leaning can rest on other things, such as other courses. Shares that point the other way are no reason.
+        shown[..., 0] &= self._shares_lean * self.score > -STRENGTHS["moderate"]
+        shown = shown[rows]
+        keys = self._keys[rows][shown]
+        fields = {
+            "key": pa.DictionaryArray.from_arrays(keys, _KEYS),
+            "value": self._values[rows][shown].round(4),
+            "typical": self._typical[rows][shown].round(4),
+            "unit": pa.array(_UNITS).dictionary_encode().take(keys),
+        }
+        reasons = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+        return pd.arrays.ArrowExtensionArray(pa.ListArray.from_arrays(np.r_[0, shown.sum(axis=2).cumsum()], reasons))

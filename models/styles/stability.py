@@ -12,9 +12,12 @@ from studylens.models.styles.names import ALL, NO_PRETRAINING
 
 
 def twins(seed: int) -> dict[str, DBNClassifier]:
+    """Neither learns from a forest, which would hide what pre-training does."""
     return {
-        "dbn": DBNClassifier(widths=(32,), random_state=seed),
-        NO_PRETRAINING: DBNClassifier(widths=(32,), pretrain_steps=0, random_state=seed),
+        "dbn": DBNClassifier(widths=(32,), mixed_rows=0, pieces=3, l2=0.2, random_state=seed),
+        NO_PRETRAINING: DBNClassifier(
+            widths=(32,), mixed_rows=0, pieces=3, l2=0.2, pretrain_steps=0, random_state=seed
+        ),
     }
 
 
@@ -29,7 +32,7 @@ def spread_over_seeds(
         for name, model in twins(seed + repeat).items():
             probabilities = np.empty_like(tested.Y)
             for training, test in examples.folds(folds, seed):
-                probabilities[test] = fitted(model, training).predict_proba(tested.X[test])
+                probabilities[test] = fitted({name: model}, training)[name].predict_proba(tested.X[test])
             accuracies[name].append(mean_accuracy(tested.Y, probabilities))
     for name, found in accuracies.items():
         yield name, ALL, "seeds_mean", float(np.mean(found)), len(tested.X)

@@ -1,4 +1,6 @@
 import io
+from pathlib import Path
+from zipfile import ZipFile
 
 import lxml.html
 import numpy as np
@@ -59,9 +61,7 @@ def test_a_simulated_site_is_profiled_and_evaluated(tmp_path, monkeypatch):
     assert "The 32 types" in (tmp_path / "out/r.html").read_text()
 
 
-def test_a_small_class_with_one_feature_and_one_label_is_tested_one_learner_at_a_time(tmp_path, monkeypatch):
-    plain = {"bayes": candidates.candidates(TINY, 0)["bayes"]}
-    monkeypatch.setattr("studylens.models.styles.contest.candidates", lambda *_: plain)
+def test_a_small_class_with_one_feature_and_one_label_is_tested_one_learner_at_a_time():
     pd.DataFrame({"clicks": range(20), "input": ["Visual"] * 10 + ["verbal"] * 10}).to_csv("t.csv", index=False)
     assert "Leave-one-out" in studylens("evaluate", "styles", "t.csv", "--seeds", 2).out
 
@@ -79,11 +79,19 @@ def test_column_order_a_units_row_and_a_total_change_nothing(tmp_path):
     assert (saved.X.tolist(), saved.Y.tolist()) == (clean.X.tolist(), clean.Y.tolist())
 
 
-def test_the_rules_enter_where_the_table_has_our_names(tmp_path):
-    text = "events,video_plays,forum_visit,Input\n50,9,1,visual\n50,5,5,verbal\n50,1,9,verbal\n" + "50,5,5,\n" * 2
-    examples = table(tmp_path, text).examples.labelled
-    assert (examples.targets, examples.Y[:, 0].tolist()) == (("input",), [0, 1, 1])
-    assert examples.rules[:, 0].tolist() == [0, 0.5, 1]
+def test_on_oulad_the_rules_find_lasting_habits_and_invent_none(test_data, tmp_path):
+    with ZipFile(test_data / "oulad.zip") as archive:
+        for name in (name for name in archive.namelist() if name.endswith(".csv")):
+            rows = pd.read_csv(archive.open(name))
+            rows = (
+                rows.query("code_module == 'EEE' and code_presentation == '2014B'") if "code_module" in rows else rows
+            )
+            rows.to_csv(Path(name).name, index=False)
+    studylens("run", *tmp_path.glob("*.csv"), "--workspace", "w", "--no-train")
+    checks = evaluate("--workspace", "w")["rules", "all"]
+    assert checks["shuffled_leanings"] < min(0.02, checks["leanings"] / 20)
+    assert checks["split_week_agreement"] > 0.85 and checks["any_leaning"] > 0.3
+    assert set(export("styles", "w").query("dimension == 'input'")["finding"]) == {"no_choice"}
 
 
 @pytest.mark.parametrize(

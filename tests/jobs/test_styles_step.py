@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from studylens.jobs.pipeline.steps.styles import training
+from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
 from studylens.jobs.pipeline.steps.styles.step import Styles
 from studylens.jobs.pipeline.steps.styles.training_set import gather
 from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.styles.candidates import candidates
-from studylens.models.styles.contest import Choice
+from studylens.models.styles.contest import run_contest
 from studylens.models.styles.detector import Detector
 from studylens.models.styles.names import FEATURES, TRAINED
 from support.steps import results_of
@@ -20,18 +20,18 @@ from support.style_sites import TINY, StyleSite, noisy_examples, shorten_pretrai
 @pytest.fixture(scope="module", autouse=True)
 def small_searches():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "QUICK", TINY)
+        patch.setattr("studylens.models.styles.candidates.QUICK", TINY)
         shorten_pretraining(patch)
         yield
 
 
 def night(site, **settings):
     run = site.run(**settings)
-    return results_of(Styles, run), " ".join(run.notes)
+    return results_of(Styles, run, course=run.extracts.frame("course")), " ".join(run.notes)
 
 
 def sources(frames):
-    return set(frames["style"].query("dimension == 'input'")["detectedsource"])
+    return set(frames["style"].query("dimension == 'input'")["detectedsource"]) - {"none"}
 
 
 @pytest.fixture(scope="module")
@@ -49,19 +49,20 @@ def site(first_night, tmp_path):
 
 def labelled(site, **settings):
     run = site.run(**settings)
-    return gather(run, run.answers(), keep=True).examples.labelled
+    return gather(run, SiteHabits(run.extracts), run.answers(), keep=True).examples.labelled
 
 
-def test_the_winner_is_published_and_the_rest_say_what_they_lack(first_night):
+def test_both_networks_serve_and_the_rest_say_what_they_lack(first_night):
     site, frames, notes = first_night
     rows = frames["style"].query("dimension == 'input'").set_index("learner")
-    assert (rows["detectedscore"] > 0).eq(site.verbal).mean() > 0.9
-    used = frames["model"].query("status == 'used'").set_index("target")["model"]
-    assert sources(frames) == {used["input"]} <= set(TRAINED)
-    assert used["social"] == "rules"
+    assert (rows["detectedscore"] * (site.verbal - 0.5) > 0).mean() > 0.85 and sources(frames) == {"blend"}
+    used = frames["model"].query("status == 'used'").set_index(["target", "model"])["details"].sort_index()
+    assert all(used["input", net]["share"] >= 0.15 and used["input", net]["accuracy"] > 0.8 for net in ("dbn", "mlp"))
+    assert used["social"].index.tolist() == ["rules"]
+    assert frames["course"]["nochoice"].tolist() == [{"social": {"why": "nothing", "pole": "social"}}, {}]
     lack = frames["model"].query("target == 'social' and model == 'dbn'").iloc[0]
-    assert (lack["status"], lack["details"]) == ("toolittledata", {"have": 0, "need": 40, "of": "questionnaires"})
-    assert "need 40 students" in notes
+    assert (lack["status"], lack["details"]) == ("toolittledata", {"have": 0, "need": 20, "of": "questionnaires"})
+    assert "need 20 students" in notes
     compared = frames["evaluation"].query("metric == 'accuracy'")
     assert set(compared["model"]) == {*TRAINED, "rules", "majority", "best"}
     assert frames["styleday"].query("dimension == 'input'")["score"].tolist() == rows["score"].tolist()
@@ -76,10 +77,22 @@ def test_unchanged_data_is_not_trained_on_again(site, first_night):
         pd.testing.assert_frame_equal(rows, first_night[1][name])
 
 
-def test_a_small_change_retrains_only_the_winner(site):
-    site.answers = site.answers[5:]
-    assert "winners were retrained" in night(site)[1]
-    assert ModelFiles(site.workspace.models_dir).load("styles").rows == 115
+def test_a_small_change_retrains_both_networks_without_a_contest(site):
+    before, site.answers = ModelFiles(site.workspace.models_dir).load("styles"), site.answers[5:]
+    assert "the models were retrained" in night(site)[1]
+    after = ModelFiles(site.workspace.models_dir).load("styles")
+    assert after.rows == 115
+    for name in ("dbn", "mlp"):
+        assert not np.allclose(*(saved.model.blend.models[name].network_.parameters for saved in (before, after)))
+
+
+def test_rules_that_the_questionnaires_refute_say_nothing(site):
+    site.habits = {"input_estimate": np.resize([-1.0, 1.0], 120), "input_variance": 0.01, "input_spread": 1.0}
+    site.answers["input"] = np.resize([5, 5, -5, -5], 120)
+    frames, notes = night(site)
+    assert not sources(frames) and "no better than guessing" in notes
+    site.answers = site.answers[:0]
+    assert sources(night(site)[0]) == {"rules"}
 
 
 def test_twice_the_behaviour_brings_a_new_contest(site):
@@ -90,7 +103,7 @@ def test_twice_the_behaviour_brings_a_new_contest(site):
 def test_shuffled_answers_take_the_model_down(site):
     site.answers["input"] = np.random.default_rng(0).permutation(site.answers["input"])
     frames, notes = night(site)
-    assert sources(frames) == {"rules"}
+    assert not sources(frames)
     assert set(frames["model"].query("target == 'input' and model != 'rules'")["status"]) == {"noskill"}
     assert "no trained model clearly beats guessing" in notes
 
@@ -106,7 +119,7 @@ def test_with_training_off_the_saved_model_serves_unless_it_has_seen_the_future(
     site.answers = site.answers[:0]
     assert sources(night(site, train=False)[0]) == sources(first_night[1])
     site.now -= 1
-    assert sources(night(site, train=False, as_of=date(1970, 1, 1))[0]) == {"rules"}
+    assert not sources(night(site, train=False, as_of=date(1970, 1, 1))[0])
 
 
 def test_messages_are_no_evidence_where_they_may_be_private(site):
@@ -116,14 +129,13 @@ def test_messages_are_no_evidence_where_they_may_be_private(site):
     assert keys() - keys(private_messages=True) == {"messages_sent"}
 
 
-@pytest.mark.parametrize("name", TRAINED)
-def test_every_kind_of_winner_can_be_saved_and_retrained(tmp_path, name):
+def test_the_blend_can_be_saved_and_retrained(tmp_path):
     examples = noisy_examples(60)
-    detector = Detector({"b": Choice(name)}, candidates(TINY, 0)).fit(examples)
+    detector = Detector(candidates(TINY, 0), examples, *run_contest(examples, TINY, 0)).fit(examples)
     ModelFiles(tmp_path).save("m", Saved(detector, [], 60))
-    loaded = ModelFiles(tmp_path).load("m").model
-    assert loaded.predict(examples.X)["b"].tolist() == detector.predict(examples.X)["b"].tolist()
-    assert loaded.fit(examples).predict(examples.X)["b"].tolist() == detector.predict(examples.X)["b"].tolist()
+    loaded, expected = ModelFiles(tmp_path).load("m").model, detector.predict(examples.X, None).tolist()
+    assert loaded.predict(examples.X, None).tolist() == expected
+    assert loaded.fit(examples).predict(examples.X, None).tolist() == expected
 
 
 def test_a_reset_course_still_trains_and_its_repeaters_share_a_fold(site):

@@ -7,9 +7,10 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from studylens.ingest.questionnaire import ITEMS
-from studylens.models.styles.contest import choose, clearly_beats_majority, run_contest
-from studylens.models.styles.detector import winners
+from studylens.models.styles.contest import refutes_rules, run_contest, shows_skill
+from studylens.models.styles.examples import Examples
 from studylens.models.styles.metrics import binary_metrics, calibration_error, cronbach_alpha, questionnaire_rows
+from studylens.models.styles.names import TRAINED
 from support.style_sites import TINY, noisy_examples, shorten_pretraining
 
 
@@ -34,20 +35,15 @@ def test_a_learners_own_labels_never_reach_their_predictions(monkeypatch):
     examples = noisy_examples(60)
     tested = np.arange(60) < 20
     flipped = replace(examples, Y=np.where(tested[:, None], 1 - examples.Y, examples.Y))
-    usual = type(examples).folds
-
-    def folds(rows, count, seed):
-        return [(rows.take(~tested), tested)] if len(rows.X) == 60 else usual(rows, count, seed)
-
-    monkeypatch.setattr(type(examples), "folds", folds)
-    before, after = run_contest(examples, TINY, 0), run_contest(flipped, TINY, 0)
-    assert all((before[model][tested] == after[model][tested]).all() for model in before if model != "majority")
+    monkeypatch.setattr(Examples, "folds", lambda rows, *_: [(rows.take(~test), test) for test in (tested, ~tested)])
+    before, after = run_contest(examples, TINY, 0)[0], run_contest(flipped, TINY, 0)[0]
+    assert all((before[model][tested] == after[model][tested]).all() for model in TRAINED)
 
 
 def test_real_skill_is_published_and_calibrated():
     examples = noisy_examples(400)
-    predictions = run_contest(examples, TINY, 0)
-    assert set(winners(examples, predictions)) == {"a", "b"}
+    predictions, _ = run_contest(examples, TINY, 0)
+    assert shows_skill(predictions["best"], examples).all()
     assert calibration_error(examples.Y.ravel(), predictions["best"].ravel()) < 0.05
 
 
@@ -56,27 +52,34 @@ def test_shuffled_labels_publish_nothing_even_when_learners_repeat():
     for seed in range(20):
         examples = noisy_examples(60, seed, courses=3)
         shuffled = replace(examples, Y=np.random.default_rng(seed).permutation(examples.Y[::3]).repeat(3, axis=0))
-        published += bool(winners(shuffled, run_contest(shuffled, TINY, seed)))
+        published += shows_skill(run_contest(shuffled, TINY, seed)[0]["best"], shuffled).any()
     assert published <= 1
 
 
-def test_no_model_is_published_where_the_rules_do_better():
-    examples = noisy_examples(200)
-    examples = replace(examples, rules=np.column_stack([0.05 + 0.9 * examples.Y[:, 0], np.full(200, 0.5)]))
-    assert set(winners(examples, run_contest(examples, TINY, 0))) == {"b"}
+@pytest.mark.parametrize(("learners", "refuted"), [(10, [False, False]), (400, [False, True])])
+def test_rules_that_only_guess_are_refuted_once_there_are_learners_enough(learners, refuted):
+    examples = noisy_examples(learners)
+    examples = replace(examples, rules=examples.X[:, [0, 5]])
+    assert refutes_rules({"rules": examples.rules}, examples).tolist() == refuted
 
 
-def test_a_model_that_is_always_wrong_is_not_turned_round():
+def test_few_questionnaires_start_from_the_rules():
+    examples = noisy_examples(30, signal=5)
+    examples = replace(examples, X=examples.X[:, 2:], rules=examples.X[:, :2] - [0, 0.2])
+    assert shows_skill(run_contest(examples, TINY, 0)[0]["best"], examples).any()
+
+
+def test_a_model_that_is_always_wrong_shows_no_skill():
     Y = np.resize([0.0, 1.0], (40, 1))
-    assert choose({"trees": 1 - Y}, Y, 0).calibrated(np.array([0.0, 1.0])).tolist() == [0.5, 0.5]
+    assert not shows_skill(1 - Y, Examples(None, Y, np.arange(40), ("a",)))
 
 
 def test_repeating_a_learner_adds_no_evidence():
     y = np.resize([0.0, 1.0], 20)
     p = np.where(np.arange(20) < 14, y, 1 - y)
     y, p = y.repeat(10), p.repeat(10)
-    assert clearly_beats_majority(p, y, np.arange(200))
-    assert not clearly_beats_majority(p, y, np.arange(20).repeat(10))
+    for learners, is_shown in ((np.arange(200), True), (np.arange(20).repeat(10), False)):
+        assert shows_skill(0.3 + 0.4 * p[:, None], Examples(None, y[:, None], learners, ("a",))) == is_shown
     assert binary_metrics(y, p, np.arange(20).repeat(10))["accuracy_low"] == pytest.approx(0.4572, abs=1e-4)
 
 

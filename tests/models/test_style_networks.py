@@ -13,7 +13,15 @@ from studylens.models.styles.rbm import RBM
 from studylens.models.styles.scaling import RangeScaler
 from support.style_sites import noisy_examples
 
-SMALL = [DBNClassifier(widths=(16,), pretrain_steps=30), MultiTargetMLP(hidden=(16, 8), learning_rates=(0.01, 0.05))]
+SMALL = [
+    DBNClassifier(widths=(16,), pretrain_steps=30, mixed_rows=400),
+    MultiTargetMLP(hidden=(16, 8), learning_rates=(0.01, 0.05), mixed_rows=400),
+]
+
+
+@pytest.fixture(autouse=True)
+def small_teacher(monkeypatch):
+    monkeypatch.setattr("studylens.models.styles.classifier._TEACHERS_TREES", 10)
 
 
 @pytest.mark.parametrize("model", SMALL, ids=["dbn", "mlp"])
@@ -65,7 +73,7 @@ def test_unlabelled_rows_are_pretrained_on_and_the_whole_stack_is_fine_tuned(mon
     examples.Y[60:] = np.nan
     train = RBM.train
     monkeypatch.setattr(RBM, "train", lambda rbm, V, **how: (machines.append((rbm, len(V))), train(rbm, V, **how)))
-    model = DBNClassifier(widths=(8,), pretrain_steps=50).fit(examples.X, examples.Y)
+    model = DBNClassifier(widths=(8,), pretrain_steps=50, mixed_rows=0).fit(examples.X, examples.Y)
     assert [rows for _, rows in machines] == [200, 200]
     for (rbm, _), (weights, _) in zip(machines, model.network_.layers(), strict=False):
         assert not np.allclose(weights, rbm.weights, atol=0.01)
@@ -84,12 +92,12 @@ def test_validation_holds_out_whole_learners(monkeypatch):
 
     def train(network, data, rng, *, validation, learning_rate, **_):
         sides.append([set(X[:, 0]) for X in (data[0], validation[0])])
-        return [abs(learning_rate - 0.07)]
+        return [abs(learning_rate - 0.05)]
 
     monkeypatch.setattr(Network, "train", train)
     who = np.arange(20).repeat(3)
-    model = MultiTargetMLP(pieces=1).fit(who[:, None], who % 2, groups=who)
-    assert (len(sides), model.learning_rate_) == (10, 0.07)
+    model = MultiTargetMLP(pieces=1, mixed_rows=0).fit(who[:, None], who % 2, groups=who)
+    assert (len(sides), model.learning_rate_) == (4, 0.05)
     assert [len(sides[0][0]), len(sides[0][1]), sides[0][0] & sides[0][1]] == [16, 4, set()]
 
 

@@ -18,12 +18,8 @@ from studylens.ingest.tables import Action, Shows
 class _Evidence:
     """What the features are measured from. Each part is worked out only if some course needs it."""
 
-    def __init__(self, courses: Courses) -> None:
-        self.courses, self.usage = courses, Usage(courses)
-
-    @cached_property
-    def routes(self) -> Routes:
-        return Routes(self.usage)
+    def __init__(self, routes: Routes) -> None:
+        self.routes, self.usage, self.courses = routes, routes.usage, routes.usage.courses
 
     @cached_property
     def forums(self) -> Forums:
@@ -226,9 +222,9 @@ FEATURES: tuple[Feature, ...] = (
 FEATURE_NAMES = tuple(feature.name for feature in FEATURES)
 
 
-def behaviour_features(courses: Courses) -> pd.DataFrame:
+def behaviour_features(courses: Courses, routes: Routes | None = None) -> pd.DataFrame:
     """One row for each of `courses.students`, and one column for each feature. NaN is unknown."""
-    evidence, columns = _Evidence(courses), {}
+    evidence, columns = _Evidence(routes or Routes(Usage(courses))), {}
     # A finished course in which nobody ever clicked is one whose log has been pruned, or was never kept.
     has_log = ((courses.event_counts["known"] > 0) | ~courses.terms["finished"]).to_numpy()
     for feature in FEATURES:

@@ -10,9 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from studylens.jobs.evaluate.report import new_figure, plain
-from studylens.models.styles.classifier import type_codes
-from studylens.models.styles.contest import Predictions
-from studylens.models.styles.examples import Examples
+from studylens.models.styles.examples import Examples, Predictions, type_codes
 from studylens.models.styles.groups import GROUP_COUNTS, k_means
 from studylens.models.styles.names import BEST, MAJORITY
 from studylens.models.styles.scaling import RangeScaler

@@ -6,8 +6,8 @@ import pandas as pd
 from studylens.jobs.evaluate.report import Report
 from studylens.jobs.evaluate.styles import figures
 from studylens.jobs.evaluate.styles.sources import Source
-from studylens.models.styles.contest import Predictions
-from studylens.models.styles.examples import Examples
+from studylens.models.styles.checks import CHECKS
+from studylens.models.styles.examples import Examples, Predictions
 from studylens.models.styles.names import BEST, MAJORITY
 
 METRICS = {
@@ -30,7 +30,7 @@ METRICS = {
     "calibration_error": "Calibration error",
 }
 MODELS = {
-    BEST: "The contest's winner, chosen inside each fold",
+    BEST: "The blend",
     "dbn": "Deep belief network",
     "mlp": "Multi-target MLP",
     "logistic": "Logistic regression",
@@ -59,10 +59,24 @@ def metrics_of(cells: pd.DataFrame, model: str) -> pd.DataFrame:
     return _grid(cells[(cells["model"] == model) & cells["metric"].isin(METRICS)], "metric", "target", METRICS)
 
 
+def checks_report(source: Source, rows: pd.DataFrame, summary: list[str]) -> Report:
+    report, cells = Report(f"Learning styles: {source.name}"), worded(rows)
+    for line in summary:
+        report.text(line)
+    if source.checks:
+        report.heading("Do the rules find real habits?")
+        caption = (
+            "Shuffling deals each day's clicks out again at random, so hardly any leaning should be left."
+            " A habit that is real also shows on the same side in odd weeks and in even weeks."
+        )
+        report.table(_grid(cells[cells["metric"].isin(CHECKS)], "metric", "target", CHECKS), caption, index=True)
+    return report
+
+
 def styles_report(
     source: Source, tested: Examples, predictions: Predictions, rows: pd.DataFrame, summary: list[str], seed: int
 ) -> Report:
-    report, cells = Report(f"Learning styles: {source.name}"), worded(rows)
+    report, cells = checks_report(source, rows, summary), worded(rows)
 
     def table(metrics: dict[str, str], down: str, across: str, caption: str) -> None:
         if len(chosen := cells[cells["metric"].isin(metrics)]):
@@ -71,15 +85,13 @@ def styles_report(
             )
             report.table(grid.rename(columns=metrics if across == "metric" else {}), caption, index=True)
 
-    for line in summary:
-        report.text(line)
     report.heading("The contest")
     table({"accuracy": ""}, "model", "target", "Accuracy on learners that the model has not seen, with 95% intervals.")
     overall = {"mean_accuracy": "Mean accuracy", "type_accuracy": "Every dimension right"}
     table(overall, "model", "metric", "Across the dimensions.")
     report.figure(figures.roc_curves(tested, predictions), "ROC curves. The dotted line is guessing.")
     report.figure(
-        figures.calibration(tested, predictions[BEST]), "The winner's confidence is honest on the dotted line."
+        figures.calibration(tested, predictions[BEST]), "The blend's confidence is honest on the dotted line."
     )
 
     report.heading("The labels")
@@ -93,7 +105,12 @@ def styles_report(
 
     report.heading("Does pre-training help?")
     spread = {"seeds_mean": "Mean accuracy", "seeds_sd": "Standard deviation over seeds"}
-    table(spread, "model", "metric", "The same network of 32 and 16 units, on the same folds, from several seeds.")
+    table(
+        spread,
+        "model",
+        "metric",
+        "The same network of 32 and 16 units, taught by the labels alone, from several seeds.",
+    )
 
     for model in (name for name in MODELS if name in predictions):
         report.heading(MODELS[model])

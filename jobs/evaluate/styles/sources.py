@@ -8,20 +8,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.courses import Courses
 from studylens.ingest.errors import InputError
+from studylens.ingest.features.styles.navigation import Routes
+from studylens.ingest.features.styles.usage import Usage
 from studylens.ingest.files.plain_table import read_table
 from studylens.ingest.questionnaire import ITEMS
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.steps.styles.extract import choices_in
+from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
 from studylens.jobs.pipeline.steps.styles.training_set import gather
+from studylens.jobs.pipeline.steps.suggest.objects import object_records
+from studylens.jobs.pipeline.workers import parts_of
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, POLES
-from studylens.models.styles.behaviour import Behaviour
+from studylens.models.styles.checks import check_rows, check_scores
 from studylens.models.styles.examples import Examples, poles
 from studylens.models.styles.metrics import Row, questionnaire_rows
-from studylens.models.styles.names import FEATURES
-from studylens.models.styles.rules import hint_counts, rule_probabilities
+from studylens.models.styles.names import INPUTS
 from studylens.plugin.results.database import Results
 
 _LEARNER_NAMES = ("learner", "learner_id", "student", "student_id", "studentid", "user", "user_id", "userid")
@@ -37,6 +43,8 @@ class Source:
     poles: dict[str, tuple[str, str]]
     """What each target's 0 and 1 stand for."""
     reliability: list[Row]
+    checks: list[Row]
+    """Of the rules, which only logs can give."""
 
 
 @contextmanager
@@ -55,10 +63,18 @@ def last_run(settings: Settings, progress: Callable[[str], None] = lambda _: Non
 def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Source:
     with last_run(settings, progress) as run:
         answers = run.answers()
-        training_set = gather(run, answers, keep=False)
-    return Source(
-        str(settings.workspace), training_set.examples, list(FEATURES), POLES, list(questionnaire_rows(answers, ITEMS))
-    )
+        examples = gather(run, SiteHabits(run.extracts), answers, keep=False).examples
+        progress("Checking the rules against shuffled clicks")
+        parts = parts_of(run.store, run.extracts.courses)
+        scores = pd.concat(_check_scores(run, part) for part in parts)
+    reliability = list(questionnaire_rows(answers, ITEMS))
+    return Source(str(settings.workspace), examples, list(INPUTS), POLES, reliability, list(check_rows(scores)))
+
+
+def _check_scores(run: Run, part: list[str]) -> pd.DataFrame:
+    courses = Courses.from_store(run.store, part, run.as_of, run.settings.visit_gap * 60)
+    choices = choices_in(Routes(Usage(courses)), object_records(courses))
+    return check_scores(choices.by_day(), choices.dealt_again(run.settings.seed)).rename(dict(enumerate(part)), level=0)
 
 
 def from_table(path: Path, labels: list[str], learner: str | None, ignored: list[str]) -> Source:
@@ -87,9 +103,8 @@ def from_table(path: Path, labels: list[str], learner: str | None, ignored: list
     learners = np.where(learners < 0, learners.max() + 1 + np.arange(len(table)), learners)
     Y, sides = zip(*(_labels(path, table[name]) for name in targets), strict=True)
     names = tuple(name.lower() if _key(name) in DIMENSIONS else name for name in targets)
-    rules = _rules(table.rename(columns={name: key for key, name in by_key.items()})[list(by_key)], names)
-    examples = Examples(table[features].to_numpy(dtype=float), np.column_stack(Y), learners, names, rules)
-    return Source(path.name, examples, features, dict(zip(names, sides, strict=True)), [])
+    examples = Examples(table[features].to_numpy(dtype=float), np.column_stack(Y), learners, names)
+    return Source(path.name, examples, features, dict(zip(names, sides, strict=True)), [], [])
 
 
 def _key(name: str) -> str:
@@ -122,15 +137,3 @@ def _labels(path: Path, column: pd.Series) -> tuple[np.ndarray, tuple[str, str]]
         )
     low, high = (value if isinstance(value, str) else f"{value:g}" for value in values)
     return column.map({values[0]: 0.0, values[1]: 1.0}).to_numpy(dtype=float), (low, high)
-
-
-def _rules(table: pd.DataFrame, targets: tuple[str, ...]) -> np.ndarray | None:
-    """The rules take part where the table has our own names for its features and labels, and `events`."""
-    numbers = table.select_dtypes("number")
-    if "events" not in numbers or not set(targets) <= set(DIMENSIONS):
-        return None
-    behaviour = Behaviour.of(numbers.assign(course=table.get("course", 0)))
-    ranks = np.full((len(table), len(FEATURES)), np.nan)
-    ranks[behaviour.rows] = behaviour.ranks
-    columns = [DIMENSIONS.index(target) for target in targets]
-    return rule_probabilities(ranks)[:, columns] if hint_counts(ranks).any() else None

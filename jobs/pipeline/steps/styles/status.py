@@ -9,7 +9,7 @@ import pandas as pd
 
 from studylens.jobs.workspace.saved_models import Saved
 from studylens.models.names import DIMENSIONS
-from studylens.models.styles.names import MAJORITY, RULES, TRAINED
+from studylens.models.styles.names import BEST, BLEND, MAJORITY, RULES, TRAINED
 
 _LACKS = {
     "questionnaires": "students with a questionnaire and enough logged behaviour",
@@ -20,7 +20,7 @@ _LACKS = {
 def model_rows(saved: Saved | None, shortages: dict[str, dict[str, Any]]) -> pd.DataFrame:
     rows: list[tuple[str, str, str, dict[str, Any], int | None]] = []
     for dimension in DIMENSIONS:
-        if saved and dimension in saved.details["skilled"]:
+        if saved and dimension in saved.model.targets:
             rows += [(dimension, *row, saved.trained) for row in _contested(saved, dimension)]
             continue
         rows.append((dimension, RULES, "used", {}, None))
@@ -45,27 +45,39 @@ def _contested(saved: Saved, dimension: str) -> Iterator[tuple[str, str, dict[st
         for model, target, metric, value, n in json.loads(saved.scores)
         if target == dimension
     }
-    used = saved.model.source(dimension) if dimension in saved.model.choices else RULES
-    skilled, (majority, rows) = saved.details["skilled"][dimension], scores[MAJORITY, "accuracy"]
-    for model in (*TRAINED, RULES):
-        details = {metric: round(scores[model, metric][0], 3) for metric in ("accuracy", "auc")}
+    detector, column = saved.model, saved.model.targets.index(dimension)
+    shares = detector.blend.shares if detector.serves[column] else {}
+    majority, rows = scores[MAJORITY, "accuracy"]
+    for model in (BLEND, *TRAINED, RULES):
+        details = {
+            metric: round(scores[BEST if model == BLEND else model, metric][0], 3) for metric in ("accuracy", "auc")
+        }
         details |= {"majority": round(majority, 3), "learners": saved.details["learners"][dimension], "rows": rows}
-        # Without a winner, a model that passed the test alone did not pass it as the best of several.
-        beaten = model in skilled and (used != RULES or RULES in skilled)
-        yield model, "used" if model == used else "beaten" if beaten else "noskill", details
+        if model in shares:
+            yield model, "used", details | {"share": round(shares[model], 2)}
+        elif (model == BLEND and shares) or (model == RULES and not detector.refutes_rules[column]):
+            yield model, "used", details
+        else:
+            # Where the blend has not passed the test, one of several models that passed it alone may have been lucky.
+            yield model, "beaten" if shares and saved.details["skilled"][model][column] else "noskill", details
 
 
 def _verdict(rows: pd.DataFrame) -> str:
-    used = rows.index[rows["status"] == "used"][0]
-    details = rows.loc[used, "details"]
+    details, used = rows["details"], rows["status"] == "used"
     if (rows["status"] == "toolittledata").any():
-        lack = rows.loc[TRAINED[0], "details"]
+        lack = details[TRAINED[0]]
         return f"rules; the DBN, MLP and other models need {lack['need']} {_LACKS[lack['of']]}, and have {lack['have']}"
-    if not details:
+    if BLEND not in used:
         return "rules"
-    verdict = (
-        f"{used}, {details['accuracy']:.0%} right on unseen students against {details['majority']:.0%} by guessing"
-    )
-    if used == RULES and not (rows["status"] == "beaten").any():
+    if not used.any():
+        return "nothing is said from behaviour, since the questionnaires show that it does no better than guessing"
+    name = BLEND if used[BLEND] else RULES
+    verdict = "{name}, {accuracy:.0%} right on unseen students against {majority:.0%} by guessing"
+    verdict = verdict.format(name=name, **details[name])
+    if name == RULES:
         return f"{verdict}; no trained model clearly beats guessing yet, and more questionnaires may change that"
-    return verdict
+    networks = (
+        f"{net.upper()} {details[net]['share']:.0%} of it, {details[net]['accuracy']:.0%} right"
+        for net in ("dbn", "mlp")
+    )
+    return f"{verdict} ({'; '.join(networks)})"

@@ -1,6 +1,7 @@
 """The styles step: train what can be trained, and give every student a profile."""
 
 import json
+from typing import Any
 
 import pandas as pd
 
@@ -8,11 +9,11 @@ from studylens.ingest.questionnaire import ITEMS
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.pipeline.steps import Frames
+from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
 from studylens.jobs.pipeline.steps.styles.status import model_rows, notes
 from studylens.jobs.pipeline.steps.styles.training import current_model
 from studylens.jobs.pipeline.steps.styles.training_set import gather
 from studylens.models.names import DIMENSIONS
-from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.metrics import COLUMNS, questionnaire_rows
 from studylens.models.styles.names import MESSAGES, NO_SOURCE
 from studylens.models.styles.profile import profiles
@@ -21,16 +22,16 @@ from studylens.models.styles.profile import profiles
 class Styles:
     def __init__(self, run: Run) -> None:
         self._run, self._answers = run, run.answers()
-        training_set = gather(run, self._answers, keep=True)
+        self._habits = SiteHabits(run.extracts)
+        training_set = gather(run, self._habits, self._answers, keep=True)
         self._saved, self._action = current_model(run, training_set)
         self._shortages = training_set.examples.shortages()
         self._enrolments = self._profiled = 0
 
     def for_courses(self, part: Extracts, earlier: Frames) -> Frames:
-        features, settings = part.frame("features"), self._run.settings
+        settings = self._run.settings
         style = profiles(
-            features,
-            Behaviour.of(features),
+            self._habits.seen(part),
             self._answers,
             self._saved.model if self._saved else None,
             private=MESSAGES if settings.private_messages else (),
@@ -43,7 +44,11 @@ class Styles:
         history = style[["course", "learner", "dimension", "source"]].assign(
             day=self._run.day, score=style["score"].round() + 0.0
         )
-        return {"style": style, "styleday": history}
+        lacking: dict[str, dict[str, Any]] = {course: {} for course in part.courses}
+        for row in part.arrow("no_choice").to_pylist():
+            lacking[row["course"]][row["dimension"]] = {"why": row["why"], "pole": row["pole"]}
+        course = earlier["course"].assign(nochoice=list(lacking.values()))
+        return {"course": course, "style": style, "styleday": history}
 
     def for_site(self) -> Frames:
         scores = [*(json.loads(self._saved.scores) if self._saved else []), *questionnaire_rows(self._answers, ITEMS)]

@@ -1,4 +1,4 @@
-"""Deciding how much training a night needs: none, the winners again, or the whole contest."""
+"""Deciding how much training a night needs: none, the blend again, or the whole contest."""
 
 import json
 import time
@@ -9,12 +9,9 @@ import numpy as np
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.steps.styles.training_set import TrainingSet
 from studylens.jobs.workspace.saved_models import ModelFiles, Saved
-from studylens.models.styles.candidates import FULL, QUICK, candidates
-from studylens.models.styles.contest import clearly_beats_majority, run_contest
-from studylens.models.styles.detector import Detector, winners
 from studylens.models.styles.examples import Examples
 from studylens.models.styles.metrics import contest_rows
-from studylens.models.styles.names import FEATURES, RULES, TRAINED
+from studylens.models.styles.names import INPUTS, RULES, TRAINED
 
 NAME = "styles"
 LABELS_CHANGED = 0.2
@@ -26,7 +23,7 @@ EVENTS_GROWN = 2
 def current_model(run: Run, training_set: TrainingSet) -> tuple[Saved | None, str]:
     """The model to use tonight, if there is one, and what was done to get it."""
     model_files, settings = ModelFiles(run.workspace.models_dir), run.settings
-    saved = model_files.load(NAME, list(FEATURES))
+    saved = model_files.load(NAME, list(INPUTS))
     if saved and settings.as_of is not None and saved.details["as_of"] > run.as_of:
         saved = None  # it has seen the future
     if not settings.train:
@@ -44,13 +41,11 @@ def current_model(run: Run, training_set: TrainingSet) -> tuple[Saved | None, st
         saved, action = _hold_contest(run, training_set, examples), "all models were compared"
     elif saved.details["digest"] == training_set.digest:
         return saved, "the labelled data is unchanged, so nothing was retrained"
-    elif not saved.model.choices:
-        return saved, "the labelled data has changed too little to compare the models again"
     else:
         run.progress("Retraining the style models")
         saved.model.fit(examples)
         saved.rows, saved.trained = int(examples.has_label.sum()), int(time.time())
-        action = "the last contest's winners were retrained"
+        action = "the models were retrained"
     saved.details |= {"digest": training_set.digest, "as_of": run.as_of}
     model_files.save(NAME, saved)
     return saved, action
@@ -62,25 +57,23 @@ def _needs_contest(run: Run, last: dict[str, Any], training_set: TrainingSet, ex
     return (
         changed >= LABELS_CHANGED * sum(tags.values())
         or training_set.events >= EVENTS_GROWN * last["events"]
-        or tuple(last["skilled"]) != examples.targets
+        or tuple(last["learners"]) != examples.targets
         or last["seed"] != run.settings.seed
         or (last["quick"] and not run.settings.quick)
     )
 
 
 def _hold_contest(run: Run, training_set: TrainingSet, examples: Examples) -> Saved:
+    # These load scikit-learn, which a site without questionnaires can do without.
+    from studylens.models.styles.candidates import FULL, QUICK, candidates
+    from studylens.models.styles.contest import run_contest, shows_skill
+    from studylens.models.styles.detector import Detector
+
     effort, seed, tested = QUICK if run.settings.quick else FULL, run.settings.seed, examples.labelled
-    predictions = run_contest(examples, effort, seed, run.progress)
-    run.progress("Training the winning style models")
-    detector = Detector(winners(examples, predictions), candidates(effort, seed)).fit(examples)
-    skilled = {
-        target: [
-            model
-            for model in (*TRAINED, RULES)
-            if clearly_beats_majority(predictions[model][:, column], tested.Y[:, column], tested.learners)
-        ]
-        for column, target in enumerate(tested.targets)
-    }
+    predictions, sharpness = run_contest(examples, effort, seed, run.progress)
+    run.progress("Training the style models")
+    detector = Detector(candidates(effort, seed), tested, predictions, sharpness).fit(examples)
+    skilled = {model: shows_skill(predictions[model], tested).tolist() for model in (*TRAINED, RULES)}
     # Scores and tags are saved as JSON, since skops is slow to read thousands of small objects.
     scores = json.dumps(list(contest_rows(examples, predictions)))
     details = {
@@ -91,4 +84,4 @@ def _hold_contest(run: Run, training_set: TrainingSet, examples: Examples) -> Sa
         "seed": seed,
         "quick": run.settings.quick,
     }
-    return Saved(detector, list(FEATURES), len(tested.X), scores, details)
+    return Saved(detector, list(INPUTS), len(tested.X), scores, details)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from studylens.jobs.pipeline.context import Run
+from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
 from studylens.jobs.workspace.style_archive import TERM_KEY, carry_over, replaced
 from studylens.models.names import DIMENSIONS
-from studylens.models.styles.behaviour import Behaviour
 from studylens.models.styles.examples import Examples, poles
-from studylens.models.styles.names import FEATURES, QUESTIONNAIRE
-from studylens.models.styles.profile import answered, modelled
-from studylens.models.styles.rules import rule_probabilities
+from studylens.models.styles.names import INPUTS, LEANS, QUESTIONNAIRE
+from studylens.models.styles.profile import Seen, answered
 
+_SIZES = [f"{dimension}_size" for dimension in DIMENSIONS]
 BUCKETS = 16
 MOST_UNLABELLED = 40_000
 """A larger site pre-trains on a sample of about this many enrolments, beside all its labelled ones."""
@@ -32,27 +32,27 @@ class TrainingSet:
     """Of the labelled rows."""
 
 
-def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
+def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
     """Only questionnaires are labels: a correction answers what the panel showed, so it is no independent test."""
     courses, chance = run.extracts.frame("course"), np.random.default_rng(run.settings.seed)
     share = MOST_UNLABELLED / max(courses["students"].sum(), 1)
-    parts = [_rows(part.frame("features"), answers, share, chance) for part in run.extracts.parts]
+    parts = [_rows(habits.seen(part), answers, share, chance) for part in run.extracts.parts]
     rows, events = (pd.concat(pieces) for pieces in zip(*parts, strict=True))
     totals = _course_totals(courses, events)
     about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
     rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
 
-    archived = carry_over(run, rows[rows["tag"].notna()].drop(columns="learner"), totals, keep=keep)
+    archived = carry_over(run, rows[rows["tag"].notna()].drop(columns=["learner", *_SIZES]), totals, keep=keep)
     rows = pd.concat([rows[~replaced(rows, archived)], archived], ignore_index=True)
-    # A archived row may be that of anyone with its tag, so all of them count as one learner and share a fold.
+    # An archived row may be that of anyone with its tag, so all of them count as one learner and share a fold.
     shared = rows["tag"].isin(archived["tag"])
     learners = pd.factorize(("learner " + rows["learner"].astype("str")).where(~shared, rows["tag"]))[0]
-    X, Y = rows[list(FEATURES)].to_numpy(dtype=float), rows[list(DIMENSIONS)].to_numpy(dtype=float)
+    X, Y, leans, sizes = (rows[list(names)].to_numpy(dtype=float) for names in (INPUTS, DIMENSIONS, LEANS, _SIZES))
 
     labelled = rows[rows["tag"].notna()]
-    hashes = pd.util.hash_pandas_object(labelled[["tag", *DIMENSIONS, *FEATURES]].fillna(-1), index=False)
+    hashes = pd.util.hash_pandas_object(labelled[["tag", *DIMENSIONS, *INPUTS]].fillna(-1), index=False)
     return TrainingSet(
-        Examples(X, Y, learners, DIMENSIONS, rule_probabilities(X)),
+        Examples(X, Y, learners, DIMENSIONS, leans, sizes),
         labelled["tag"].value_counts().to_dict(),
         float(labelled.drop_duplicates(TERM_KEY)["course_events"].sum()),
         hashlib.sha256(np.sort(hashes.to_numpy()).tobytes()).hexdigest(),
@@ -60,16 +60,17 @@ def gather(run: Run, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
 
 
 def _rows(
-    features: pd.DataFrame, answers: pd.DataFrame, share: float, chance: np.random.Generator
+    seen: Seen, answers: pd.DataFrame, share: float, chance: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The labelled rows and a `share` of the others; and each course's events."""
-    behaviour = Behaviour.of(features)
-    who, usable = features[["course", "learner"]].iloc[behaviour.rows].reset_index(drop=True), modelled(behaviour)
+    features, at = seen.features, seen.behaviour.rows
+    who, usable = features[["course", "learner"]].iloc[at].reset_index(drop=True), seen.has_choice[at]
     scores = answered(answers, QUESTIONNAIRE, who["learner"])
     labels = pd.DataFrame(np.where(usable, poles(scores), np.nan), columns=list(DIMENSIONS))
+    sizes = pd.DataFrame(np.abs(scores), columns=_SIZES)
     has_label = labels.notna().any(axis=1)
     tags = pd.Series(_tags(who["learner"][has_label], scores[has_label]), labels.index[has_label], "str")
-    rows = pd.concat([who.assign(tag=tags), labels, pd.DataFrame(behaviour.ranks, columns=list(FEATURES))], axis=1)
+    rows = pd.concat([who.assign(tag=tags), labels, sizes, pd.DataFrame(seen.inputs, columns=list(INPUTS))], axis=1)
     chosen = has_label | (usable.any(axis=1) & (chance.random(len(rows)) < share))
     return rows[chosen], features.groupby("course")["events"].sum()
 

@@ -10,8 +10,8 @@ from studylens.jobs.pipeline.steps.suggest.objects import object_fits
 from studylens.models.names import MATERIAL_POLES
 
 
-def describe_study(courses: Courses) -> dict[str, pd.DataFrame]:
-    fits, progress = object_fits(courses), Progress(courses)
+def describe_study(courses: Courses, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    fits, progress = object_fits(courses, records), Progress(courses)
     fits["asksmore"] = progress.objects["asks_more"]
     if not progress.is_studying.any() or progress.grid.empty:
         return {"object_fit": fits}

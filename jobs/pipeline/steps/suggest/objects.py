@@ -16,8 +16,8 @@ from studylens.models.materials.record import ELEMENTS, Record
 from studylens.models.names import MATERIAL_POLES
 
 
-def object_fits(courses: Courses) -> pd.DataFrame:
-    """A row for each of `courses.objects`, with `fitsource`, `lom` (as JSON) and its memberships."""
+def object_records(courses: Courses) -> pd.DataFrame:
+    """For each of `courses.objects`: its `record`, the poles that the teacher has `chosen`, and the `source`."""
     objects = courses.objects
     stated = {
         (row["course"], row["object"]): record
@@ -35,6 +35,13 @@ def object_fits(courses: Courses) -> pd.DataFrame:
         found.append(record if own is None else with_stated(record, own))
         chosen.append(row["chosen_poles"])
         sources.append(TEACHER if chosen[-1] is not None else DERIVED if own is None else LOM)
+    return pd.DataFrame({"record": found, "chosen": chosen, "source": sources}, dtype=object)
+
+
+def object_fits(courses: Courses, described: pd.DataFrame) -> pd.DataFrame:
+    """From `object_records`: a row for each object, with `fitsource`, `lom` (as JSON) and its memberships."""
+    objects = courses.objects
+    found, chosen, sources = (described[name].tolist() for name in ("record", "chosen", "source"))
     fits = np.empty((len(objects), len(MATERIAL_POLES)))
     for rows in objects.groupby("course").indices.values():  # a course's objects are clustered among themselves
         fits[rows] = memberships([found[row] for row in rows], [chosen[row] for row in rows])
