@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from studylens.ingest.course.breaks import TeachingDays
 from studylens.ingest.course.days import day_starts, local_days
 from studylens.ingest.course.records import Records
-from studylens.ingest.frames import lookup
+from studylens.ingest.frames import cross_sum, lookup
 
 EARLY_DAYS = 30
 """Activity counts from this long before the start. Anything older belongs to an earlier use of the course."""
@@ -36,6 +37,14 @@ class Calendar:
 
     def start_of(self, course: pd.Series, day: pd.Series | int) -> np.ndarray:
         return day_starts(self.courses.info["timezone"], course, lookup(self._first, course) + day)
+
+    @cached_property
+    def teaching_days(self) -> TeachingDays:
+        courses, in_term = self.courses, (self.event_days >= 0) & (self.event_days <= self.today.max())
+        shape = max(int(self.today.max()), 0) + 1, len(courses.students)
+        came = cross_sum(self.event_days[in_term], courses.events["student"].to_numpy()[in_term], shape) > 0
+        day, student = np.nonzero(came)
+        return TeachingDays(cross_sum(day, lookup(courses.students["course"], student), (shape[0], len(courses.info))))
 
     def snapshots(self, days: pd.DataFrame) -> pd.DataFrame:
         """A row for each student on each of these days (`course` and `day`), as things stood at its end.

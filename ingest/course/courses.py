@@ -12,6 +12,9 @@ from studylens.ingest.course.outcomes import Outcomes
 from studylens.ingest.course.records import Records
 from studylens.ingest.course.work import Work
 from studylens.ingest.frames import lookup
+from studylens.ingest.tables import DAY
+
+_A_WEEK = 7 * DAY
 
 
 class Courses(Records):
@@ -47,6 +50,21 @@ class Courses(Records):
         is_over = lookup(self.terms["finished"], now["course"])
         now["time"] = np.where(is_over, lookup(self.info["as_of"], now["course"]), now["time"])
         return self.work.at(now, term_is_over=is_over, everything=True)
+
+    @cached_property
+    def whole_log(self) -> pd.Series:
+        """For each course: whether its log goes back to the start of its term, or has been cut."""
+        info, start, facts = self.info, self.terms["start"], self.work.facts
+        first = self.events.groupby("course")["time"].first().reindex(info.index)
+        handed_in = facts["handed_in"].where(facts["handed_in"] > lookup(start, facts["course"]))
+        is_cut = handed_in.groupby(facts["course"]).quantile(0.1).reindex(info.index) < first - DAY
+        # A class that came at once when the log begins was there before. Files do not say when theirs does.
+        is_cut |= (
+            (first < info["log_from"] + _A_WEEK)
+            & ~(info["start"] >= info["log_from"] - _A_WEEK)
+            & (info["since"] < info["log_from"])
+        )
+        return ~(is_cut | ((info["source"] != "moodle") & (first > start + 2 * _A_WEEK)))
 
     @cached_property
     def listed(self) -> pd.Series:

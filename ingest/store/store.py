@@ -54,6 +54,10 @@ class Store:
         return self._manifest["state"]
 
     @property
+    def first_event(self) -> int | None:
+        return min((first for first, _ in self._manifest["times"].values()), default=None)
+
+    @property
     def last_event(self) -> int | None:
         return max((last for _, last in self._manifest["times"].values()), default=None)
 

@@ -11,10 +11,11 @@ from studylens.jobs.evaluate.output import Format, FormatOption, ReportOption, p
 
 _PAPER = ["accuracy", "auc", *(f"{m}_{side}" for side in ("pass", "fail") for m in ("precision", "recall", "f1"))]
 _TABLES = (
-    ("auc_within_class", ["auc", "auc_within_class", "caught_in_top_fifth", "ece", "brier"]),
+    ("auc_within_class", ["auc", "auc_within_class", "worst_course_gain", "caught_in_top_fifth"]),
+    ("mean_probability", ["mean_probability", "failed_share", "ece", "brier"]),
     ("f1_fail", _PAPER),
     ("coverage", ["coverage", "width", "mae"]),
-    ("group_auc", ["failed", "predicted", "false_positive_rate", "false_negative_rate", "group_auc"]),
+    ("false_positive_rate", ["failed", "predicted", "false_positive_rate", "false_negative_rate", "group_auc"]),
 )
 """Each printed table: a metric that only its models have, and its columns."""
 
@@ -35,6 +36,9 @@ def command(
     pass_mark: Annotated[float | None, Option(help="Lowest passing grade. Default: half the scale")] = None,
     ignore: Annotated[str, Option(metavar="COL,...", help="Columns of a plain table to leave out")] = "",
     year: Annotated[int | None, Option(help="Year in which a log without years begins")] = None,
+    groups: Annotated[
+        Path | None, Option(metavar="FILE", help="Learners' groups, to compare error rates; they are never inputs")
+    ] = None,
     refit_starter: Annotated[
         Path | None, Option(metavar="FILE", help="Only fit the starter ranking, and write its weights here")
     ] = None,
@@ -61,7 +65,7 @@ def command(
         year=year,
         timezone=timezone,
     )
-    request = Request(paths or [], _split(train), _split(test), day or [], _split([ignore]), refit_starter)
+    request = Request(paths or [], _split(train), _split(test), day or [], _split([ignore]), refit_starter, groups)
     with shown_progress() as progress, threadpool_limits(1):
         findings = evaluate(request, settings, progress)
     rows = findings.rows

@@ -18,6 +18,7 @@ from studylens.jobs.export.names import TABLES
 from studylens.jobs.pipeline.workers import parts_of
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
+from studylens.models.styles.names import STRENGTHS
 from studylens.plugin.pages.reasons import risk_reason, suggestion_reason
 from studylens.plugin.results.database import Results
 
@@ -89,7 +90,15 @@ class Exports:
         bits = ["".join(row) for row in np.where(scores > 0, "1", "0")]
         types = pd.Series(bits, index=scores.index, name="type", dtype="str").where(scores.notna().all(axis=1))
         rows = rows.join(types, on=["course", "learner"])
-        yield rows[["course", "learner", "dimension", "score", "confidence", "source", "type"]]
+        heads = self.results.rows("course", only=["course", "nochoice"])
+        lacking = [(head["course"], dimension) for head in heads for dimension in head["nochoice"] or ()]
+        findings = {
+            "leaning": rows["score"].abs() >= STRENGTHS["moderate"],
+            "balanced": rows["score"].notna(),
+            "no_choice": pd.MultiIndex.from_frame(rows[["course", "dimension"]]).isin(lacking),
+        }
+        rows["finding"] = pd.array(np.select(list(findings.values()), list(findings), "no_evidence"), "str")
+        yield rows[["course", "learner", "dimension", "score", "confidence", "source", "type", "finding"]]
 
     def risk(self) -> Chunks:
         rows = self.results.frame("risk").rename(columns={"gradelow": "grade_low", "gradehigh": "grade_high"})

@@ -38,13 +38,12 @@ def check_site(db: Database, settings: Settings) -> None:
 def check_replica(replica: Database, primary: Database) -> None:
     """A replica that has stopped, or a staging copy, would make every student seem absent."""
     log = primary[LOG].c
-    newest = select(log.id, log.timecreated).order_by(log.id.desc()).limit(1)
-    copied = tuple((replica.rows(newest) or [(0, 0)])[0])
-    original = tuple((primary.rows(newest.where(log.id <= copied[0])) or [(0, 0)])[0])
-    if site_of(replica) != site_of(primary) or copied != original:
+    copied, written = (db.value(select(func.max(log.id))) or 0 for db in (replica, primary))
+    last_shared = select(log.timecreated).where(log.id == min(copied, written))
+    if site_of(replica) != site_of(primary) or replica.value(last_shared) != primary.value(last_shared):
         raise InputError("setting replica: it is not a copy of the database that `moodle` names")
-    waiting = select(func.max(log.timecreated + 0)).where(log.id > copied[0])
-    first_waiting = select(log.timecreated).where(log.id > copied[0]).order_by(log.id).limit(1)
+    waiting = select(func.max(log.timecreated + 0)).where(log.id > copied)
+    first_waiting = select(log.timecreated).where(log.id > copied).order_by(log.id).limit(1)
     if (last := primary.value(waiting)) and last - primary.value(first_waiting) > _LONGEST_LAG_HOURS * 3600:
         raise InputError(
             f"setting replica: it is over {_LONGEST_LAG_HOURS} hours behind; restart replication, or remove the setting"

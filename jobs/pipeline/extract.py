@@ -12,12 +12,13 @@ from studylens.ingest.course.work import MISSING
 from studylens.ingest.features.attendance import attendance
 from studylens.ingest.features.audiences import audiences
 from studylens.ingest.features.risk.snapshots import describe_terms
-from studylens.ingest.features.styles.catalogue import behaviour_features
 from studylens.ingest.features.work_list import work_list
 from studylens.ingest.frames import among, lookup
 from studylens.ingest.store.bundle import Bundle
 from studylens.jobs.pipeline.extracts import as_tables
+from studylens.jobs.pipeline.steps.styles.extract import describe_styles
 from studylens.jobs.pipeline.steps.suggest.extract import describe_study
+from studylens.jobs.pipeline.steps.suggest.objects import object_records
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,16 @@ def describe(bundles: Sequence[Bundle], as_of: int, visit_gap: int) -> Descripti
 
 
 def describe_courses(courses: Courses) -> dict[str, pa.Table]:
-    frames = {"course": heads(courses), "object": _objects(courses), "work": work_list(courses), **_learners(courses)}
     of_students, of_objects = audiences(courses)
-    frames["learner"] = frames["learner"].join(of_students.rename("audience"))
-    frames["object"] = frames["object"].join(of_objects.rename("audiences"))
-    return as_tables(courses, frames | describe_terms(courses) | describe_study(courses))
+    frames = {
+        "course": heads(courses),
+        "object": _objects(courses).join(of_objects.rename("audiences")),
+        "work": work_list(courses),
+        "learner": _learners(courses).join(of_students.rename("audience")),
+    }
+    records = object_records(courses)
+    frames |= describe_styles(courses, records) | describe_terms(courses) | describe_study(courses, records)
+    return as_tables(courses, frames)
 
 
 def heads(courses: Courses) -> pd.DataFrame:
@@ -62,6 +68,7 @@ def heads(courses: Courses) -> pd.DataFrame:
         passpercent=(100 * results["pass_share"]).round(5),
         passsource=results["pass_source"],
         awaited=results["awaited"],
+        whole_log=courses.whole_log,
         students=size,
         active=courses.per_course(students[students["active"]]),
         events_used=by_active,
@@ -97,7 +104,7 @@ def _objects(courses: Courses) -> pd.DataFrame:
     )
 
 
-def _learners(courses: Courses) -> dict[str, pd.DataFrame]:
+def _learners(courses: Courses) -> pd.DataFrame:
     students, came = courses.students, attendance(courses)
     learner = (
         students[["course", "learner", "name", "groups"]]
@@ -110,8 +117,4 @@ def _learners(courses: Courses) -> dict[str, pd.DataFrame]:
         active=students["active"],
         awaited=courses.outcomes.awaited,
     )
-    features = pd.concat(
-        [students[["course", "learner"]].assign(active=courses.listed), behaviour_features(courses), came["events"]],
-        axis=1,
-    )
-    return {"learner": learner[courses.listed], "features": features}
+    return learner[courses.listed]

@@ -73,6 +73,7 @@ MIGRATIONS: tuple[Callable[[Path], None], ...] = (
     _extend_results,
     _hide_courses_that_take_no_part,
     _mark_replayed_history,
+    _extend_results,
 )
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1

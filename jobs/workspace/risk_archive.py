@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -60,9 +60,9 @@ class Entry:
 def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
     """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
-    frames = [rows.assign(term=entry.name, family=entry.family) for entry, rows in ordered]
+    frames = [rows.assign(course=entry.course, term=entry.name, family=entry.family) for entry, rows in ordered]
     rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    return rows.reindex(columns=["term", "family", "seat", *VALUES])
+    return rows.reindex(columns=["course", "term", "family", "seat", *VALUES])
 
 
 class Archive:
@@ -103,8 +103,8 @@ class Archive:
             self._path(entry).unlink(missing_ok=True)
             self.entries.remove(entry)
 
-    def read(self, entries: Collection[Entry]) -> pd.DataFrame:
-        """Of a large site's terms, only some days each: training would use no more, and they would fill the memory."""
+    def read(self, entries: Collection[Entry], wanted: Sequence[int] = ()) -> pd.DataFrame:
+        """The `wanted` days. Else all or, of a large site's terms, as many as training can use and memory can hold."""
         parts = []
         days = max(_MOST_READ // max(sum(entry.results for entry in entries), 1), 1)
         for entry in entries:
@@ -112,7 +112,7 @@ class Archive:
             try:
                 rows = pq.ParquetFile(content).read().to_pandas()
                 chosen = np.random.default_rng(int(entry.name, 16)).permutation(rows["day"].unique())[:days]
-                parts.append((entry, rows[rows["day"].isin(chosen)]))
+                parts.append((entry, rows[rows["day"].isin(wanted or chosen)]))
             except (OSError, ValueError) as error:
                 log.warning("%s is damaged, and is left out of training: %s", self._path(entry), error)
                 self.remove([entry])  # so that the next run writes it again, if the course is still there

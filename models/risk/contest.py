@@ -1,7 +1,5 @@
 """The candidates for a site's own model, and how they are tried on students whom they have not seen."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -11,7 +9,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from studylens.models.risk.bp import BPNetwork
-from studylens.models.risk.inputs import ByProgress, Standardise
+from studylens.models.risk.scaling import ByProgress, Standardise
 
 _NETWORKS = ("bp0", "bp1", "bp2")
 """One network from three random starts, since any one start owes something to luck."""
@@ -51,10 +49,10 @@ def member(name: str, rows: int, seed: int, quick: bool) -> Pipeline:
     return make_pipeline(Standardise(), trees)
 
 
-def folds(terms: np.ndarray, enrolments: np.ndarray, failed: np.ndarray, seed: int) -> Folds:
-    """Whole terms are held out. Where one term holds nearly all there is to learn, whole students are."""
-    if (count := len(np.unique(terms))) > 1:
-        splits = list(GroupKFold(min(count, _FOLDS)).split(terms, groups=terms))
+def folds(courses: np.ndarray, enrolments: np.ndarray, failed: np.ndarray, seed: int) -> Folds:
+    """Whole courses are held out. Where one holds nearly all there is to learn, whole students are."""
+    if (count := len(np.unique(courses))) > 1:
+        splits = list(GroupKFold(min(count, _FOLDS)).split(courses, groups=courses))
         if all(_enough(enrolments[train], failed[train]) for train, _ in splits):
             return splits
     _, first, student = np.unique(enrolments, return_index=True, return_inverse=True)
@@ -65,18 +63,7 @@ def folds(terms: np.ndarray, enrolments: np.ndarray, failed: np.ndarray, seed: i
 
 
 def _enough(enrolments: np.ndarray, failed: np.ndarray) -> bool:
-    return all(len(np.unique(enrolments[failed == outcome])) >= 8 for outcome in (0, 1))
-
-
-def held_out_logits(
-    X: np.ndarray, failed: np.ndarray, splits: Folds, seed: int, quick: bool, progress: Callable[[str], None]
-) -> dict[str, np.ndarray]:
-    logits = {name: np.empty(len(X)) for name in MEMBERS["blend"]}
-    for number, (train, test) in enumerate(splits, 1):
-        progress(f"Comparing risk models: round {number} of {len(splits)}")
-        for name, values in logits.items():
-            values[test] = member(name, len(train), seed, quick).fit(X[train], failed[train]).decision_function(X[test])
-    return {candidate: np.mean([logits[name] for name in names], axis=0) for candidate, names in MEMBERS.items()}
+    return all(len(np.unique(enrolments[failed == outcome])) >= 4 for outcome in (0, 1))
 
 
 def surely_higher(

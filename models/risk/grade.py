@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
-from studylens.models.risk.inputs import Standardise
+from studylens.models.risk.scaling import Standardise
 
 _MOST_ROWS = 30_000
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from studylens.models.risk.names import BANDS, WARNED_SHARE
+
+SMALLEST_GROUP, _FEWEST_IN_A_RATE = 10, 5
 
 
 def bands(probability: np.ndarray) -> np.ndarray:
@@ -12,6 +13,8 @@ def bands(probability: np.ndarray) -> np.ndarray:
 
 
 def auc(failed: np.ndarray, score: np.ndarray) -> float:
+    from sklearn.metrics import roc_auc_score  # a night with no trained model loads no scikit-learn
+
     return float(roc_auc_score(failed, score)) if len(np.unique(failed)) == 2 else np.nan
 
 
@@ -56,24 +59,35 @@ def warning_scores(failed: np.ndarray, score: np.ndarray, by: np.ndarray, calibr
     if calibrated:
         scores |= {
             "ece": calibration_error(failed, score),
+            "mean_probability": np.mean(score),
+            "failed_share": np.mean(failed),
             "brier": np.mean((score - failed) ** 2),
             "accuracy": np.mean((score >= 0.5) == failed),
         }
     return {name: float(value) for name, value in scores.items()}
 
 
-def error_rates(failed: np.ndarray, probability: np.ndarray, group: np.ndarray) -> pd.DataFrame:
-    """For each group of students, how the high band erred."""
-    rows = pd.DataFrame({"failed": failed, "probability": probability, "warned": probability >= BANDS["high"]})
-    rates = {
-        name: {
-            "students": len(part),
-            "failed": part["failed"].mean(),
-            "predicted": part["probability"].mean(),
-            "false_positive_rate": part["warned"][part["failed"] == 0].mean(),
-            "false_negative_rate": 1 - part["warned"][part["failed"] == 1].mean(),
-            "auc": auc(part["failed"].to_numpy(), part["probability"].to_numpy()),
-        }
-        for name, part in rows.groupby(group)
-    }
+def course_gains(failed: np.ndarray, score: np.ndarray, rival: np.ndarray, by: np.ndarray) -> pd.Series:
+    """For each class: its AUC by `score`, less that by a `rival`."""
+    return pd.Series(placements(failed, score, by) - placements(failed, rival, by)).groupby(by).mean().dropna()
+
+
+def error_rates(rows: pd.DataFrame, group: pd.Series) -> pd.DataFrame:
+    """For each group of students, from their `failed`, `warned`, `score` and `probability`: how the warning erred.
+
+    A figure that rests on very few students would tell on them, and is left out.
+    """
+    rates = {}
+    for name, part in rows.groupby(group):
+        passed, failed = (part["warned"][part["failed"] == outcome] for outcome in (0, 1))
+        if len(part) >= SMALLEST_GROUP:
+            has_both = min(len(passed), len(failed)) >= _FEWEST_IN_A_RATE
+            rates[name] = {
+                "students": len(part),
+                "failed": part["failed"].mean() if has_both else np.nan,
+                "predicted": part["probability"].mean(),
+                "false_positive_rate": passed.mean() if len(passed) >= _FEWEST_IN_A_RATE else np.nan,
+                "false_negative_rate": 1 - failed.mean() if len(failed) >= _FEWEST_IN_A_RATE else np.nan,
+                "auc": auc(part["failed"].to_numpy(), part["score"].to_numpy()) if has_both else np.nan,
+            }
     return pd.DataFrame(list(rates.values()), index=list(rates))

@@ -1,19 +1,19 @@
 """Why a student stands out, in terms that a teacher can act on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from studylens.models.risk.inputs import columns_of
 from studylens.models.risk.latecomers import as_if_on_time
-from studylens.models.risk.names import NEVER_CAME
+from studylens.models.risk.names import BANDS, COURSE_PASS_RATE, MANY_SMALL, NEVER_CAME
 from studylens.models.risk.standing import classes
 
 Reasons = list[list[dict[str, str | int]]]
 _MOST = 3
 _LEAST_LOGITS = 0.05
+_LIKE_THE_CLASS = 0.05
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class _Topic:
 
 
 _TOPICS = {
-    "days_absent": _Topic(3, "longest_absence week_days week_clicks"),
+    "days_absent": _Topic(3, "teaching_days_absent longest_absence week_days week_clicks"),
     "recent_days": _Topic(-1, "month_days activity_trend recent_attendance"),
     "active_days": _Topic(
         -2, "active_day_share active_week_share early_days first_seen irregularity total_clicks events_per_day"
@@ -39,10 +39,10 @@ _TOPICS = {
     ),
     "quiz_days": _Topic(-2, "quiz_share"),
     "forum_days": _Topic(-2, "forum_recent_days forums_opened"),
-    "work_missed": _Topic(1, "work_missed_share work_behind days_overdue marks_earned marks_lost", False),
-    "work_late": _Topic(1, "work_lead_days", False),
+    "work_missed": _Topic(1, "work_behind earned_standing", False),
+    "work_late": _Topic(1, "work_lateness", False),
     "work_in_draft": _Topic(1, "", False),
-    "mean_mark": _Topic(-5, "unweighted_mark recent_mark_standing marks_failed marks_earned marks_lost", False),
+    "mean_mark": _Topic(-5, "mark_standing earned_standing", False),
 }
 
 
@@ -51,7 +51,9 @@ class _Facts:
         values = rows[list(_TOPICS)].astype(float)
         self.value, self.typical = values.round(), values.groupby(classes(rows)).transform("median").round()
         self._paced = as_if_on_time(rows)[list(_TOPICS)].astype(float).round()
-        self.never_came = (values["active_days"] == 0).to_numpy()
+        # Where the log begins later than the course, they may well have come before.
+        self.never_came = ((values["active_days"] == 0) & rows.get("whole_log", True)).to_numpy()
+        self._missed_teaching = ~(rows["teaching_days_absent"] < _TOPICS["days_absent"].gap).to_numpy()
         self.value[NEVER_CAME], self.typical[NEVER_CAME] = self.value["days_absent"], self.typical["active_days"]
 
     def stands_out(self, key: str) -> np.ndarray:
@@ -59,6 +61,8 @@ class _Facts:
             return self.never_came
         topic = _TOPICS[key]
         worse = ((self._paced[key] - self.typical[key]) / topic.gap >= 1).to_numpy()
+        if key == "days_absent":  # a holiday is no absence
+            worse = worse & self._missed_teaching
         return worse & ~self.never_came if topic.needs_visit else worse
 
     def strongest(self, strengths: Mapping[str, np.ndarray]) -> Reasons:
@@ -77,28 +81,36 @@ class _Facts:
         ]
 
 
-def model_reasons(rows: pd.DataFrame, X: np.ndarray, logits: Callable[[np.ndarray], np.ndarray]) -> Reasons:
-    """A topic's strength is how far the model's logit falls when its inputs are set to the class's medians."""
-    facts, actual = _Facts(rows), logits(X)
-    medians = pd.DataFrame(X).groupby(classes(rows)).transform("median").to_numpy()
+def model_reasons(
+    rows: pd.DataFrame, chance: np.ndarray, effect: Callable[[Sequence[str], np.ndarray], np.ndarray]
+) -> Reasons:
+    """A topic's strength is its `effect`: how far the logit falls when its inputs are set to the class's medians.
+
+    Everyone whose `chance` is not low gets a reason.
+    """
+    facts = _Facts(rows)
     features = {key: [key, *topic.features.split()] for key, topic in _TOPICS.items()}
     features[NEVER_CAME] = [name for key, topic in _TOPICS.items() if topic.needs_visit for name in features[key]]
-    strengths = {}
+    strengths = {key: np.zeros(len(rows)) for key in features}
     for key, names in features.items():
-        strengths[key], chosen, columns = np.zeros(len(X)), facts.stands_out(key), columns_of(names)
-        if chosen.any():
-            typical = X[chosen]
-            typical[:, columns] = medians[chosen][:, columns]
-            strengths[key][chosen] = actual[chosen] - logits(typical)
+        if (chosen := facts.stands_out(key)).any():
+            strengths[key][chosen] = effect(names, chosen)
     # Where most of the class never came, the medians are no better, and the model has nothing to attribute to it.
     strengths[NEVER_CAME] = np.maximum(strengths[NEVER_CAME], _LEAST_LOGITS) * facts.never_came
-    return facts.strongest(strengths)
+    reasons, in_class = facts.strongest(strengths), pd.Series(chance).groupby(classes(rows))
+    usual, expected_to_pass = in_class.transform("median").to_numpy(), 100 * (1 - in_class.transform("mean").to_numpy())
+    for row in np.flatnonzero(chance >= BANDS["medium"]):
+        if not reasons[row] and chance[row] <= usual[row] + _LIKE_THE_CLASS:
+            reasons[row] = [{"key": COURSE_PASS_RATE, "value": round(expected_to_pass[row])}]
+        elif not reasons[row]:
+            reasons[row] = [{"key": MANY_SMALL, "value": 0}]
+    return reasons
 
 
 def plain_facts(rows: pd.DataFrame) -> Reasons:
-    """What goes with the order of engagement, which has no attributions to give."""
+    """What goes with the order of engagement."""
     facts = _Facts(rows)
     given = {key: facts.stands_out(key) for key in (NEVER_CAME, "days_absent")}
-    # However many others have missed as much.
-    given["work_missed"] = (facts.value["work_missed"] > 0).to_numpy()
+    given["work_missed"] = (facts.value["work_missed"] > 0).to_numpy()  # however many others have missed as much
+    given["mean_mark"] = facts.stands_out("mean_mark") & (rows["marks_failed"] > 0).to_numpy()
     return facts.strongest({key: chosen * 1.0 for key, chosen in given.items()})

@@ -106,7 +106,8 @@ class Swap:
                 del digests["styleday"]  # a look at the past does not tell how the history ends
             rows.append(head | {"digests": json_text(digests), "timeupdated": head["timeupdated"] or int(time.time())})
         return encode(
-            data_columns(self._tables["course"]), pd.DataFrame(rows).astype({"digests": "str", "typical": "str"})
+            data_columns(self._tables["course"]),
+            pd.DataFrame(rows).astype(dict.fromkeys(["digests", "typical", "nochoice"], "str")),
         )
 
     def _with_later_styles(self, courses: Collection[str]) -> set[str]:

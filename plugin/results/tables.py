@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Str
 
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 
-COURSE_TABLES = ("course", "learner", "style", "risk", "object", "work", "suggestion", "track", "summary")
+COURSE_TABLES = ("course", "learner", "style", "risk", "object", "work", "suggestion", "track", "replay", "summary")
 """A course's rows in these are replaced together."""
 HISTORY_TABLES = ("riskday", "styleday")
 """These keep earlier days: a run replaces only a course's rows of its own day."""
@@ -77,6 +77,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("passsource"),  # teacher, gradebook, assumed, or sheet where there is no gradebook
         *whole("awaited"),  # it has finished, but results wait for marks
         *whole("awaybefore"),  # whoever was last seen before this has been away for seven of its days
+        json("nochoice"),  # {dimension: {"why": nothing or unused, "pole": the side}}, for those that it cannot measure
     )
     table(
         "summary",  # one narrow row per listed student, on which pages filter, count and sort
@@ -157,6 +158,13 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         "track",  # finished courses: how each week's warnings turned out
         course(),
         *whole("week", "students", "failed", "warned", "warnedfailed"),
+        word("model"),
+    )
+    table(
+        "replay",  # what the warnings would have been in the course's last term, by a model that never saw the course
+        course(),
+        *whole("own", "timestart", "timeend"),  # `own` is 0 for a term of another course with the same name
+        *whole("week", "students", "failed", "warned", "warnedfailed", "away", "awayfailed"),  # away: for 7 days
         word("model"),
     )
     table(

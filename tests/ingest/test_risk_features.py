@@ -12,7 +12,8 @@ DATES = {"start": on(0, 0), "end": on(100, 0)}
 def test_presence():
     events = [("a", on(day), "view", "page") for day in (-40, -2, 0, 0, 1, 9, 18)] + [("b", on(4), "course_view")]
     objects = [{"object": name, "module": "page"} for name in ("page", "unreleased")]
-    found = make_course(students="abc", events=events, objects=objects, info=DATES, as_of=end_of(20)).risk_features
+    events += [("d", on(day), "course_view") for day in range(21)]  # so that no day is a break
+    found = make_course(students="abcd", events=events, objects=objects, info=DATES, as_of=end_of(20)).risk_features[:3]
     expected = {
         "active_days": [5, 1, 0],
         "active_weeks": [3, 1, 0],
@@ -29,6 +30,55 @@ def test_presence():
     for name, values in expected.items():
         assert found[name].tolist() == pytest.approx(values, abs=1e-4), name
     assert found[["forum_days", "work_missed", "mean_mark"]].isna().all(axis=None)
+
+
+def with_break(tables, first, days):
+    """Everything from that day on happens so many days later."""
+    times = {"events": "time", "submissions": "time", "marks": "time", "objects": "due", "courses": "end"}
+    later = {name: tables[name][column] for name, column in times.items()}
+    return tables | {
+        name: tables[name].assign(**{times[name]: time + (time >= on(first, 0)) * days * 86_400})
+        for name, time in later.items()
+    }
+
+
+def features_on(folder, tables, day):
+    return OneCourse(site(folder, tables).store(), "c", end_of(day)).risk_features
+
+
+@pytest.mark.parametrize(("day", "day_with_break"), [(19, 30), (30, 44)])
+def test_a_holiday_is_not_absence(tmp_path, day, day_with_break):
+    usual, found = (
+        features_on(tmp_path, cohort("c"), day),
+        features_on(tmp_path, with_break(cohort("c"), 20, 14), day_with_break),
+    )
+    # The first two quiet days could be a weekend, and still count.
+    for name, tolerance in {
+        "teaching_days_absent": 2,
+        "longest_absence": 2,
+        "recent_days": 2,
+        "recent_attendance": 0.1,
+    }.items():
+        assert found[name].tolist() == pytest.approx(usual[name].tolist(), abs=tolerance), name
+    assert found["days_absent"].min() >= (11 if day == 19 else 0)
+
+
+@pytest.mark.parametrize(("weight", "share"), [(0, 0.8), (0, 1), (5, 0.15)])
+def test_a_tick_box_or_work_that_most_skip_moves_nobody_far(tmp_path, weight, share):
+    tables = cohort("c", size=200)
+    tables["objects"]["weight"] = np.where(tables["objects"]["module"] == "assign", 25.0, np.nan)
+    usual, who = features_on(tmp_path, tables, 9), tables["enrolments"].sample(frac=share, random_state=0)["learner"]
+    done = pd.DataFrame({"course": "c", "object": "box", "learner": who, "time": on(3)})
+    box = pd.DataFrame([{"course": "c", "object": "box", "module": "assign", "due": on(5), "weight": weight}])
+    for name, rows in {
+        "objects": box,
+        "submissions": done.assign(status="submitted"),
+        "marks": done.assign(score=1.0),
+    }.items():
+        tables[name] = pd.concat([tables[name], rows])
+    found = features_on(tmp_path, tables, 9)
+    for name in ("work_behind", "mark_standing", "earned_standing", "marks_margin", "marks_setbacks"):
+        assert found[name].tolist() == pytest.approx(usual[name].tolist(), abs=0.1), name
 
 
 def test_days_are_local():

@@ -60,7 +60,21 @@ def test_the_starter_can_be_refitted(workspace, tmp_path):
     studylens("evaluate", "risk", "--workspace", workspace, "--train", "c0,c1", "--refit-starter", tmp_path / "s.json")
     fitted = json.loads((tmp_path / "s.json").read_text())
     assert fitted["courses"] == ["c0", "c1"]
-    assert sum(map(abs, fitted["weights"].values())) == pytest.approx(1, abs=0.01)
+    assert fitted["weights"]["active_days"] < 0 and fitted["weights"]["mark_standing"] < -0.3
+
+
+def test_error_rates_are_given_by_group_and_small_groups_are_hidden(workspace, tmp_path):
+    campus = ["North"] * 30 + [" north"] * 5 + ["South"] * 31 + ["Island"] * 4
+    groups = pd.DataFrame({"Student ID": [f"c2-{number:03}" for number in range(70)], "Campus": campus})
+    groups.to_csv(tmp_path / "groups.csv", index=False, sep=";")
+    rows = evaluate(tmp_path, "--workspace", workspace, "--day", 27, "--quick", "--groups", tmp_path / "groups.csv")
+    rates = rows.loc[[("best", "false_negative_rate")]]
+    assert dict(zip(rates["target"], rates["n"], strict=True)) == {
+        "day 27, Campus North": 35,
+        "day 27, Campus South": 31,
+    }
+    groups.rename(columns={"Student ID": "name"}).to_csv(tmp_path / "groups.csv", index=False)
+    assert "needs a column `learner`" in refusal("--workspace", workspace, "--groups", tmp_path / "groups.csv")
 
 
 def test_a_plain_table(table, tmp_path):

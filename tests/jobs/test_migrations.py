@@ -27,8 +27,11 @@ REDEFINED = [
     "marks_earned",
     "marks_lost",
     "grade_settled",
+    *("active_weeks", "active_day_share", "active_week_share", "longest_absence", "week_days", "recent_days"),
+    *("month_days", "activity_trend", "recent_attendance", "irregularity", "week_clicks", "forum_recent_days"),
+    *("current_material", "material_pace", "material_likeness"),
 ]
-"""Features are worked out as they are exported, and these now follow from each piece of work's state."""
+"""Features are worked out as they are exported, and these now go by each piece of work's state, or by teaching days."""
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from studylens.jobs.evaluate.styles.sources import last_run
 from studylens.jobs.pipeline import extracts
 from studylens.jobs.pipeline.run import run
 from studylens.jobs.pipeline.steps.styles import training_set
+from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
 from studylens.plugin.results.database import Results
@@ -40,9 +41,9 @@ def test_results_do_not_depend_on_the_parts(whole, tmp_path, monkeypatch):
 
 def test_a_large_site_keeps_every_label_and_a_sample_of_the_rest(whole, monkeypatch):
     with last_run(whole[0]) as night:
-        everyone = training_set.gather(night, night.answers(), keep=False)
+        everyone = training_set.gather(night, SiteHabits(night.extracts), night.answers(), keep=False)
         monkeypatch.setattr(training_set, "MOST_UNLABELLED", 100)
-        sample = training_set.gather(night, night.answers(), keep=False)
+        sample = training_set.gather(night, SiteHabits(night.extracts), night.answers(), keep=False)
     assert sample.digest == everyone.digest
     assert 50 < (~sample.examples.has_label).sum() < 125 < (~everyone.examples.has_label).sum()
 

@@ -47,8 +47,10 @@ def test_a_new_course_gets_probabilities_reasons_and_grades(first_night):
     rows = frames["risk"].merge(RUNNING["outcomes"], on=["course", "learner"], suffixes=("", "_actual"))
     assert set(frames["risk"]["course"]) == {"new", "good"}
     assert auc(1 - rows["passed"], rows["probability"]) > 0.88
-    assert rows["grade_actual"].between(rows["gradelow"], rows["gradehigh"]).mean() > 0.8
-    assert rows.loc[rows["band"] == "high", "reasons"].map(len).between(1, 3).all()
+    shown = rows.dropna(subset="grade")
+    assert shown["grade_actual"].between(shown["gradelow"], shown["gradehigh"]).mean() > 0.8
+    assert (shown["gradehigh"] - shown["gradelow"]).max() <= 30.1 and 0 < len(shown) < len(rows)
+    assert rows.loc[rows["band"] != "low", "reasons"].map(len).between(1, 3).all()
     assert rows["trend"].notna().all()
     used = frames["model"].query("status == 'used' and target == 'passed'")
     assert used["model"].tolist() == rows["model"].unique().tolist() != ["starter"]
@@ -63,15 +65,44 @@ def test_nothing_new_means_no_training(first_night, trained, no_training):
     assert "using" in night(trained, TODAY + 1, train=False, seed=5)["note"]
 
 
-def test_the_first_night_gives_an_order_and_says_what_is_lacking(tmp_path):
-    frames = night(site(tmp_path, PAST[0], RUNNING), TODAY)
+@pytest.mark.parametrize(("size", "moves"), [(10, False), (26, True)])
+def test_the_first_night_gives_an_order_and_says_what_is_lacking(tmp_path, size, moves):
+    shipped = night(site(tmp_path, RUNNING), TODAY)["risk"]
+    frames = night(site(tmp_path, cohort("old", size=size), RUNNING), TODAY)
     rows = frames["risk"]
-    assert set(rows["model"]) == {"starter"}
-    assert rows[["probability", "band"]].isna().all(axis=None)
-    visits = RUNNING["events"]["learner"].value_counts()
-    assert rows["score"].corr(rows["learner"].map(visits)) < -0.8
-    assert frames["model"]["details"][0] == {"have": 70, "need": 100, "of": "finished_enrolments"}
-    assert "needs 100" in frames["note"]
+    assert set(rows["model"]) == {"starter"} and rows[["probability", "band"]].isna().all(axis=None)
+    assert auc(1 - RUNNING["outcomes"]["passed"], rows["score"]) > 0.85
+    assert rows["score"].corr(shipped["score"]) > 0.98 and rows["score"].equals(shipped["score"]) != moves
+    assert frames["model"]["details"][0] == {"have": size, "need": 30, "of": "finished_enrolments"}
+    assert "needs 30" in frames["note"] and frames["replay"]["model"].tolist() == ["starter"] * 3
+
+
+def test_only_someone_who_came_can_be_doing_better(tmp_path):
+    events = RUNNING["events"]
+    gone = events["learner"].isin(RUNNING["enrolments"]["learner"][:20]) & (events["time"] > on(110))
+    rows = night(site(tmp_path, changed(RUNNING, events=events[~gone])), TODAY)["risk"]
+    assert rows["trend"][:20].min() == 0 > rows["trend"][20:].min()
+
+
+def test_a_term_whose_early_log_is_gone_teaches_nothing(tmp_path):
+    pruned = changed(PAST[0], events=PAST[0]["events"].query(f"time > {on(30)}"))
+    assert "has 0" in night(site(tmp_path, pruned, RUNNING), TODAY)["note"]
+
+
+def test_finished_courses_are_replayed_by_models_that_never_saw_them(first_night, tmp_path):
+    rows = first_night[1]["replay"].set_index(["course", "week"]).sort_index()
+    week = rows.loc["old0", 8]
+    assert (week["students"], week["failed"]) == (70, (PAST[0]["outcomes"]["passed"] == 0).sum())
+    assert week["warnedfailed"] / week["warned"] > 0.7 and week["warnedfailed"] > week["awayfailed"]
+    totals = first_night[1]["evaluation"].query("model == 'replay' and target == 'week 8'").set_index("metric")["value"]
+    assert totals["warned"] == rows.xs(8, level="week")["warned"].sum()
+
+    flipped = changed(
+        PAST[0], outcomes=PAST[0]["outcomes"].assign(passed=lambda rows: rows["passed"] * (rows.index > 25))
+    )
+    again = night(site(tmp_path, flipped, *PAST[1:], cohort("next", 100, name="old1 2025")), TODAY)["replay"]
+    assert again.query("course == 'old0'")["warned"].tolist() == rows.loc["old0", "warned"].tolist()
+    assert again.query("course == 'next'")["own"].tolist() == [0] * 3
 
 
 def test_a_model_that_only_guesses_is_not_used(tmp_path):
@@ -141,18 +172,18 @@ def test_training_rows_outlive_pruning_and_resets_but_not_deletion(first_night, 
     unenrolled = changed(PAST[2], outcomes=PAST[2]["outcomes"].iloc[:40])
     frames = night(site(trained.path, pruned, reset, unenrolled, RUNNING, STRONG), TODAY)
     pd.testing.assert_frame_equal(frames["risk"], first_night[1]["risk"])
-    assert "has 70" in night(site(trained.path, reset, RUNNING), TODAY)["note"]
+    assert "on 70" in night(site(trained.path, reset, RUNNING), TODAY)["note"]
     assert [entry.course for entry in Archive(trained.training_dir).entries] == ["old1"]
 
 
 def test_a_run_whose_end_is_put_off_stops_training(tmp_path):
-    assert "has 70" in night(site(tmp_path, PAST[0]), 57)["note"]
+    assert "on 70" in night(site(tmp_path, PAST[0]), 57)["note"]
     extended = changed(PAST[0], courses=PAST[0]["courses"].assign(end=on(80)))
     assert "has 0" in night(site(tmp_path, extended), 58)["note"]
 
 
 def test_a_term_whose_marks_prove_to_be_awaited_stops_training(tmp_path):
-    assert "has 70" in night(site(tmp_path, PAST[0]), 57)["note"]
+    assert "on 70" in night(site(tmp_path, PAST[0]), 57)["note"]
     exam = {"course": "old0", "object": "exam", "module": "grade_item", "weight": 1.0, "graded": True}
     objects = pd.concat([PAST[0]["objects"], pd.DataFrame([exam])])
     gradebook = pd.DataFrame([{"course": "old0", "category_id": "1", "method": "sum"}])
@@ -165,7 +196,7 @@ def test_a_reset_keeps_last_term_unless_it_was_cut_short(tmp_path, end, reset_da
     workspace = site(tmp_path, old)
     keep_before_reset(OneCourse(workspace.store(), "c", on(reset_day) - 1).courses, workspace)
     site(tmp_path, changed(old, courses=old["courses"].assign(reset=on(reset_day), end=np.nan)))
-    assert f"has {kept}." in night(workspace, 70)["note"]
+    assert (f"on {kept} " if kept else "has 0.") in night(workspace, 70)["note"]
     assert "has 0." in night(workspace, 50, as_of=date(2024, 2, 20))["note"]
 
 
@@ -206,11 +237,11 @@ def test_courses_that_all_passed_or_all_failed_teach_nothing(tmp_path):
 
 def test_last_years_run_still_trains_when_a_new_class_uses_the_undated_course(tmp_path):
     old = cohort("c", end=np.nan)
-    assert "has 70" in night(site(tmp_path, old), 120)["note"]
+    assert "on 70" in night(site(tmp_path, old), 120)["note"]
     new = {name: rows.assign(course="c") for name, rows in cohort("d", 365, seed=1).items()}
     both = changed(old, **{name: pd.concat([old[name], new[name]]) for name in ("enrolments", "events")})
     frames = night(site(tmp_path, both), 380)
-    assert "has 70" in frames["note"]
+    assert "on 70" in frames["note"]
     last_years = frames["risk"]["learner"][frames["risk"]["learner"].str.startswith("c-")]
     assert (old["events"]["learner"].value_counts().reindex(last_years, fill_value=0) < 3).all()
     assert frames["risk"]["learner"].str.startswith("d-").sum() == 70

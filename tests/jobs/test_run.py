@@ -43,7 +43,7 @@ def test_the_recorded_site_end_to_end(recorded_site, test_data, tmp_path):
     pd.testing.assert_frame_equal(found, expected, check_dtype=False)
 
     styles = export("styles", tmp_path / "w")
-    assert len(styles) == 100 and set(styles.dropna(subset="score")["source"]) == {"rules"}
+    assert len(styles) == 100 and "leaning" not in set(styles["finding"])  # a few dozen clicks each show no habit
     risk = export("risk", tmp_path / "w")
     assert set(risk["course"]) == {"3"} and len(risk) == 10 and risk["probability"].isna().all()
     assert export("events", tmp_path / "w")["time"].iloc[0] == "2026-09-15T07:05:48Z"

@@ -10,7 +10,7 @@ from studylens.models.risk import metrics
 from studylens.models.risk.bp import BPNetwork
 from studylens.models.risk.contest import folds
 from studylens.models.risk.grade import GradeInterval, interval_scores
-from studylens.models.risk.inputs import FEATURES, INPUTS, inputs
+from studylens.models.risk.inputs import FEATURES
 from studylens.models.risk.names import REASONS
 from studylens.models.risk.paper import PaperInputs
 from studylens.models.risk.reasons import model_reasons, plain_facts
@@ -20,7 +20,12 @@ from studylens.models.risk.starter import fit_starter
 
 
 def snapshot(**columns):
-    defaults = dict.fromkeys(FEATURES, 5.0) | {"term": "r", "day": 20, "progress": 0.3, "standing_elsewhere": np.nan}
+    defaults = dict.fromkeys(RISK_FEATURES, 5.0) | {
+        "term": "r",
+        "day": 20,
+        "progress": 0.3,
+        "standing_elsewhere": np.nan,
+    }
     return pd.DataFrame(defaults | columns)
 
 
@@ -59,8 +64,11 @@ def test_metrics():
     assert metrics.calibration_error(np.array([1, 0, 1, 1]), np.array([0.25, 0.25, 1, 1])) == 0.125
     assert metrics.top_fifth(np.array([9, 9, 1, 1, 1]), np.zeros(5)).tolist() == [0.5, 0.5, 0, 0, 0]
     assert metrics.bands(np.array([0, 0.35, 0.59, 0.6, 1])).tolist() == ["low", "medium", "medium", "high", "high"]
-    rates = metrics.error_rates(np.array([1, 1, 0, 0]), np.array([0.9, 0.1, 0.1, 0.1]), np.array(["x"] * 4))
-    assert rates.loc["x", ["false_negative_rate", "false_positive_rate"]].tolist() == [0.5, 0]
+    rows = pd.DataFrame(
+        {"failed": [1] * 6 + [0] * 12, "warned": [True] * 3 + [False] * 15, "score": 0, "probability": 0}
+    )
+    rates = metrics.error_rates(rows, pd.Series(["x"] * 14 + ["y"] * 4))
+    assert rates[["false_negative_rate", "false_positive_rate"]].to_dict("split")["data"] == [[0.5, 0]]
 
 
 @pytest.mark.parametrize("terms", [1, 4])
@@ -82,14 +90,12 @@ def test_grade_interval_covers_and_widens_with_doubt():
     assert (intervals["gradehigh"] - intervals["gradelow"]).corr(pd.Series(X[1000:, 1])) > 0.8
 
 
+EFFECTS = {"days_absent": 2, "mean_mark": 0.5}
+
+
 def test_reasons_follow_the_model_and_the_facts():
     rows = snapshot(days_absent=[16, 2, 2, 1, 2], mean_mark=[30, 70, 70, 20, 80], forum_days=[0, 5, 5, 5, 5])
-    X = inputs(rows)
-
-    def logits(X):
-        return X[:, INPUTS.index("days_absent:gap")] - 0.01 * X[:, INPUTS.index("mean_mark:gap")]
-
-    reasons = model_reasons(rows, X, logits)
+    reasons = model_reasons(rows, np.zeros(5), lambda names, chosen: np.full(chosen.sum(), EFFECTS.get(names[0], 0)))
     assert reasons[0] == [
         {"key": "days_absent", "value": 16, "typical": 2},
         {"key": "mean_mark", "value": 30, "typical": 70},
@@ -99,9 +105,23 @@ def test_reasons_follow_the_model_and_the_facts():
 
 def test_never_coming_is_a_reason_even_where_most_did_not():
     rows = snapshot(active_days=[0, 0, 0, 9, 9], days_absent=[20, 20, 20, 1, 1])
-    reasons = model_reasons(rows, inputs(rows), lambda X: X[:, INPUTS.index("days_absent:gap")])
+    reasons = model_reasons(rows, np.zeros(5), lambda _, chosen: np.zeros(chosen.sum()))
     assert [[reason["key"] for reason in given] for given in reasons] == [["never_came"]] * 3 + [[], []]
     assert "typical" not in reasons[0][0]
+
+
+def test_everyone_who_is_not_low_has_a_reason():
+    reasons = model_reasons(snapshot(active_days=[9] * 5), np.array([0.2, 0.45, 0.5, 0.5, 0.7]), None)
+    assert reasons == [[], *[[{"key": "course_pass_rate", "value": 53}]] * 3, [{"key": "many_small", "value": 0}]]
+
+
+def test_absence_in_a_holiday_or_before_the_log_begins_is_no_reason():
+    rows = snapshot(active_days=[0, 9, 9, 9, 9], days_absent=[20, 12, 1, 1, 1], teaching_days_absent=[20, 2, 1, 1, 1])
+    rows = rows.assign(whole_log=False, work_missed=0)
+    assert [[reason["key"] for reason in given] for given in plain_facts(rows)[:2]] == [
+        ["days_absent"],
+        [],
+    ]
 
 
 def test_plain_facts():
@@ -118,8 +138,8 @@ def test_missed_work_is_a_plain_fact_even_when_most_have_missed_it():
 
 def test_starter_weights_never_reward_absence():
     values = np.arange(40.0)
-    weights = fit_starter(snapshot(days_absent=-values, material_opened=-values, failed=(values > 20) * 1.0))
-    assert (weights["days_absent"], weights["material_opened"], weights["active_days"]) == (0, -0.5, -0.5)
+    weights = fit_starter(snapshot(teaching_days_absent=-values, material_opened=-values, failed=(values > 20) * 1.0))
+    assert weights["teaching_days_absent"] == 0 and weights["active_days"] < weights["material_opened"] < 0
 
 
 @pytest.mark.parametrize(

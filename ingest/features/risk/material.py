@@ -36,7 +36,7 @@ def material_features(calendar: Calendar, snapshots: pd.DataFrame, marks: pd.Ser
         opened @ popularity,
         opened @ objects["is_forum"].to_numpy(float),
     )
-    lead = _marks_beyond_effort(marks.where(enrolled), pd.Series(count), snapshots["moment"])
+    lead = _marks_beyond_effort(marks.where(enrolled & (marks != 0)), pd.Series(count), snapshots["moment"])
     return pd.DataFrame(
         {
             "objects_opened": count,
@@ -53,7 +53,7 @@ def material_features(calendar: Calendar, snapshots: pd.DataFrame, marks: pd.Ser
 
 
 def _days_since_opening(calendar: Calendar, snapshots: pd.DataFrame, moment_of_column: pd.Series) -> csr_array:
-    """By snapshot and object: 1 if the student first opened it that day, 2 if the day before, and so on."""
+    """By snapshot and object: 1 if the student first opened it that day, 2 if the teaching day before, and so on."""
     events, objects = calendar.courses.events, calendar.courses.objects
     place = objects.groupby("course").cumcount()
     never = np.iinfo(np.int32).max
@@ -62,8 +62,13 @@ def _days_since_opening(calendar: Calendar, snapshots: pd.DataFrame, moment_of_c
     cells = events["student"].to_numpy(np.int64)[counts] * first.shape[1] + lookup(place, events["object"][counts])
     np.minimum.at(first.ravel(), cells, calendar.event_days[counts].astype(np.int32) + EARLY_DAYS + 1)
     theirs = csr_array(np.where(first < never, first, 0))[snapshots["student"].to_numpy()]
-    sizes = np.diff(theirs.indptr)
+    sizes, teaching = np.diff(theirs.indptr), calendar.teaching_days
     age = np.repeat(snapshots["day"].to_numpy(np.int32) + EARLY_DAYS + 2, sizes) - theirs.data
+    if (breaks := teaching.break_days(snapshots["course"], snapshots["day"])).any():
+        before_opening = teaching.break_days(
+            np.repeat(snapshots["course"].to_numpy(), sizes), theirs.data - EARLY_DAYS - 1
+        )
+        age = np.where(age > 0, age - np.repeat(breaks, sizes) + before_opening, 0)
     columns = theirs.indices + np.repeat(moment_of_column.searchsorted(snapshots["moment"]).astype(np.int32), sizes)
     so_far = csr_array((age.clip(min=0), columns, theirs.indptr), (len(snapshots), len(moment_of_column)))
     so_far.eliminate_zeros()

@@ -32,10 +32,12 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
     wanted &= ~(lookup(courses.outcomes.students["completed"], snapshots["student"]) <= snapshots["time"])
     rows = snapshots[wanted].join(days[["reported", "learnt", "days_ago"]], on="moment")
     rows = rows.join(students[["learner", "failed", "grade"]], on="student").join(terms[["start", "end"]], on="course")
+    start = rows["start"] + DAY * calendar.teaching_days.break_days(rows["course"], rows["day"])
     rows = rows.assign(
         student=lookup(students.groupby("course").cumcount(), rows["student"]),
         time=rows["time"].astype(float),
-        progress=((rows["time"] + 1 - rows["start"]) / (rows["end"] - rows["start"]).clip(lower=DAY)).clip(upper=1),
+        whole_log=lookup(courses.whole_log, rows["course"]),
+        progress=((rows["time"] + 1 - start) / (rows["end"] - start).clip(lower=DAY)).clip(upper=1),
     )
     end = terms["end"].where(terms["finished"])
     facts = {
@@ -66,7 +68,9 @@ def _chosen_days(courses: Courses, more_days: Collection[int]) -> pd.DataFrame:
         today = int(calendar.today[course])
         reported = {day for day in CHECKPOINTS if day < today}
         if terms["finished"][course]:
-            learnt, scored = reported | {int(_LAST_LOOK * today)}, set()
+            # With its early log gone, a term would teach that students who passed never came.
+            reported = reported if courses.whole_log[course] else set()
+            learnt, scored = reported | ({int(_LAST_LOOK * today)} if courses.whole_log[course] else set()), set()
         else:
             reported, learnt, scored = reported | {today}, set(), {today - 7, today}
         chosen += [

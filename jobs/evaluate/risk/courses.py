@@ -10,17 +10,19 @@ from studylens.ingest.features.risk.catalogue import RISK_FEATURES
 from studylens.jobs.evaluate.risk import figures
 from studylens.jobs.evaluate.risk.findings import Findings
 from studylens.jobs.evaluate.risk.terms import Finished, training_rows
-from studylens.jobs.pipeline.steps.risk.training import LACKS, starter_weights
+from studylens.jobs.pipeline.steps.risk.status import LACKS
+from studylens.jobs.pipeline.steps.risk.training import shortfall
 from studylens.jobs.settings import Settings
 from studylens.models.risk.grade import interval_scores
-from studylens.models.risk.metrics import error_rates, reliability, warning_scores
+from studylens.models.risk.metrics import SMALLEST_GROUP, course_gains, error_rates, reliability, warning_scores
 from studylens.models.risk.names import BANDS, MODELS, STARTER
 from studylens.models.risk.paper import can_split, paper_experiment, random_test_rows
-from studylens.models.risk.predictor import RiskPredictor, shortfall
+from studylens.models.risk.predictor import RiskPredictor
 from studylens.models.risk.standing import classes
-from studylens.models.risk.starter import ACTIVE_DAYS, starter_scores
+from studylens.models.risk.starter import ACTIVE_DAYS, shipped_weights, starter_scores
+from studylens.models.risk.warnings import is_warned, scores
 
-_SMALLEST_GROUP = 10
+_FOR_ERROR_RATES = ["failed", "warned", "score", "probability"]
 _CALIBRATED = ("best", *MODELS, "majority")
 
 
@@ -51,11 +53,14 @@ def evaluate_courses(
         tables = {day: reliability(p["failed"].to_numpy(), p["best"].to_numpy()) for day, p in by_day.items()}
         findings.report.figure(figures.calibration(tables), "Calibration of the best model, in ten bins.")
         findings.report.heading("The contest")
-        caption = f"Scores within the training courses, on {model.held_out_} held out; the lowest log loss wins."
+        caption = f"Scores within the training courses, on {model.held_out_} held out."
         findings.report.table(pd.DataFrame(model.scores_).T, caption, index=True)
-    if model and demographics is not None:
+    if demographics is not None:
         findings.report.heading("Error rates by group")
-        findings.report.text(f"A warning is a probability of {BANDS['high']} or more. No model sees these groups.")
+        findings.report.text(
+            f"A warning is a probability of {BANDS['high']} or more or, with no checked model, a place in the first"
+            f" fifth of the class. No model sees these groups. Those of under {SMALLEST_GROUP} students are left out."
+        )
         for target, part in by_day.items():
             _add_fairness(target, part, demographics, findings)
     for target, part in by_day.items():
@@ -76,34 +81,37 @@ def _trained(
         what = LACKS[str(lacks["of"])]
         findings.say(f"A site's own model needs {lacks['need']} {what} to train on, and has {lacks['have']}.")
         return None
-    model = RiskPredictor(starter_weights(), settings.quick, settings.seed).fit(training, progress=progress)
-    use = "would use it" if model.verdict_ == "used" else "would keep to the starter ranking"
-    findings.say(f"The best model within the training courses is {model.best_}, and a nightly run {use}.")
+    model = RiskPredictor(quick=settings.quick, random_state=settings.seed).fit(training, progress=progress)
+    use = "would use it" if model.verdict_ == "used" else "would show only an order"
+    findings.say(f"The best model within the training courses is {model.name}, and a nightly run {use}.")
     return model
 
 
 def _scored(rows: pd.DataFrame, model: RiskPredictor | None, training: pd.DataFrame) -> pd.DataFrame:
-    scores = {STARTER: starter_scores(rows, starter_weights()), "by_active_days": starter_scores(rows, ACTIVE_DAYS)}
+    found = {STARTER: starter_scores(rows, shipped_weights()), "by_active_days": starter_scores(rows, ACTIVE_DAYS)}
     if model:
-        scores |= {name: model.probability(rows, name) for name in MODELS}
-        scores |= {"best": scores[model.best_], "majority": np.full(len(rows), training["failed"].mean())}
-    if model and model.grade_:
-        intervals = model.grade_.predict_interval(model.inputs(rows))
-        scores |= {f"expected_{name}": values.to_numpy() for name, values in intervals.items()}
-    return rows.assign(**scores)
+        some = model.classes(rows)
+        found |= {name: model.probability(some, name) for name in MODELS}
+        found |= {"best": model.probability(some), "majority": np.full(len(rows), training["failed"].mean())}
+        if (intervals := model.grades(some)) is not None:
+            found |= {f"expected_{name}": values.to_numpy() for name, values in intervals.items()}
+    shown = scores(rows, model if model and model.verdict_ != "noskill" else None)
+    return rows.assign(**found, score=shown["score"], probability=shown["probability"], warned=is_warned(shown))
 
 
 def _add_warnings(target: str, rows: pd.DataFrame, findings: Findings) -> None:
     failed, by = rows["failed"].to_numpy(), classes(rows)
-    scores = {
-        name.removeprefix("by_"): warning_scores(failed, rows[name].to_numpy(), by, name in _CALIBRATED)
-        for name in (*_CALIBRATED, STARTER, "by_active_days")
-        if name in rows
-    }
-    for name, values in scores.items():
+    found = {}
+    for name in rows.columns.intersection([*_CALIBRATED, STARTER, "by_active_days"]):
+        score = rows[name].to_numpy()
+        worst = course_gains(failed, score, rows["by_active_days"].to_numpy(), by).min()
+        found[name.removeprefix("by_")] = warning_scores(failed, score, by, name in _CALIBRATED) | {
+            "worst_course_gain": worst
+        }
+    for name, values in found.items():
         findings.add(name, target, values, len(rows))
     caption = f"{target.capitalize()}: {len(rows):,} students, of whom {failed.mean():.0%} did not pass."
-    findings.report.table(pd.DataFrame(scores).T, caption, index=True)
+    findings.report.table(pd.DataFrame(found).T, caption, index=True)
     if "expected_grade" in rows and len(graded := rows.dropna(subset="grade")):
         intervals = graded.filter(like="expected_").rename(columns=lambda name: name.removeprefix("expected_"))
         values = interval_scores(graded["grade"].to_numpy(), intervals)
@@ -112,17 +120,25 @@ def _add_warnings(target: str, rows: pd.DataFrame, findings: Findings) -> None:
 
 
 def _add_fairness(target: str, rows: pd.DataFrame, demographics: pd.DataFrame, findings: Findings) -> None:
-    rows = rows.merge(demographics, left_on=["term", "learner"], right_on=["course", "learner"])
-    tables = []
-    for attribute in demographics.columns.drop(["course", "learner"]) if len(rows) else ():
-        groups = (attribute + " " + rows[attribute].fillna("unknown")).to_numpy()
-        rates = error_rates(rows["failed"].to_numpy(), rows["best"].to_numpy(), groups)
-        tables.append(rates[rates["students"] >= _SMALLEST_GROUP])
-    if tables:
+    whose = demographics.columns.intersection(["course", "learner"]).tolist()
+    tables, rows = [], rows.assign(course=rows["term"]).reindex(columns=["course", "learner", *_FOR_ERROR_RATES])
+    theirs = rows[whose].astype("str").merge(demographics, "left", on=whose).set_axis(rows.index)
+    for trait in demographics.columns.drop(whose):
+        if theirs[trait].notna().any() and len(
+            rates := error_rates(rows, trait + " " + theirs[trait].fillna("unknown"))
+        ):
+            tables.append(rates)
+    if not tables:
+        findings.say(
+            f"{target.capitalize()}: no group has {SMALLEST_GROUP} of the students tested, going by their ids."
+        )
+    else:
         table = pd.concat(tables)
         findings.report.table(table, f"{target.capitalize()}.", index=True)
         for group, rates in table.rename(columns={"auc": "group_auc"}).iterrows():
-            findings.add("best", f"{target}, {group}", rates.drop("students"), int(rates["students"]), "fairness")
+            findings.add(
+                "best", f"{target}, {group}", rates.drop("students").dropna(), int(rates["students"]), "fairness"
+            )
 
 
 def _add_paper(target: str, train: list[pd.DataFrame], test: pd.DataFrame, seed: int, findings: Findings) -> None:
@@ -137,5 +153,5 @@ def _add_paper(target: str, train: list[pd.DataFrame], test: pd.DataFrame, seed:
         findings.report.heading(f"The paper's method, {target}")
         findings.report.text(split)
         figures.add_experiment(findings.report, experiment)
-        for name, scores in experiment.scores.iterrows():
-            findings.add(f"paper_{name}", target, scores.to_dict(), experiment.tested)
+        for name, measured in experiment.scores.iterrows():
+            findings.add(f"paper_{name}", target, measured.to_dict(), experiment.tested)

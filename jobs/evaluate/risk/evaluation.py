@@ -13,6 +13,7 @@ from studylens.ingest.sources.oulad import read_demographics
 from studylens.ingest.store import Store
 from studylens.jobs.evaluate.risk.courses import evaluate_courses
 from studylens.jobs.evaluate.risk.findings import Findings
+from studylens.jobs.evaluate.risk.groups import read_groups
 from studylens.jobs.evaluate.risk.tables import evaluate_table, plain_tables
 from studylens.jobs.evaluate.risk.terms import Finished, divide, finished_terms, training_rows
 from studylens.jobs.evaluate.scratch import ingested
@@ -36,13 +37,14 @@ class Request:
     days: Sequence[int]
     ignore: Sequence[str]
     refit_starter: Path | None
+    groups: Path | None
 
 
 def evaluate(request: Request, settings: Settings, progress: Callable[[str], None]) -> Findings:
     findings = Findings()
     if tables := plain_tables(request.paths):
-        if request.train or request.test or request.days or request.refit_starter:
-            raise InputError("--train, --test, --day and --refit-starter are for courses, and this is a plain table")
+        if request.train or request.test or request.days or request.refit_starter or request.groups:
+            raise InputError("--train, --test, --day, --groups and --refit-starter are for courses, not for a table")
         for path, table in tables.items():
             progress(f"Evaluating {path.name}")
             evaluate_table(path, table, settings, request.ignore, findings, named=len(tables) > 1)
@@ -50,6 +52,7 @@ def evaluate(request: Request, settings: Settings, progress: Callable[[str], Non
     if request.ignore:
         raise InputError("--ignore names columns of a plain table, and none was given")
     days = sorted(set(request.days or USUAL_DAYS))
+    groups = read_groups(request.groups) if request.groups else None
     terms, demographics = _read(request.paths, days, settings, progress)
     if not terms:
         lack = "no finished course has results for most of its students, so there is nothing to evaluate"
@@ -64,7 +67,7 @@ def evaluate(request: Request, settings: Settings, progress: Callable[[str], Non
         )
         findings.say(f"The starter ranking's weights are in {request.refit_starter}")
     else:
-        evaluate_courses(train, test, days, demographics, settings, findings, progress)
+        evaluate_courses(train, test, days, demographics if groups is None else groups, settings, findings, progress)
     return findings
 
 

@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.sources.moodle.database import people, talk
@@ -23,6 +23,7 @@ from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
 from studylens.ingest.sources.moodle.database.losses import Size, hidden_since, unexplained, vanished
 from studylens.ingest.sources.moodle.database.resets import begins_a_term, stored_term
 from studylens.ingest.sources.moodle.database.responses import Checksums, Stored
+from studylens.ingest.sources.moodle.database.schema import LOG
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import events_by_course
 from studylens.ingest.tables import DAY, SITE, TABLES, Shows, Status, conform
@@ -78,7 +79,6 @@ def read_moodle(
     enrolled, left = batch.arrow("enrolments"), _former_students(db, store, facts)
     resets, judged = _new_terms(db, store, courses, facts, pa.concat_tables([enrolled, left]))
     batch.add("enrolments", _not_among(left, enrolled))
-    batch.add("courses", [_course(row, resets.get(str(row.id)), options) for row in courses])
 
     existing = {str(row.id) for row in everything}
     gone = [each for each in vanished(store.existing_courses(), existing, facts.deletions) if not meant_to_shrink(each)]
@@ -92,6 +92,8 @@ def read_moodle(
     clock = checked_clock(before.get("clock") or {"trusted": store.last_event}, now, facts.days)
     trusted = min(clock["trusted"], now)
     kept_from = trusted - lifetime if lifetime else 0
+    log_from = max(_log_begins(db, store), kept_from)
+    batch.add("courses", [_course(row, resets.get(str(row.id)), options, log_from) for row in courses])
     state = {
         "clock": clock,
         "read_at": trusted,
@@ -185,7 +187,12 @@ def _new_terms(
     return resets, judged
 
 
-def _course(row: Any, reset: int | None, options: ReadOptions) -> dict[str, Any]:
+def _log_begins(db: Database, store: Store) -> int:
+    first = db.value(select(func.min(db[LOG].c.timecreated))) or 0
+    return min(first, store.first_event or first)
+
+
+def _course(row: Any, reset: int | None, options: ReadOptions, log_from: int = 0) -> dict[str, Any]:
     return {
         "course": str(row.id),
         "name": row.fullname,
@@ -193,6 +200,8 @@ def _course(row: Any, reset: int | None, options: ReadOptions) -> dict[str, Any]
         "start": row.startdate or None,
         "end": row.enddate or None,
         "reset": reset,
+        # Not past the course's end, or its row would change every night for as long as the log is pruned.
+        "log_from": min(log_from, row.enddate or log_from) if log_from > (row.timecreated or 0) + DAY else None,
         "pass_share": options.pass_share,
         "timezone": options.timezone,
         "shows": _SHOWS,
