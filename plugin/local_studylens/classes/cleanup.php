@@ -87,7 +87,7 @@ class cleanup {
      * @param int $courseid
      */
     public static function clear_results(int $courseid): void {
-        self::delete(['course', 'track', 'object', 'work', ...self::COURSE_USER_TABLES], ['courseid' => $courseid]);
+        self::delete(['course', 'track', 'replay', 'object', 'work', ...self::COURSE_USER_TABLES], ['courseid' => $courseid]);
     }
 
     /**

@@ -23,6 +23,22 @@
  */
 
 /**
+ * Adds those of the fields that a table lacks.
+ *
+ * @param string $table
+ * @param xmldb_field[] $fields
+ */
+function local_studylens_add_fields(string $table, array $fields): void {
+    global $DB;
+    $dbman = $DB->get_manager();
+    foreach ($fields as $field) {
+        if (!$dbman->field_exists($table, $field)) {
+            $dbman->add_field(new xmldb_table($table), $field);
+        }
+    }
+}
+
+/**
  * Upgrades the plugin's tables.
  *
  * @param int $oldversion
@@ -34,20 +50,14 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
 
     if ($oldversion < 2027010200) {
         // What the pages need to know about a class. The engine fills these in at its next run.
-        $table = new xmldb_table('local_studylens_course');
-        $fields = [
+        local_studylens_add_fields('local_studylens_course', [
             new xmldb_field('pageversion', XMLDB_TYPE_INTEGER, '10'),
             new xmldb_field('classsize', XMLDB_TYPE_INTEGER, '10'),
             new xmldb_field('mode', XMLDB_TYPE_CHAR, '64'),
             new xmldb_field('typical', XMLDB_TYPE_TEXT),
             new xmldb_field('revision', XMLDB_TYPE_INTEGER, '10'),
             new xmldb_field('restated', XMLDB_TYPE_INTEGER, '10'),
-        ];
-        foreach ($fields as $field) {
-            if (!$dbman->field_exists($table, $field)) {
-                $dbman->add_field($table, $field);
-            }
-        }
+        ]);
         upgrade_plugin_savepoint(true, 2027010200, 'local', 'studylens');
     }
 
@@ -121,12 +131,7 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
             ],
         ];
         foreach ($added as $name => $fields) {
-            $table = new xmldb_table($name);
-            foreach ($fields as $field) {
-                if (!$dbman->field_exists($table, $field)) {
-                    $dbman->add_field($table, $field);
-                }
-            }
+            local_studylens_add_fields($name, $fields);
         }
         upgrade_plugin_savepoint(true, 2027010300, 'local', 'studylens');
     }
@@ -181,6 +186,36 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
             $dbman->create_table($table);
         }
         upgrade_plugin_savepoint(true, 2027010303, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010304) {
+        local_studylens_add_fields('local_studylens_course', [
+            new xmldb_field('nochoice', XMLDB_TYPE_TEXT),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010304, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010305) {
+        $table = new xmldb_table('local_studylens_replay');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('own', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('timestart', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('timeend', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('week', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('students', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('failed', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('warned', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('warnedfailed', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('away', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('awayfailed', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('model', XMLDB_TYPE_CHAR, '64');
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid', XMLDB_INDEX_NOTUNIQUE, ['courseid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010305, 'local', 'studylens');
     }
 
     return true;
