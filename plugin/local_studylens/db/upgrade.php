@@ -25,15 +25,15 @@
 /**
  * Adds those of the fields that a table lacks.
  *
- * @param string $table
+ * @param string $name
  * @param xmldb_field[] $fields
  */
-function local_studylens_add_fields(string $table, array $fields): void {
+function local_studylens_add_fields(string $name, array $fields): void {
     global $DB;
-    $dbman = $DB->get_manager();
+    [$dbman, $table] = [$DB->get_manager(), new xmldb_table($name)];
     foreach ($fields as $field) {
         if (!$dbman->field_exists($table, $field)) {
-            $dbman->add_field(new xmldb_table($table), $field);
+            $dbman->add_field($table, $field);
         }
     }
 }
