@@ -9,9 +9,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -19,13 +20,15 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.failures import explain
+from studylens.jobs.moodle.host_database import HostDatabase, check_rights
+from studylens.jobs.pipeline.records import own_record
 from studylens.jobs.schedule_times import Nightly
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
-from studylens.plugin.results.database import Results
 
 RETRY_SECONDS = (60, 300, 900, 3600, 7200, 14_400)
 _SECONDS_TO_STOP = 20
+_DONE = ("ok", "partial")
 log = logging.getLogger(__name__)
 
 
@@ -60,8 +63,7 @@ class Service:
         if self.stopping.is_set():
             return
         if self._done() or self._run():
-            upcoming = self.nightly.get_next_fire_time(None, datetime.now(UTC)).astimezone(self.scheduler.timezone)
-            log.info("Up to date. The next run is at %s", f"{upcoming:%Y-%m-%d %H:%M %Z}")
+            log.info("Up to date. The next run is at %s", f"{self._upcoming():%Y-%m-%d %H:%M %Z}")
         elif failures < len(self.retries) and not self.stopping.is_set():
             again = datetime.now(UTC) + timedelta(seconds=self.retries[failures])
             log.info("Trying again at %s", f"{again.astimezone(self.scheduler.timezone):%H:%M}")
@@ -69,25 +71,47 @@ class Service:
                 self.attempt, "date", [failures + 1], run_date=again, id=f"retry {failures}", replace_existing=True
             )
 
+    def _upcoming(self) -> datetime:
+        return self.nightly.get_next_fire_time(None, datetime.now(UTC)).astimezone(self.scheduler.timezone)
+
     def _done(self) -> bool:
-        now, workspace = datetime.now(UTC), Workspace(self.settings.workspace)
-        try:
-            # After an upgrade, the earlier release's results are replaced at once.
-            is_current = workspace.results_path.exists() and not workspace.needs_migration
-            runs = Results.workspace(workspace.results_path).rows("run") if is_current else []
-        except (OSError, SQLAlchemyError, InputError):  # the run will meet the same fault, and report it properly
-            return False
+        now = datetime.now(UTC)
         # A run with --as-of publishes nothing in Moodle, and is told apart by that date.
         dated_by = ["timestarted", "asof"] if self.settings.moodle else ["timestarted"]
         due = self.nightly.last_due(now).timestamp()
-        return any(
-            run["status"] in ("ok", "partial") and all(due <= (run[key] or 0) <= now.timestamp() for key in dated_by)
-            for run in runs
-        )
+
+        def has_the_night(runs: Sequence[dict[str, Any]]) -> bool:
+            tonight = [
+                run for run in runs if due <= run["timestarted"] <= now.timestamp() and run["status"] != "refused"
+            ]
+            return (
+                bool(tonight)
+                and tonight[-1]["status"] in _DONE
+                and any(run["status"] in _DONE and all(due <= (run[key] or 0) for key in dated_by) for run in tonight)
+            )
+
+        try:
+            return all(map(has_the_night, self._records()))
+        except (OSError, SQLAlchemyError, InputError):  # the run will meet the same fault, and report it properly
+            return False
+
+    def _records(self) -> Iterator[Sequence[dict[str, Any]]]:
+        """The runs that each place knows of. An upgraded workspace, or a reinstalled plugin, knows of none."""
+        results = own_record(Workspace(self.settings.workspace))
+        yield results.rows("run") if results else []
+        if self.settings.moodle:
+            host = HostDatabase(self.settings)
+            try:
+                if host.installed:
+                    check_rights(host.engine, host.prefix)
+                    yield host.results.rows("run")
+            finally:
+                host.engine.dispose()
 
     def _run(self) -> bool:
         log.info("Starting a run")
-        child = multiprocessing.get_context("spawn").Process(target=_one_run, args=(self.settings, self.paths))
+        arguments = self.settings, self.paths, int(self._upcoming().timestamp())
+        child = multiprocessing.get_context("spawn").Process(target=_one_run, args=arguments)
         child.start()
         while child.is_alive() and not self.stopping.is_set():
             child.join(0.5)
@@ -102,7 +126,7 @@ class Service:
         return child.exitcode == 0
 
 
-def _one_run(settings: Settings, paths: Sequence[Path]) -> None:
+def _one_run(settings: Settings, paths: Sequence[Path], next_run: int) -> None:
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd sends one, and the service another
         logging.disable()  # else a library that is interrupted logs it as a fault of its own
@@ -114,7 +138,7 @@ def _one_run(settings: Settings, paths: Sequence[Path]) -> None:
     try:
         from studylens.jobs.pipeline.run import run
 
-        summary = run(settings, paths)
+        summary = run(settings, paths, next_run=next_run)
     except BaseException as error:
         sys.exit(f"The run failed: {explain(error)}")
     counts = "courses: {courses:,}, students: {students:,}".format_map(summary.record)

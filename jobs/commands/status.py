@@ -1,11 +1,13 @@
 """`studylens status`."""
 
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
+from filelock import FileLock, Timeout
 from typer import Exit, Option
 
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, WorkspaceOption
@@ -34,7 +36,7 @@ def command(
         counts = run["summary"] or {}
         courses, students = (f"{counts[key]:,}" if key in counts else "" for key in ("courses", "students"))
         print(f"{started:<23}{run['status']:<9}{took:>9}{courses:>9}{students:>10}  {run['message'] or ''}".rstrip())
-    last = next((run for run in runs if run["status"] != "running"), None)
+    last = next((run for run in runs if run["status"] not in ("running", "refused")), None)
     if check and not (last and last["status"] == "ok" and last["timefinished"] > time.time() - STALE_HOURS * 3600):
         raise Exit(1)
 
@@ -43,25 +45,26 @@ def _runs(settings: Settings, from_moodle: bool) -> list[dict[str, Any]]:
     """The workspace's record is the fuller one: it also has the nights when the database was down."""
     from studylens.jobs.moodle.host_database import HostDatabase
     from studylens.jobs.workspace.folder import Workspace
-    from studylens.plugin.results.database import STOPPED, Results
+    from studylens.plugin.results.database import Results
 
     if settings.moodle and (from_moodle or Workspace(settings.workspace).site is None):
         host = HostDatabase(settings)
         if host.installed:
-            return host.results.rows("run")
+            return _with_the_dead(host.results.rows, host.lock)
     workspace = Workspace.open(settings.workspace)
-    results = Results.workspace(workspace.results_path)
-    runs = results.rows("run")
-    if runs and runs[-1]["status"] == "running" and not _is_locked(workspace.path / "lock"):
-        runs = [run | STOPPED if run["status"] == "running" else run for run in results.rows("run")]
+    lock = FileLock(workspace.path / "lock", timeout=0)
+    return _with_the_dead(Results.workspace(workspace.results_path).rows, lambda: lock)
+
+
+def _with_the_dead(
+    rows: Callable[[str], list[dict[str, Any]]], lock: Callable[[], AbstractContextManager[Any]]
+) -> list[dict[str, Any]]:
+    """A run that is marked as running while nobody holds the lock was killed."""
+    from studylens.jobs.workspace.folder import BusyError
+    from studylens.plugin.results.database import STOPPED
+
+    runs = rows("run")
+    if any(run["status"] == "running" for run in runs):
+        with suppress(BusyError, Timeout), lock():
+            return [run | STOPPED if run["status"] == "running" else run for run in rows("run")]
     return runs
-
-
-def _is_locked(path: Path) -> bool:
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(path, timeout=0):
-            return False
-    except Timeout:
-        return True

@@ -70,7 +70,7 @@ def _are_of_an_earlier_term(dates: Any, course: pd.Series, joined: np.ndarray) -
 
 
 def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapping[str, Table]) -> Choices:
-    """`config` is the plugin's settings, and `tables` are Moodle's and the plugin's input tables by short name."""
+    """`tables` are Moodle's and the plugin's input tables by short name."""
 
     def rows(name: str) -> Sequence[Any]:
         return connection.execute(select(tables[name]).order_by(tables[name].c.id)).all()
@@ -80,7 +80,7 @@ def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapp
         private_messages=config.get("privatemessages") == "1",
         pass_share=float(percent.replace(",", ".")) / 100 if (percent := config.get("passpercent")) else None,
         erasures=[
-            # Moodle erases a person from the whole site only as it deletes the account, so that is for good.
+            # A request to erase a person from the whole site is for good.
             (_id(row.userid), _id(row.courseid), row.timecreated if row.courseid else None)
             for row in rows("erasure")
             if row.userid or row.courseid

@@ -9,10 +9,11 @@ from sqlalchemy import Column, MetaData, Table, Text, false, func, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.config import read_config
 from studylens.ingest.sources.moodle.database.connect import engine_for, shown
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.reader import site_of
-from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
+from studylens.ingest.sources.moodle.database.schema import LOG, NEVER_GRANTED, moodle_tables
 from studylens.ingest.tables import DAY
 from studylens.jobs.failures import explain
 from studylens.jobs.moodle.grants import plugin_rights
@@ -59,10 +60,16 @@ class Doctor:
             yield Finding("problem", f"This account cannot read {first_few(lacking)}", True)
         else:
             yield Finding("ok", "Every column that StudyLens uses can be read")
+        try:
+            read_config(self.host.engine, self.settings.prefix)
+        except InputError as error:
+            yield Finding("problem", str(error), True)
         passwords = Table(core["user"].name, MetaData(), Column("password", Text))
         self.overprivileged = self.host.engine.dialect.name != "sqlite" and can_read(self.host.engine, passwords)
         if self.overprivileged:
             yield Finding("warning", "This account can read password hashes; give StudyLens one of its own", True)
+        elif self.host.engine.dialect.name != "sqlite" and self.readable & {core[name].name for name in NEVER_GRANTED}:
+            yield Finding("warning", "This account can read Moodle's settings, which hold secrets", True)
 
     def _plugin(self) -> Finding:
         try:
@@ -74,7 +81,7 @@ class Doctor:
         rights = plugin_rights(self.settings.prefix)
         if lacking := [table.name for table in rights if not self._can_write(table, rights[table])]:
             return Finding("problem", f"This account cannot write to {first_few(lacking)}", True)
-        version = self.host.config("local_studylens").get("version")
+        version = self.host.config.get("version")
         if version != str(plugin_version()):
             advice = "run `studylens plugin install MOODLE_DIR`, then Moodle's upgrade"
             return Finding("warning", f"The plugin's version is {version}, not {plugin_version()}; {advice}")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import URL, Table
 
-from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, moodle_tables
+from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, NEVER_GRANTED, moodle_tables
 from studylens.jobs.moodle.host_database import PERSONAL_INPUTS
 from studylens.plugin.results.tables import input_tables, result_tables
 
@@ -24,14 +24,23 @@ def grants(url: URL, prefix: str, user: str, host: str, present: Collection[str]
     """One statement a line. A table that a site may lack is granted only if it exists, unless seen to be `present`."""
     sql = (_PostgreSQL if url.get_backend_name() == "postgresql" else _MySQL)(str(url.database), user, host)
     core = moodle_tables(prefix)
+
+    def reading(table: Table) -> str:
+        return f"SELECT ({', '.join(sql.name(column.name) for column in table.c)})"
+
     yield "-- Rights for StudyLens. First create its account, with a password of your own:"
     yield f"--   {sql.create_user}"
     yield from sql.opening
     yield "-- Moodle's own tables: read these columns, and no others."
     for name, table in sorted(core.items()):
-        grant = sql.grant(f"SELECT ({', '.join(sql.name(column.name) for column in table.c)})", table.name)
+        if name in NEVER_GRANTED:
+            continue
+        grant = sql.grant(reading(table), table.name)
         of_a_module = name.partition("_")[0] in MODULES_WITH_NAMES
         yield sql.if_exists(table.name, grant) if of_a_module and table.name not in present else grant
+    yield "-- Moodle's settings hold secrets: take away any right to them."
+    for table in map(core.__getitem__, NEVER_GRANTED):
+        yield sql.revoke(reading(table), table.name)
     yield "-- The plugin's tables."
     for table, rights in plugin_rights(prefix).items():
         grant = sql.grant(", ".join(rights), table.name) + (sql.numbering(table.name) if "INSERT" in rights else "")
@@ -53,6 +62,10 @@ class _MySQL:
 
     def grant(self, rights: str, table: str) -> str:
         return f"GRANT {rights} ON {self.name(table)} TO {self.account};"
+
+    def revoke(self, rights: str, table: str) -> str:
+        """It is an error here to revoke a right that was not granted."""
+        return f"{self.grant(rights, table)} REVOKE {rights} ON {self.name(table)} FROM {self.account};"
 
     def numbering(self, table: str) -> str:
         return ""
@@ -79,6 +92,9 @@ class _PostgreSQL:
 
     def grant(self, rights: str, table: str) -> str:
         return f"GRANT {rights} ON {self.name(table)} TO {self.account};"
+
+    def revoke(self, rights: str, table: str) -> str:
+        return f"REVOKE {rights} ON {self.name(table)} FROM {self.account};"
 
     def numbering(self, table: str) -> str:
         return f" GRANT USAGE ON SEQUENCE {self.name(f'{table}_id_seq')} TO {self.account};"

@@ -17,7 +17,7 @@ from studylens.jobs.moodle.host_database import HostDatabase, check_rights
 from studylens.jobs.moodle.mirror import mirror_moodle
 from studylens.jobs.moodle.place import check_place, remember_place
 from studylens.jobs.pipeline.host import Consent
-from studylens.jobs.pipeline.records import SiteError, record_failure
+from studylens.jobs.pipeline.records import SiteError
 from studylens.jobs.pipeline.summary import Summary
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
@@ -26,6 +26,7 @@ from studylens.plugin.results.database import Results
 
 class MoodleHost:
     is_live = True
+    lock_key: str | None = None
 
     def __init__(self, settings: Settings, consent: Consent) -> None:
         self.settings, self._consent = settings, consent
@@ -33,6 +34,9 @@ class MoodleHost:
 
     def admit(self, workspace: Workspace, has_files: bool) -> None:
         """Only the database can say whose the workspace must be."""
+
+    def record(self) -> Results | None:
+        return HostDatabase(self.settings).results if self.settings.as_of is None else None
 
     @contextmanager
     def connect(self, workspace: Workspace, files: Batch, summary: Summary) -> Iterator[str]:
@@ -43,7 +47,8 @@ class MoodleHost:
             engine = engine_for((settings.replica or settings.moodle).get_secret_value())
             held.callback(engine.dispose)
             self._source = Database(engine, settings.prefix)
-            site = site_of(self._source)
+            with _as_the_sites_fault():
+                site = site_of(self._source)
             workspace.check(site)
             primary = self._primary = HostDatabase(settings)
             held.callback(primary.engine.dispose)
@@ -51,7 +56,8 @@ class MoodleHost:
                 check_place(workspace, primary.engine.url, settings.prefix)
             if writes_back:
                 held.enter_context(primary.lock())
-            self._read_choices(primary, engine, writes_back)
+                self.lock_key = primary.site_lock.key
+            self._read_choices(primary, engine)
             if writes_back and primary.installed:
                 self.results.append(primary.results)
                 summary.written_to_moodle = True
@@ -76,21 +82,24 @@ class MoodleHost:
             repair_history(ours, moodles, store)
         return now
 
-    def _read_choices(self, primary: HostDatabase, source: Engine, writes_back: bool) -> None:
-        try:
+    def _read_choices(self, primary: HostDatabase, source: Engine) -> None:
+        with _as_the_sites_fault():
             check_site(self._source, self.settings)
             if self.settings.replica:
                 check_replica(self._source, Database(primary.engine, self.settings.prefix))
             self._choices = primary.choices()
             check_rights(source, self.settings.prefix)
-        except Exception as error:
-            if writes_back:  # so that the site's status check turns red
-                record_failure(primary.results, error)
-            if isinstance(error, InputError):
-                raise SiteError(str(error)) from None
-            raise
         chosen = {
             "private_messages": self.settings.private_messages or self._choices.private_messages,
             "pass_share": self._choices.pass_share or self.settings.pass_share,
         }
         self.settings = self.settings.model_copy(update=chosen)
+
+
+@contextmanager
+def _as_the_sites_fault() -> Iterator[None]:
+    """So that the run is recorded, and the site's status check turns red."""
+    try:
+        yield
+    except InputError as error:
+        raise SiteError(str(error)) from None

@@ -7,13 +7,14 @@ from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Engine, Table, false, select
+from sqlalchemy import Connection, Engine, Table, bindparam, false, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.config import read_config
 from studylens.ingest.sources.moodle.database.connect import engine_for, shown
 from studylens.ingest.sources.moodle.database.log import RESETS
-from studylens.ingest.sources.moodle.database.schema import LOG, MODULES_WITH_NAMES, moodle_tables
+from studylens.ingest.sources.moodle.database.schema import LOG, MODULES_WITH_NAMES, NEVER_GRANTED, moodle_tables
 from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.jobs.moodle.choices import Choices, read_choices
 from studylens.jobs.moodle.lock import SiteLock
@@ -24,7 +25,8 @@ from studylens.plugin.results.database import NIGHTLY_TABLES, Results
 from studylens.plugin.results.publication import Publication
 from studylens.plugin.results.tables import input_tables, result_tables
 
-PERSONAL_INPUTS = ("answer", "correction", "contact", "opened")
+TERM_INPUTS = ("contact", "opened")
+PERSONAL_INPUTS = ("answer", "correction", *TERM_INPUTS)
 _GRANT = "give this account the rights that `studylens doctor --sql` prints, as after every upgrade"
 
 
@@ -43,7 +45,7 @@ def can_read(engine: Engine, table: Table) -> bool:
 def unreadable(engine: Engine, prefix: str) -> list[str]:
     """Those of Moodle's own tables of which this account cannot read every column that we use."""
     tables = moodle_tables(prefix)
-    lacking = [name for name, table in tables.items() if not can_read(engine, table)]
+    lacking = [name for name, table in tables.items() if name not in NEVER_GRANTED and not can_read(engine, table)]
     # A table that we have no right to can look the same as one that is not there, so ask which modules exist.
     absent = set(MODULES_WITH_NAMES)
     if "modules" not in lacking:
@@ -84,20 +86,14 @@ class HostDatabase:
             self.site_lock.release()
             self.engine.dispose()
 
-    def config(self, plugin: str) -> dict[str, str]:
-        table = self.tables["config_plugins"]
-        if not can_read(self.engine, table):
-            raise InputError(
-                f"{shown(self.engine.url)}: cannot read {table.name}; check --prefix, and run `studylens doctor`"
-            )
-        with self.engine.connect() as connection:
-            rows = connection.execute(select(table.c.name, table.c.value).where(table.c.plugin == plugin))
-            return {row.name: row.value for row in rows}
+    @cached_property
+    def config(self) -> dict[str, str]:
+        return read_config(self.engine, self.prefix)
 
     @cached_property
     def installed(self) -> bool:
         """Whether the plugin is there. One that is there but unusable is an error, since it may hold erasures."""
-        version = self.config("local_studylens").get("version")
+        version = self.config.get("version")
         if version is None and not can_read(self.engine, self.results.tables["run"]):
             return False
         where = shown(self.engine.url)
@@ -115,9 +111,8 @@ class HostDatabase:
     def choices(self) -> Choices:
         if not self.installed:
             return Choices()
-        config = self.config("local_studylens")
         with self.engine.connect() as connection:
-            return read_choices(connection, config, self.tables)
+            return read_choices(connection, self.config, self.tables)
 
     def forget(self, learner: str) -> None:
         """Erase a user from all the plugin's tables, and leave the request there for any other workspace."""
@@ -157,6 +152,7 @@ class MoodleResults(Results):
     def publish_courses(self, news: Publication) -> None:
         self._host.site_lock.confirm()
         super().publish_courses(news)
+        self._drop_earlier_terms(news)
         self._redo_deletions()
 
     def publish_site(
@@ -176,6 +172,15 @@ class MoodleResults(Results):
         position = pd.Series(pd.Index(ids.all()).get_indexer(rows["learner"]))
         order = position.groupby(rows["course"]).rank(method="first").astype(int)
         return summaries.drop_columns("nameorder").append_column("nameorder", pa.array(order))
+
+    def _drop_earlier_terms(self, news: Publication) -> None:
+        """What the plugin recorded about the class before a new term. Only a run can tell that one has begun."""
+        resets = [{"which": int(course), "reset": head["timereset"]} for course, head in news.heads.items()]
+        with self.engine.begin() as connection:
+            for table in map(self._host.tables.__getitem__, TERM_INPUTS):
+                earlier = table.c.courseid == bindparam("which"), table.c.timecreated < bindparam("reset")
+                if new_terms := [row for row in resets if row["reset"]]:
+                    connection.execute(table.delete().where(*earlier), new_terms)
 
     def _redo_deletions(self) -> None:
         """Delete again what the plugin deleted after we had read it: erased people, and reset or deleted courses."""

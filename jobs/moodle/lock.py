@@ -21,7 +21,7 @@ class SiteLock:
     def __init__(self, engine: Engine, prefix: str) -> None:
         self._engine = engine
         # MySQL's lock names are shared by all databases of a server.
-        self._key = hashlib.sha256(f"studylens/{engine.url.database}/{prefix}".encode()).hexdigest()[:15]
+        self.key = hashlib.sha256(f"studylens/{engine.url.database}/{prefix}".encode()).hexdigest()[:15]
         self._session: Connection | None = None
         self._file: FileLock | None = None
 
@@ -37,9 +37,9 @@ class SiteLock:
         if self._engine.dialect.name == "postgresql":
             limits = "SELECT set_config(name, :limit, false) FROM pg_settings WHERE name = 'idle_session_timeout'"
             session.execute(text(limits), {"limit": f"{_LONGEST_RUN}s"})
-            return bool(session.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": int(self._key, 16)}))
+            return bool(session.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": int(self.key, 16)}))
         session.execute(text("SET SESSION wait_timeout = :limit"), {"limit": _LONGEST_RUN})
-        return bool(session.scalar(text("SELECT GET_LOCK(:key, 0)"), {"key": f"studylens-{self._key}"}))
+        return bool(session.scalar(text("SELECT GET_LOCK(:key, 0)"), {"key": f"studylens-{self.key}"}))
 
     def confirm(self) -> None:
         """Raise if the lock was taken and has since been lost, as when the server restarts."""

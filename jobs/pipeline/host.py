@@ -26,10 +26,15 @@ class Host(Protocol):
     """Once connected, they include what the site's administrator has chosen there."""
     is_live: bool
     """Whether it has a present, and people who see each night's results. Files only have a last event."""
+    lock_key: str | None
+    """Once connected: the name of the lock that it holds in its database, by which the site can tell a dead run."""
 
     @property
     def results(self) -> Sequence[Results]:
         """The host's own result tables, which get what the workspace gets."""
+
+    def record(self) -> Results | None:
+        """Where the site learns of a run that could not begin."""
 
     def admit(self, workspace: Workspace, has_files: bool) -> None:
         """Raise InputError for whatever can be refused before anything is read."""
@@ -45,10 +50,14 @@ class FilesHost:
     """Files have no tables of their own to write to, and no clock but their last event."""
 
     is_live = False
+    lock_key: str | None = None
     results: Sequence[Results] = ()
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    def record(self) -> None:
+        return None
 
     def admit(self, workspace: Workspace, has_files: bool) -> None:
         if not has_files and workspace.site is None:

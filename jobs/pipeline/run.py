@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -25,6 +25,7 @@ def run(
     dry_run: bool = False,
     progress: Callable[[str], None] = lambda _: None,
     consent: Consent | None = None,
+    next_run: int | None = None,
 ) -> Summary:
     """Raises InputError with the workspace's data untouched, or any other error with a failed run on record."""
     if any(re.match(r"[\w+]{2,}:/.*@", str(path)) and not path.exists() for path in paths):
@@ -32,22 +33,29 @@ def run(
     workspace = Workspace(settings.workspace)
     host: Host = MoodleHost(settings, consent or Consent()) if settings.moodle else FilesHost(settings)
     host.admit(workspace, bool(paths))
-    with workspace.locked() as scratch, within_limits(settings), ExitStack() as connected:
-        if dry_run:
-            workspace = workspace.rehearsal(scratch)
-        files = Batch(Path(mkdtemp(dir=scratch)), progress)
-        summary = Summary(settings.workspace, dry_run, files.tallies, files.notes, visit_gap=settings.visit_gap)
-        with recorded_if_it_fails(workspace), summary.timing("ingest"):
-            if paths:
-                from studylens.ingest.sources.reading import read_paths  # a night on a database loads no file reader
-
-                read_paths(paths, files, settings.read_options(), lambda: workspace.store().frame("objects"))
-            site = connected.enter_context(host.connect(workspace, files, summary))
-        workspace.migrate()  # only now, so that a refused run leaves it as the earlier release can open it
-        workspace.claim(site)
-        targets = [Results.workspace(workspace.results_path), *host.results]
-        with recorded(targets, summary):
+    with ExitStack() as held:
+        with nullcontext() if dry_run else recorded_if_it_fails(workspace, host, bool(paths)):
+            scratch = held.enter_context(workspace.locked())
+            held.enter_context(within_limits(settings))
+            if dry_run:
+                workspace = workspace.rehearsal(scratch)
+            files = Batch(Path(mkdtemp(dir=scratch)), progress)
+            summary = Summary(settings.workspace, dry_run, files.tallies, files.notes, visit_gap=settings.visit_gap)
+            with summary.timing("ingest"):
+                _read(paths, files, settings, workspace)
+                site = held.enter_context(host.connect(workspace, files, summary))
+            workspace.migrate()  # only now, so that a refused run leaves it as the earlier release can open it
+            workspace.claim(site)
+            targets = [Results.workspace(workspace.results_path), *host.results]
+        with recorded(targets, summary, {"lock": host.lock_key, "next": next_run}):
             with summary.timing("ingest"):
                 now = host.ingest(workspace, files, summary)
             model_and_publish(host, workspace, now, targets, summary, progress)
     return summary
+
+
+def _read(paths: Sequence[Path], files: Batch, settings: Settings, workspace: Workspace) -> None:
+    if paths:
+        from studylens.ingest.sources.reading import read_paths  # a night on a database loads no file reader
+
+        read_paths(paths, files, settings.read_options(), lambda: workspace.store().frame("objects"))

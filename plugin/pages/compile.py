@@ -10,6 +10,7 @@ from sqlalchemy import String
 from studylens.models.materials.names import SUITS
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 from studylens.plugin.package import SOURCE
+from studylens.plugin.pages import personal
 from studylens.plugin.pages.catalogue import PAGES
 from studylens.plugin.pages.formula import Formula, Named, Page, Query, Value
 from studylens.plugin.pages.frame import ASKED, TABS
@@ -102,7 +103,7 @@ def shared() -> dict[str, Any]:
 
 def files() -> dict[str, str]:
     """The text of each file in `FOLDER`."""
-    contents = {name: definition(name) for name in PAGES} | {"shared": shared()}
+    contents = {name: definition(name) for name in PAGES} | {"personal": compiled(personal.PAGE), "shared": shared()}
     notice = {"notice": "Written by `python -m studylens.plugin.pages.compile`; edit plugin/pages instead"}
     return {f"{name}.json": _lines(notice | content) + "\n" for name, content in contents.items()}
 

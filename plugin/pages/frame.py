@@ -26,7 +26,7 @@ VIEWER = given("viewer")
 """`everyone`: they may see every student. `group`: the id of the one that they chose. `warning`: the key of a string,
 when the results are not as fresh as they should be. `action` and `params`: this page's address, for a form.
 `seesformer`: they may see a finished course's students whose enrolment has ended. `countsopenings`: the host has the
-table `opened`."""
+table `opened`. `marks`: the gradebook would show them marks and results. `own`: they are the student."""
 ASKED = given("asked")
 """The parameters of the address, as text."""
 GROUPS = given("groups")
@@ -45,9 +45,11 @@ STATE = Named(
     case((~COURSE, "notrun"), (~COURSE["pageversion"].eq(PAGE_VERSION), "outdated"), otherwise=COURSE["state"]),
 )
 NO_RESULTS = STATE.isin(["notrun", "outdated", "upcoming"])
-MODE = COURSE["mode"]
-"""What the course has to show: finished, bands, starter (an order of engagement) or none."""
+SEES_MARKS = VIEWER["marks"]
+MODE = Named("mode", when(COURSE["mode"].eq("finished") & ~SEES_MARKS, "withheld", COURSE["mode"]))
+"""What the course has to show: bands, starter (an order of engagement), none, finished, or withheld results."""
 FINISHED = MODE.eq("finished")
+"""It has, and the viewer may see its results."""
 WHOLE_CLASS = VIEWER["everyone"] & ~VIEWER["group"]
 MAY_MESSAGE = Named("maymessage", link("message"))
 

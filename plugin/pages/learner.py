@@ -27,6 +27,7 @@ from studylens.plugin.pages.frame import (
     FINISHED,
     MAY_MESSAGE,
     MODE,
+    SEES_MARKS,
     STATE,
     STUDENTS,
     TYPICAL,
@@ -60,7 +61,11 @@ def _suggestion(row: Formula) -> Formula:
     return activity & {
         "activity": activity["title"] | row["cmid"],
         "url": activity["url"],
-        "reason": suggestion_reason(key, details, _ACTIVITIES[details["after"]]["title"]),
+        "reason": when(
+            key.isin(["remedial", "marks"]) & ~SEES_MARKS & ~VIEWER["own"],
+            say("suggestion_withheld"),
+            suggestion_reason(key, details, _ACTIVITIES[details["after"]]["title"]),
+        ),
         "pressing": key.isin(["overdue", "again"]) | (details["due"] <= COURSE["asof"] + WEEK),
     }
 
@@ -121,7 +126,8 @@ def _measured(value: Formula, feature: Formula) -> Formula:
     """Messages have no string, and so no row: their counts may include private ones."""
     label, unit = say(["feature_", feature]), UNIT_OF[feature]
     typical = let(TYPICAL["features"][feature], lambda median: median.notna() & amount(unit, median))
-    return label & value.notna() & {"label": label, "theirs": amount(unit, value), "typical": typical}
+    is_allowed = SEES_MARKS | ~unit.isin(["share", "flag"])
+    return label & value.notna() & is_allowed & {"label": label, "theirs": amount(unit, value), "typical": typical}
 
 
 def _contact(row: Formula) -> Formula:
@@ -149,7 +155,7 @@ _RESULTS: Value = {
     "profile": profile(own=False),
     "behaviour": let(each(_BEHAVIOUR["features"], _measured), lambda rows: rows & {"rows": rows}),
     "suggestions": SUGGESTIONS,
-    "nosuggestions": when(FINISHED, say("nosuggestions_finished"), say("nosuggestions")),
+    "nosuggestions": when(STATE.eq("finished"), say("nosuggestions_finished"), say("nosuggestions")),
     "contacts": MAY_MESSAGE & {"entries": each(_CONTACTS, _contact)},
 }
 

@@ -17,7 +17,7 @@ from studylens.plugin.pages.formula import (
     say,
     when,
 )
-from studylens.plugin.pages.frame import COURSE, FINISHED, GROUPS, MODE, NO_RESULTS, STATE, VIEWER, empty, header
+from studylens.plugin.pages.frame import COURSE, GROUPS, MODE, NO_RESULTS, STATE, VIEWER, empty, header
 from studylens.plugin.pages.roster import LISTING, ROSTER
 from studylens.plugin.pages.totals import STEPS, TOTALS
 from studylens.plugin.pages.words import listed, percent, pole
@@ -26,6 +26,7 @@ TILES = {
     "bands": ("high", "medium", "away", "never", "missed", "completed"),
     "starter": ("never", "away", "missed", "completed"),
     "none": ("never", "away", "missed", "completed"),
+    "withheld": ("never", "completed"),
     "finished": ("awaited", "passed", "failed", "never"),
 }
 _ONLY_IF = {
@@ -51,7 +52,7 @@ _WHY_NOBODY = Named(
     case(
         (NO_RESULTS, STATE),
         (TOTALS["students"], None),
-        (FINISHED & ~VIEWER["seesformer"] & (VIEWER["everyone"] | GROUPS), "former"),
+        (STATE.eq("finished") & ~VIEWER["seesformer"] & (VIEWER["everyone"] | GROUPS), "former"),
         (VIEWER["group"], "group"),
         (VIEWER["everyone"], "nostudents"),
         otherwise="nogroup",
@@ -122,6 +123,7 @@ PAGE = Page(
         "empty": _WHY_NOBODY & empty(_WHY_NOBODY),
         "class": ~_WHY_NOBODY & _CLASS,
         "track": ~NO_RESULTS & risk.TRACK_RECORD,
+        "replay": risk.REPLAY,
         "models": ~_WHY_NOBODY & risk.MODELS,
     },
     LISTING,

@@ -95,8 +95,8 @@ class _Dimension:
             say("labelled", label=label, value=theirs),
             lambda fact: when(compared, say("besideclass", fact=fact, typical=let(item["typical"], figure)), fact),
         )
-        # Right answers could give away a mark that the student may not see yet.
-        allowed = ~unit.isin(["share", "flag"]) if self.own else True
+        # Right answers could give away a mark that the viewer may not see.
+        allowed = VIEWER["marks"] | ~unit.isin(["share", "flag"])
         return label & item["value"].notna() & allowed & sentence
 
     def _drift(self) -> Formula:

@@ -18,7 +18,7 @@ from studylens.plugin.pages.formula import (
     when,
     whole,
 )
-from studylens.plugin.pages.frame import COURSE, FINISHED, MAY_COMPARE, MODE, VIEWER, WHOLE_CLASS, of_listed
+from studylens.plugin.pages.frame import COURSE, FINISHED, MAY_COMPARE, MODE, SEES_MARKS, VIEWER, WHOLE_CLASS, of_listed
 from studylens.plugin.pages.words import chance, exact_percent, percent, risk_reason
 
 STEADY_WITHIN = 0.05
@@ -57,7 +57,11 @@ def _standing(summary: Formula, risk: Formula) -> Value:
         compared = (VIEWER["everyone"] | ~reason["key"].eq("mean_mark")) & MAY_COMPARE["risk"]
         # The engine leaves out a visit long before the start, which the page does show.
         came_only_before = reason["key"].eq(NEVER_CAME) & summary["lastseen"]
-        return when(came_only_before, say("reason_came_before"), risk_reason(reason, compared))
+        return case(
+            (came_only_before, say("reason_came_before")),
+            (reason["key"].eq("mean_mark") & ~SEES_MARKS, say("reason_withheld")),
+            otherwise=risk_reason(reason, compared),
+        )
 
     return {
         "band": when(band, {"tone": band, "label": say(["band_", band]), "chance": chance(risk["probability"])}),
@@ -67,7 +71,7 @@ def _standing(summary: Formula, risk: Formula) -> Value:
         "reasons": each(risk["reasons"], in_words),
         "missing": ~completed & summary["missing"],
         "trend": when(trend.notna(), {"way": way, "label": say(["trend_", way])}),
-        "grade": when((risk["grade"] + risk["gradelow"] + risk["gradehigh"]).notna(), grade),
+        "grade": when(SEES_MARKS & (risk["grade"] + risk["gradelow"] + risk["gradehigh"]).notna(), grade),
         "lastseen": when(summary["lastseen"], date(summary["lastseen"]), say("never")),
     }
 
@@ -89,7 +93,7 @@ def _final_grade(row: Formula) -> Formula:
     return case((grade.isna(), None), (most.eq(100), exact_percent(grade)), (most, out_of), otherwise=decimal(grade))
 
 
-ABOUT = when(COURSE["awaited"], say("about_awaited"), say(["about_", MODE]))
+ABOUT = when(COURSE["awaited"] & FINISHED, say("about_awaited"), say(["about_", MODE]))
 PASS_MARK = (FINISHED & COURSE["passpercent"].notna()) & {
     "text": say(["passnote_", COURSE["passsource"]], exact_percent(COURSE["passpercent"])),
     "url": link("settings", group=VIEWER["group"]),
@@ -145,5 +149,25 @@ def _week(row: Formula) -> Value:
 
 
 _WEEKS = Query("trackweeks", "SELECT * FROM {track} WHERE courseid = :course ORDER BY week")
-TRACK_RECORD = when(WHOLE_CLASS & _WEEKS, {"weeks": each(_WEEKS, _week)})
+TRACK_RECORD = when(WHOLE_CLASS & SEES_MARKS & _WEEKS, {"weeks": each(_WEEKS, _week)})
 """These are totals of the whole class, so they are for those who may see all of it."""
+
+
+def _replayed_week(row: Formula) -> Value:
+    return {
+        "week": row["week"],
+        "by": when(row["model"].eq("starter"), say("track_starter"), say("track_bands")),
+        "caught": _out_of(row["warnedfailed"], row["failed"]),
+        "wrong": _out_of(row["warned"] - row["warnedfailed"], row["warned"]),
+        "awaycaught": _out_of(row["awayfailed"], row["failed"]),
+        "awaywrong": _out_of(row["away"] - row["awayfailed"], row["away"]),
+    }
+
+
+_REPLAYED = Query("replayedweeks", "SELECT * FROM {replay} WHERE courseid = :course ORDER BY week")
+_TERM = {"start": date(_REPLAYED[0]["timestart"]), "end": date(_REPLAYED[0]["timeend"])}
+REPLAY = (WHOLE_CLASS & SEES_MARKS & _REPLAYED) & {
+    "about": when(_REPLAYED[0]["own"], say("replay_own", **_TERM), say("replay_other", **_TERM)),
+    "weeks": each(_REPLAYED, _replayed_week),
+}
+"""What the warnings would have been in the course's last term."""

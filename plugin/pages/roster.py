@@ -32,7 +32,7 @@ from studylens.plugin.pages.frame import (
     empty,
     hidden_fields,
 )
-from studylens.plugin.pages.totals import AWAY_BEFORE, FILTERS, TOTALS
+from studylens.plugin.pages.totals import FILTER_VALUES, FILTERS, TOTALS
 from studylens.plugin.pages.words import exact_percent, leaning
 
 PAGE_SIZES = (25, 200)
@@ -57,8 +57,11 @@ _CONTACTS = Query(
     by="userid",
 )
 
-_HAS_RISK, _HAS_REASONS = ~MODE.eq("none") | (TOTALS["showcompleted"] > 0), MODE.isin(["bands", "starter"])
-_HAS_MISSING = ~FINISHED & (TOTALS["knownmissing"] > 0)
+_HAS_RISK, _HAS_REASONS = (
+    ~MODE.isin(["none", "withheld"]) | (TOTALS["showcompleted"] > 0),
+    MODE.isin(["bands", "starter"]),
+)
+_HAS_MISSING = ~COURSE["mode"].eq("finished") & (TOTALS["knownmissing"] > 0)
 _UNSORTED = ["reasons", "finalgrade"]
 _COLUMNS = Named(
     "columns",
@@ -146,7 +149,7 @@ LISTING = Listing(
     filters=_FILTERS,
     sorts=_SORTS,
     joins=_JOINS,
-    params={"awaybefore": AWAY_BEFORE, "similar": _CHOICES["similar"]},
+    params=FILTER_VALUES | {"similar": _CHOICES["similar"]},
     choices={
         "filter": _CHOICES["show"],
         "search": _CHOICES["search"],

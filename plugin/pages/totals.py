@@ -5,8 +5,8 @@ A tile counts by the very condition that its list is filtered by, so the two alw
 
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, RULES
-from studylens.plugin.pages.formula import Query
-from studylens.plugin.pages.frame import COURSE
+from studylens.plugin.pages.formula import Query, when
+from studylens.plugin.pages.frame import COURSE, SEES_MARKS
 from studylens.plugin.pages.words import MODERATE, STRONG
 
 FILTERS = {
@@ -17,10 +17,15 @@ FILTERS = {
     "missed": "s.missing > 0 AND s.completed IS NULL",
     "completed": "s.completed IS NOT NULL",
     "awaited": "s.awaited = 1",
-    "passed": "s.passed = 1",
-    "failed": "s.passed = 0",
+    "passed": "s.passed = :passed",
+    "failed": "s.passed = :failed",
 }
-AWAY_BEFORE = COURSE["awaybefore"]
+FILTER_VALUES = {
+    "awaybefore": COURSE["awaybefore"],
+    "passed": when(SEES_MARKS, 1, -1),
+    "failed": when(SEES_MARKS, 0, -1),
+}
+"""Someone who may not see results finds nobody by them."""
 STEPS = (
     f"{{0}} <= -{STRONG}",
     f"{{0}} > -{STRONG} AND {{0}} <= -{MODERATE}",
@@ -54,5 +59,5 @@ _COUNTS = {
 }
 _COLUMNS = ", ".join(f"{sql} AS {name}" for name, sql in _COUNTS.items())
 _SQL = f"SELECT {_COLUMNS} FROM {{summary}} s WHERE {{shown}}"
-TOTALS = Query("totals", _SQL, totals=True, awaybefore=AWAY_BEFORE)[0]
+TOTALS = Query("totals", _SQL, by="", totals=True, **FILTER_VALUES)[0]
 """Of the students shown."""

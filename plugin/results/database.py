@@ -89,15 +89,22 @@ class Results:
             whose = union(*(select(self.tables[name].c.learner).distinct() for name in HISTORY_TABLES))
             return set(map(str, connection.scalars(whose)))
 
-    def start_run(self, as_of: int | None) -> int:
+    def start_run(self, as_of: int | None, summary: Mapping[str, Any] | None = None) -> int:
         """Record a run's start. The caller holds the lock, so any run still marked as running is dead."""
         run = self.tables["run"]
         with self.engine.begin() as connection:
             dead = run.update().where(run.c.status == "running")
             connection.execute(dead.values(STOPPED))
-            added = connection.execute(run.insert().values(timestarted=int(time.time()), asof=as_of, status="running"))
+            values = {"timestarted": int(time.time()), "asof": as_of, "summary": json_text(dict(summary or {}))}
+            added = connection.execute(run.insert().values(status="running", **values))
             assert added.inserted_primary_key is not None
             return int(added.inserted_primary_key[0])
+
+    def add_run(self, status: str, message: str) -> None:
+        """Record a run that ended before it had begun. It may not have held the lock."""
+        times = dict.fromkeys(["timestarted", "timefinished"], int(time.time()))
+        with self.engine.begin() as connection:
+            connection.execute(self.tables["run"].insert().values(status=status, message=message, **times))
 
     def finish_run(
         self,

@@ -214,7 +214,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
     table(
         "run",
         *whole("timestarted", "timefinished", "asof"),
-        word("status"),  # running, ok, partial or failed
+        word("status"),  # running, ok, partial, failed, or refused since another had the lock
         Column("message", Text),
         json("summary"),  # {"courses": n, "students": n, "events": n, "failed": {course: message}}
     )
@@ -275,4 +275,11 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
     table("contact", "courseid userid", *whole("courseid", "userid", "senderid", "timecreated"))
     table("opened", "courseid userid", *whole("courseid", "userid", "cmid", "timecreated"))
     table("erasure", "userid", *whole("userid", "courseid", "timecreated"))  # 0 is every user, or every course
+    table(
+        "config",  # a copy of the few of Moodle's settings that the engine needs
+        "plugin name",
+        *(Column(name, String(100), nullable=False) for name in ("plugin", "name")),
+        Column("value", Text),
+        unique=True,
+    )
     return tables

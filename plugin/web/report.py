@@ -96,6 +96,7 @@ class Report:
     def viewer(self) -> Row:
         return {
             "everyone": True,
+            "marks": True,
             "seesformer": True,
             "group": self._selection.group,
             "warning": "warning_failed" if last_run_failed(self._selection) else "",
@@ -138,7 +139,9 @@ class Report:
 
 
 def last_run_failed(selection: Selection) -> bool:
-    latest = "SELECT status FROM local_studylens_run WHERE status <> 'running' ORDER BY id DESC LIMIT 1"
+    latest = (
+        "SELECT status FROM local_studylens_run WHERE status NOT IN ('running', 'refused') ORDER BY id DESC LIMIT 1"
+    )
     return selection.rows(latest, {}) == [{"status": "failed"}]
 
 

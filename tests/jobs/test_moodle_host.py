@@ -91,7 +91,7 @@ with HostDatabase(Settings(moodle={site.url!r})).lock():
         assert holder.stdout.readline()
         with pytest.raises(BusyError):
             run(site.settings.model_copy(update={"workspace": tmp_path / "elsewhere"}))
-        assert len(site.results.rows("run")) == runs
+        assert [row["status"] for row in site.results.rows("run")[runs:]] == ["refused"]
         holder.kill()
     for _ in range(100):  # the server takes a moment to notice
         try:
@@ -139,6 +139,8 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     for statement in [
         "SELECT password FROM mdl_user",
         "SELECT email FROM mdl_user",
+        "SELECT value FROM mdl_config",
+        "SELECT value FROM mdl_config_plugins",
         "SELECT fullmessage FROM mdl_messages",
         "SELECT message FROM mdl_forum_posts",
         "SELECT ip FROM mdl_logstore_standard_log",
@@ -161,17 +163,13 @@ def test_the_whole_job_runs_on_the_rights_that_doctor_prints(site, server, tmp_p
     assert "cannot write to mdl_local_studylens_risk" in lacking.out
 
 
-@pytest.mark.parametrize("with_plugin", [True, False])
 def test_a_run_on_the_last_releases_rights_asks_for_new_ones_and_changes_nothing(
-    server, load_recorded_site, tmp_path, monkeypatch, with_plugin
+    server, load_recorded_site, tmp_path, monkeypatch
 ):
     kind, database = server
     site = HostedSite(load_recorded_site(kind), tmp_path / "workspace")
     site.night()
-    if not with_plugin:
-        site.results.tables["run"].drop(site.engine)
-        site.sql("DELETE FROM {config_plugins} WHERE plugin = 'local_studylens'")
-    url = make_url(site.url).set(username=f"old{with_plugin:d}", password="s3cret")
+    url = make_url(site.url).set(username="old", password="s3cret")
     account = ["--moodle", url.render_as_string(hide_password=False), "--workspace", site.settings.workspace]
     released = MetaData()  # its simulated site has just the columns that it read
     released.reflect(create_engine(f"sqlite:///{unpack('0.1.0', tmp_path) / 'moodle.sqlite'}"))
@@ -184,6 +182,7 @@ def test_a_run_on_the_last_releases_rights_asks_for_new_ones_and_changes_nothing
     }
     with monkeypatch.context() as patched:
         patched.setattr(grants, "moodle_tables", lambda _: earlier)
+        patched.setattr(grants, "NEVER_GRANTED", ())
         script = studylens("doctor", "--sql", *account).out
     database.sql(script.splitlines()[1].removeprefix("--").replace("...", "s3cret") + "\n" + script, url.database)
 
@@ -198,6 +197,7 @@ def test_a_run_on_the_last_releases_rights_asks_for_new_ones_and_changes_nothing
     assert len(refused.splitlines()) == 1 and "s3cret" not in refused and state() == before
     database.sql(studylens("doctor", "--sql", *account).out, url.database)
     studylens("run", "--quick", *account)
+    assert "secrets" not in studylens("doctor", *account).out
     site.close()
 
 
@@ -227,7 +227,7 @@ def test_a_site_that_cannot_be_read_has_a_failed_run_on_record(site):
 
 
 def test_a_newer_plugin_is_refused(site):
-    version = HostDatabase(site.settings).config("local_studylens")["version"]
+    version = HostDatabase(site.settings).config["version"]
     site.configure(version=int(version) + 1)
     with pytest.raises(InputError, match="newer than this engine"):
         run(site.settings)

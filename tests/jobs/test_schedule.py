@@ -56,6 +56,7 @@ def test_only_a_missed_night_is_made_up(results, tmp_path, monkeypatch, status, 
         connection.execute(results.tables["run"].insert().values(record))
     at = (datetime.now(UTC) - timedelta(hours=2)).time()
     service, started = Service(Settings(moodle="sqlite:///x", workspace=tmp_path, at=at, timezone="UTC")), []
+    monkeypatch.setattr(service, "_records", lambda: [results.rows("run")])
     monkeypatch.setattr(service, "_run", lambda: started.append(1) or True)
     service.attempt()
     assert len(started) == runs

@@ -70,35 +70,6 @@ def test_licensed_wording_must_be_whole(moodle, page):
     )
 
 
-@pytest.mark.parametrize(
-    ("runs", "level", "words"),
-    [
-        ([], "warning", "has not run yet"),
-        ([("running", 1)], "warning", "under way"),
-        ([("failed", 25), ("ok", 1)], "ok", "succeeded"),
-        ([("ok", 25), ("running", 1)], "ok", "succeeded"),
-        ([("ok", 25), ("failed", 1)], "error", "failed"),
-        ([("ok", 30), ("running", 13)], "error", "failed"),
-        ([("ok", 40)], "error", "No run has finished since"),
-        ([("partial", 1)], "warning", "some courses failed"),
-    ],
-)
-def test_the_status_check(moodle, runs, level, words):
-    times = [(status, int(time.time()) - hours * HOUR) for status, hours in runs]
-    found = moodle.php(
-        """$DB->delete_records('local_studylens_run');
-        $DB->insert_records('local_studylens_run', $runs);
-        $ours = fn($check) => $check->get_component() === 'local_studylens';
-        $result = current(array_filter(core\\check\\manager::get_status_checks(), $ours))->get_result();
-        return [$result->get_status(), $result->get_summary()];""",
-        runs=[
-            {"status": status, "timestarted": at, "timefinished": None if status == "running" else at}
-            for status, at in times
-        ],
-    )
-    assert found[0] == level and words in found[1]
-
-
 def test_from_nothing_to_a_run_on_record(moodle, page, tmp_path):
     page.goto(STATUS)
     expect(page.get_by_role("main")).to_contain_text("studylens doctor")

@@ -1,6 +1,7 @@
 """Privacy requests, deletions, resets and backups on a real Moodle, through Moodle's own functions."""
 
 import json
+import re
 import time
 from itertools import compress
 from types import SimpleNamespace
@@ -102,8 +103,13 @@ def test_an_export_holds_every_row_about_them_and_an_erasure_leaves_none(moodle,
     )
     exported = {name.split("/")[-2]: json.loads(text).get("records", []) for name, text in files.items()}
     assert sum(map(len, exported.values())) == sum(len(moodle.rows(table, userid=ana)) for table in kept)
-    assert exported["Behaviour"][0]["events"] == "24" and isinstance(exported["Behaviour"][0]["features"], dict)
-    assert "senderid" not in exported["Contacts"][0]
+    assert exported["Behaviour"][0]["The number of things done in the course"] == 24
+    assert "Opening the course page: 0" in exported["Behaviour"][0]["Counts and times of each kind of behaviour"]
+    assert exported["Corrections"][0]["The score"] == "Moderately verbal (7 on a scale from -11 to 11)"
+    assert exported["Suggestions opened"][0]["The activity"].startswith("Page")
+    assert len(exported["Questionnaire"][0]["The answer to each item of the questionnaire"]) == 55
+    assert len(exported["Contacts"][0]) == 2  # the course and the time, but not who wrote
+    assert not re.findall(r"[a-z]+_[a-z]+|\b1\d{9}\b", json.dumps(exported))  # no key, and no Unix time
 
     moodle.php(APPROVED + "provider::delete_data_for_user($list);", user=ana)
     assert holding(moodle, userid=ana) == {"erasure"} and holding(moodle, userid=ben) == kept
@@ -138,18 +144,19 @@ def test_erasing_some_users_of_a_course_and_then_all(moodle, term):
 
 def test_deleting_an_account_a_term_and_at_last_the_course(moodle, term):
     moodle.php("delete_user(core_user::get_user($user));", user=term.ana["id"])
-    assert holding(moodle, userid=term.ana["id"]) == {"erasure"}
+    assert not holding(moodle, userid=term.ana["id"])
 
+    time.sleep(1)
     moodle.php(
         """$dates = ['reset_start_date' => time(), 'reset_start_date_old' => get_course($course)->startdate];
         reset_course_userdata((object) (['id' => $course, 'reset_end_date_old' => 0] + $dates));""",
         course=term.course,
     )
-    assert holding(moodle, courseid=term.course) == {"material"}
+    assert not holding(moodle, courseid=term.course) & {"course", "learner", "risk", "summary"}
     time.sleep(1)
     moodle.views(term.ben, term.page, [time.time()])
     term.night()
-    assert not in_store(term, term.ana)
+    assert not in_store(term, term.ana) and not holding(moodle, courseid=term.course) & {"contact", "opened"}
     assert [(int(row["userid"]), row["events"]) for row in moodle.rows("learner", courseid=term.course)] == [
         (term.ben["id"], "1")
     ]
@@ -188,3 +195,43 @@ def test_a_backup_carries_the_teachers_choices_to_the_new_activities_and_no_resu
     )
     moodle.php("course_delete_module($page);", page=term.page)
     assert holding(moodle, cmid=twin) == {"material"} and not holding(moodle, cmid=term.page)
+
+
+RESET = """$same = ['reset_start_date_old' => get_course($course)->startdate, 'reset_end_date_old' => 0];
+    reset_course_userdata((object) (['id' => $course] + $options + $same));"""
+
+
+@pytest.mark.parametrize("options", [{"reset_notes": 1}, {"reset_events": 1, "reset_quiz_attempts": 1}])
+def test_a_reset_that_begins_no_term_loses_nothing(moodle, term, options):
+    before = {table: moodle.rows(table, courseid=term.course) for table in ("contact", "opened")}
+    moodle.php(RESET, course=term.course, options=options)
+    assert holding(moodle, courseid=term.course) >= {"riskday", "styleday"}
+    term.night()
+    assert {table: moodle.rows(table, courseid=term.course) for table in before} == before
+    assert [row["events"] for row in moodle.rows("learner", courseid=term.course)] == ["24", "24"]
+
+
+def test_a_reset_that_unenrols_the_class_deletes_its_rows_at_once(moodle, term):
+    role = moodle.php("return $DB->get_field('role', 'id', ['shortname' => 'student']);")
+    moodle.php(RESET, course=term.course, options={"unenrol_users": [role]})
+    assert holding(moodle, courseid=term.course) == {"material"}
+
+
+def test_an_account_that_was_deleted_by_mistake_starts_afresh(moodle, term):
+    moodle.php("delete_user(core_user::get_user($user));", user=term.ana["id"])
+    term.night()
+    moodle.php("$DB->set_field('user', 'deleted', 0, ['id' => $user]);", user=term.ana["id"])
+    time.sleep(1)
+    moodle.enrol(term.ana, term.course)
+    moodle.views(term.ana, term.page, [time.time()])
+    term.night()
+    assert [row["events"] for row in moodle.rows("learner", userid=term.ana["id"])] == ["1"]
+
+
+def test_deleted_answers_leave_the_history_at_once(moodle, term):
+    theirs = {"userid": term.ana["id"], "source": "questionnaire"}
+    assert holding(moodle, **theirs) == {"style", "styleday"}
+    moodle.php("local_studylens\\questionnaire::answer($user, array_fill(1, 55, '-'));", user=term.ana["id"])
+    assert not holding(moodle, **theirs) and holding(moodle, **theirs | {"userid": term.ben["id"]})
+    term.night()
+    assert not holding(moodle, **theirs)

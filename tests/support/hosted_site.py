@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import text
 
+from studylens.ingest.sources.moodle.database.config import WANTED, read_config
 from studylens.ingest.sources.moodle.database.connect import engine_for
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.pipeline.run import run
@@ -37,6 +38,10 @@ class HostedSite:
         for name, value in values.items():
             self.sql("DELETE FROM {config_plugins} WHERE plugin = :plugin AND name = :name", plugin=plugin, name=name)
             self.insert("config_plugins", plugin=plugin, name=name, value=str(value))
+        self.sql("DELETE FROM {local_studylens_config}")
+        for name, value in read_config(self.engine, "mdl_").items():  # as the plugin would copy them
+            owner = next(owner for owner, names in WANTED.items() if name in names)
+            self.insert("local_studylens_config", plugin=owner, name=name, value=value)
 
     def log(self, eventname, course, user, when, activity=None):
         where = {"contextlevel": 70 if activity else 50, "contextinstanceid": activity or course, "contextid": 1}

@@ -1,6 +1,7 @@
 """A course in a real Moodle whose results come from the engine itself. Times are given in days from now."""
 
 import time
+from contextlib import contextmanager
 
 import lxml.html
 
@@ -134,14 +135,19 @@ class Term:
         """By Moodle's backup and restore, without the students."""
         return self.php(_BACKUP, start=start, into=into, target=target)
 
-    def night(self):
+    @contextmanager
+    def alone(self):
         """Only this course takes part, so that what other tests have left on the site costs no time."""
         choose = "set_config('scope', $scope, 'local_studylens'); set_config('courses', $course, 'local_studylens');"
         self.php(choose, scope="chosen")
         try:
-            self.moodle.run_engine(self.workspace, "--quick")
+            yield
         finally:
             self.php(choose, scope="all", course="")
+
+    def night(self):
+        with self.alone():
+            self.moodle.run_engine(self.workspace, "--quick")
 
     def url(self, script="index", **params):
         return f"/local/studylens/{script}.php?id={self.id}" + "".join(f"&{k}={v}" for k, v in params.items())

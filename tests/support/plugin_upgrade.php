@@ -6,6 +6,11 @@ const XMLDB_NOTNULL = true, XMLDB_SEQUENCE = true, XMLDB_KEY_PRIMARY = 'primary'
 const XMLDB_INDEX_UNIQUE = true, XMLDB_INDEX_NOTUNIQUE = false;
 set_error_handler(fn($level, $message, $file, $line) => throw new ErrorException($message, 0, $level, $file, $line));
 
+class_alias(get_class(new class {
+    public static function copy_at_the_end() {
+    }
+}), 'local_studylens\engine_config');
+
 class xmldb_field {
     public function __construct(
         public $name, public $type, public $length = null, public $unsigned = null, public $notnull = null,

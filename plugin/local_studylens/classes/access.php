@@ -107,6 +107,25 @@ class access {
     }
 
     /**
+     * Whether the gradebook would show the viewer students' marks and results.
+     *
+     * @return bool
+     */
+    public function sees_marks(): bool {
+        global $DB;
+        if ($this->own || !has_capability('moodle/grade:viewall', $this->context)) {
+            return false;
+        }
+        // A result rests on every mark, so one that is hidden withholds them all.
+        $hidden = fn($table) => "$table.hidden = 1 OR $table.hidden > " . time();
+        return has_capability('moodle/grade:viewhidden', $this->context) || !$DB->record_exists_sql(
+            "SELECT 1 FROM {grade_items} i JOIN {grade_grades} g ON g.itemid = i.id
+              WHERE i.courseid = ? AND g.finalgrade IS NOT NULL AND ({$hidden('i')} OR {$hidden('g')})",
+            [$this->course->id]
+        );
+    }
+
+    /**
      * Whether the viewer is shown students whose enrolment has ended: in a finished course, if the gradebook would.
      *
      * @return bool

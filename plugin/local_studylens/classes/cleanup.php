@@ -29,6 +29,9 @@ class cleanup {
         'learner', 'summary', 'style', 'styleday', 'risk', 'riskday', 'suggestion', 'contact', 'opened',
     ];
 
+    /** @var string[] Tables whose rows of a course every run can make again. */
+    private const NIGHTLY_TABLES = ['course', 'learner', 'summary', 'style', 'risk', 'suggestion', 'object', 'work', 'replay'];
+
     /** @var string[] Tables about a user that serve all their courses. */
     public const USER_TABLES = ['answer', 'correction'];
 
@@ -55,8 +58,18 @@ class cleanup {
      * @param int $courseid 0 for the whole site.
      */
     public static function erase_user(int $userid, int $courseid = 0): void {
-        global $DB;
         self::request_erasure($userid, $courseid);
+        self::delete_user($userid, $courseid);
+    }
+
+    /**
+     * Delete a user's rows in one course, or on the whole site.
+     *
+     * @param int $userid
+     * @param int $courseid 0 for the whole site.
+     */
+    public static function delete_user(int $userid, int $courseid = 0): void {
+        global $DB;
         $incourse = $courseid ? ['courseid' => $courseid] : [];
         foreach ($courseid ? [$courseid] : self::courses_of($userid) as $course) {
             self::delete(self::COURSE_USER_TABLES, ['courseid' => $course, 'userid' => $userid]);
@@ -87,7 +100,36 @@ class cleanup {
      * @param int $courseid
      */
     public static function clear_results(int $courseid): void {
-        self::delete(['course', 'track', 'replay', 'object', 'work', ...self::COURSE_USER_TABLES], ['courseid' => $courseid]);
+        self::delete([...self::NIGHTLY_TABLES, ...self::COURSE_USER_TABLES, 'track'], ['courseid' => $courseid]);
+    }
+
+    /**
+     * Delete only what the next run makes again. That run decides whether a new term has begun, and the rest goes too.
+     *
+     * @param int $courseid
+     */
+    public static function withhold_results(int $courseid): void {
+        self::delete(self::NIGHTLY_TABLES, ['courseid' => $courseid]);
+    }
+
+    /**
+     * Delete every trace of what a student said of themselves and has taken back.
+     *
+     * @param int $userid
+     * @param string $source Either correction or questionnaire.
+     * @param string[] $dimensions
+     */
+    public static function withdraw(int $userid, string $source, array $dimensions): void {
+        global $DB;
+        [$among, $params] = $DB->get_in_or_equal($dimensions, onemptyitems: '');
+        [$where, $params] = ["userid = ? AND source = ? AND dimension $among", [$userid, $source, ...$params]];
+        $DB->delete_records_select('local_studylens_styleday', $where, $params);
+        foreach ($DB->get_records_select('local_studylens_style', $where, $params) as $style) {
+            [$style->score, $style->confidence] = [$style->detectedscore, $style->detectedconfidence];
+            $style->source = $style->detectedsource;
+            $DB->update_record('local_studylens_style', $style);
+            self::mark_changed($style->courseid);
+        }
     }
 
     /**

@@ -90,6 +90,19 @@ class enrolment {
     }
 
     /**
+     * Whether most of last night's students have been unenrolled.
+     *
+     * @return bool
+     */
+    public function has_most_left(): bool {
+        global $DB;
+        $count = fn($where) => $DB->count_records_sql(
+            "SELECT COUNT(*) FROM {local_studylens_learner} s WHERE s.courseid = $this->courseid AND $where"
+        );
+        return 2 * $count($this->has('1 = 1')) < $count('1 = 1');
+    }
+
+    /**
      * That they have such an enrolment, and do not teach the course.
      *
      * @param string $how A condition on the enrolment ue and its method e.

@@ -26,13 +26,25 @@ use core\event;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class observer {
+    /** @var string[] The options of a reset that delete the class's work. */
+    private const DELETING_WORK = [
+        'reset_assign_submissions', 'reset_quiz_attempts', 'reset_gradebook_grades', 'reset_gradebook_items',
+    ];
+
     /**
-     * A reset starts a new term, to which last term's results do not apply.
+     * A reset may start a new term, to which last term's results do not apply. Most of the options start none.
      *
      * @param event\course_reset_ended $event
      */
     public static function course_reset(event\course_reset_ended $event): void {
-        cleanup::clear_results($event->courseid);
+        $options = $event->other['reset_options'];
+        $moved = ($options['reset_start_date'] ?? 0) ? $options['reset_start_date'] - $options['reset_start_date_old'] : 0;
+        $unenrolled = !empty($options['unenrol_users']);
+        if ($unenrolled && (new enrolment($event->courseid))->has_most_left()) {
+            cleanup::clear_results($event->courseid);
+        } else if ($moved > DAYSECS || array_filter(array_intersect_key($options, array_flip(self::DELETING_WORK)))) {
+            cleanup::withhold_results($event->courseid);
+        }
     }
 
     /**
@@ -41,16 +53,17 @@ class observer {
      * @param event\course_content_deleted $event
      */
     public static function course_emptied(event\course_content_deleted $event): void {
-        cleanup::clear_results($event->objectid);
+        cleanup::withhold_results($event->objectid);
         cleanup::delete(['material', 'setting', 'workchoice'], ['courseid' => $event->objectid]);
     }
 
     /**
-     * The engine drops a deleted course whole, so its erasure requests have nothing left to do.
+     * A deleted course goes whole, here and in the engine, so its erasure requests have nothing left to do.
      *
      * @param event\course_deleted $event
      */
     public static function course_deleted(event\course_deleted $event): void {
+        cleanup::clear_results($event->objectid);
         cleanup::delete(['erasure'], ['courseid' => $event->objectid]);
     }
 
@@ -84,11 +97,11 @@ class observer {
     }
 
     /**
-     * Deleting an account erases the person, with or without a privacy request.
+     * The engine sees a deleted account for itself. With no erasure on record, one that is restored starts afresh.
      *
      * @param event\user_deleted $event
      */
     public static function user_deleted(event\user_deleted $event): void {
-        cleanup::erase_user($event->objectid);
+        cleanup::delete_user($event->objectid);
     }
 }

@@ -101,6 +101,9 @@ class preferences {
         $where = 'userid IN (' . results::ids($userids) . ')' . ($courseid ? " AND courseid = $courseid" : '');
         $summaries = results::query("SELECT * FROM {local_studylens_summary} WHERE $where");
         $statements = self::of_users($userids);
+        foreach ($courseid ? [] : $userids as $userid) {
+            self::drop_withdrawn($userid, $statements[$userid] ?? []);
+        }
         [$styles, $changed] = [[], []];
         $courses = results::ids(array_unique(array_column($summaries, 'courseid')));
         foreach (results::query("SELECT * FROM {local_studylens_style} WHERE courseid IN ($courses) AND $where") as $style) {
@@ -118,6 +121,21 @@ class preferences {
             }
         }
         array_map(cleanup::count_revision(...), $changed);
+    }
+
+    /**
+     * What a student has taken back leaves their history too.
+     *
+     * @param int $userid
+     * @param array $statement What they say now.
+     */
+    private static function drop_withdrawn(int $userid, array $statement): void {
+        $standing = ['correction' => $statement['corrections'] ?? []];
+        // Without a sheet here, any answers came from a file.
+        $standing += isset($statement['sheet']) ? ['questionnaire' => questionnaire::scores($statement['sheet'])] : [];
+        foreach ($standing as $source => $scores) {
+            cleanup::withdraw($userid, $source, array_diff(page::shared('dimensions'), array_keys($scores)));
+        }
     }
 
     /**

@@ -166,6 +166,8 @@ class report {
             'asked' => $this->asked,
             'viewer' => [
                 'everyone' => $access->sees_everyone(),
+                'own' => $access->own,
+                'marks' => $access->sees_marks(),
                 'seesformer' => $access->sees_former(),
                 'group' => $this->group,
                 'warning' => results::warning($access, $this->course),

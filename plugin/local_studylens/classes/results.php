@@ -129,14 +129,12 @@ class results {
      * @return string The key of a string, or nothing.
      */
     public static function warning(access $access, ?array $course): string {
-        global $DB;
         if (!$course || $course['state'] === 'finished') {
             return '';
         }
         if ($course['timeupdated'] < time() - (get_config('local_studylens', 'staleafter') ?: check\last_run::STALE_AFTER)) {
             return 'warning_stale';
         }
-        $latest = $DB->get_records_select('local_studylens_run', 'status <> ?', ['running'], 'id DESC', 'id, status', 0, 1);
-        return $latest && reset($latest)->status === 'failed' && !$access->own ? 'warning_failed' : '';
+        return !$access->own && runs::last_ended()?->status === 'failed' ? 'warning_failed' : '';
     }
 }

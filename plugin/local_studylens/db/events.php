@@ -25,6 +25,7 @@
 defined('MOODLE_INTERNAL') || die();
 
 $observers = [
+    ['eventname' => '\core\event\config_log_created', 'callback' => '\local_studylens\engine_config::copy_at_the_end'],
     ['eventname' => '\core\event\course_reset_ended', 'callback' => '\local_studylens\observer::course_reset'],
     ['eventname' => '\core\event\course_content_deleted', 'callback' => '\local_studylens\observer::course_emptied'],
     ['eventname' => '\core\event\course_deleted', 'callback' => '\local_studylens\observer::course_deleted'],

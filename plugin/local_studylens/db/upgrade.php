@@ -47,6 +47,7 @@ function local_studylens_add_fields(string $name, array $fields): void {
 function xmldb_local_studylens_upgrade(int $oldversion): bool {
     global $DB;
     $dbman = $DB->get_manager();
+    \local_studylens\engine_config::copy_at_the_end();
 
     if ($oldversion < 2027010200) {
         // What the pages need to know about a class. The engine fills these in at its next run.
@@ -216,6 +217,20 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
             $dbman->create_table($table);
         }
         upgrade_plugin_savepoint(true, 2027010305, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010306) {
+        $table = new xmldb_table('local_studylens_config');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('plugin', XMLDB_TYPE_CHAR, '100', null, XMLDB_NOTNULL);
+        $table->add_field('name', XMLDB_TYPE_CHAR, '100', null, XMLDB_NOTNULL);
+        $table->add_field('value', XMLDB_TYPE_TEXT);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('plugin-name', XMLDB_INDEX_UNIQUE, ['plugin', 'name']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010306, 'local', 'studylens');
     }
 
     return true;

@@ -10,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Double, Integer, Select, Table, inspect, select
+from sqlalchemy import Double, Integer, Select, Table, inspect
 from sqlalchemy.engine import Engine
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.config import read_config
 from studylens.ingest.sources.moodle.database.connect import shown
 from studylens.ingest.sources.moodle.database.schema import moodle_tables
 
@@ -32,7 +33,7 @@ class Database:
         # With no transaction around them, our reads hold no snapshot or lock between queries.
         self._engine = engine.execution_options(isolation_level="AUTOCOMMIT")
         self._turns, self._given_up = Semaphore(CONNECTIONS), False
-        self._tables = moodle_tables(prefix)
+        self._prefix, self._tables = prefix, moodle_tables(prefix)
         present = set(inspect(self._engine).get_table_names())
         self._present = {name for name, table in self._tables.items() if table.name in present}
         if "course_modules" not in self._present:
@@ -119,13 +120,7 @@ class Database:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        config, plugins = self["config"].c, self["config_plugins"].c
-        names = ["gradebookroles", "siteguest", "siteidentifier", "timezone"]
-        core = self.rows(select(config.name, config.value).where(config.name.in_(names)))
-        log = self.rows(
-            select(plugins.name, plugins.value).where(plugins.plugin.in_(["logstore_standard", "tool_log"]))
-        )
-        return {name: value for name, value in [*log, *core] if value}
+        return read_config(self._engine, self._prefix)
 
 
 def in_groups(ids: Sequence[int], size: int = COURSES_PER_QUERY) -> list[Sequence[int]]:

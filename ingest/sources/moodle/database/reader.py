@@ -1,6 +1,5 @@
 """One night's reading of a Moodle database."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from studylens.ingest.batch import Batch, ReadOptions
 from studylens.ingest.sources.moodle.database import people, talk
 from studylens.ingest.sources.moodle.database.changes import WorkSums, work_sums
 from studylens.ingest.sources.moodle.database.clock import checked_clock
+from studylens.ingest.sources.moodle.database.config import digest
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES, read_courses
 from studylens.ingest.sources.moodle.database.database import Database, SourceError, in_groups
 from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
@@ -34,8 +34,8 @@ _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.P
 def site_of(db: Database) -> str:
     """A name for the site that stays when its database moves. The identifier itself is a secret of Moodle's."""
     course = db["course"].c
-    identifier = db.config.get("siteidentifier") or db.value(select(course.timecreated).where(course.format == "site"))
-    return "moodle:" + hashlib.sha256(str(identifier).encode()).hexdigest()[:16]
+    made = select(course.timecreated).where(course.format == "site")
+    return "moodle:" + (db.config.get("siteidentifier") or digest(db.value(made)))
 
 
 def site_timezone(db: Database) -> str:

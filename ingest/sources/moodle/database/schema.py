@@ -11,6 +11,8 @@ MODULES_WITH_NAMES = (
     *("url", "wiki", "workshop"),
 )
 """Core activity types. A site may lack some of them; other types are named after their module."""
+NEVER_GRANTED = ("config", "config_plugins")
+"""They hold secrets too. `config.py` reads them only with an account that has the right anyway."""
 OPEN_BETWEEN = {
     **dict.fromkeys(["choice", "feedback", "scorm"], ("timeopen", "timeclose")),
     "data": ("timeavailablefrom", "timeavailableto"),

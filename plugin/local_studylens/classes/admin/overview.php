@@ -17,7 +17,7 @@
 namespace local_studylens\admin;
 
 use html_writer;
-use local_studylens\check\last_run;
+use local_studylens\runs;
 
 /**
  * The tables of the administrator's page.
@@ -39,11 +39,9 @@ class overview {
      * @return string HTML
      */
     public static function runs(): string {
-        global $DB;
         $rows = [];
-        foreach ($DB->get_records('local_studylens_run', null, 'id DESC', '*', 0, self::RUNS) as $run) {
-            $counts = json_decode($run->summary ?? '', true);
-            $status = last_run::status_of($run);
+        foreach (runs::latest(self::RUNS) as $run) {
+            [$counts, $status] = [$run->summary, $run->status];
             $colour = ['ok' => 'success text-white', 'failed' => 'danger text-white'][$status] ?? 'warning text-dark';
             $rows[] = [
                 userdate($run->timestarted, get_string('strftimedatetimeshort', 'langconfig')),
@@ -80,6 +78,33 @@ class overview {
         }
         $rows = array_merge(...array_map('array_values', array_values($rows)));
         return self::section('models', ['target', 'model', 'standing', 'quality', 'timetrained'], $rows);
+    }
+
+    /**
+     * What the warnings would have been in the site's finished courses.
+     *
+     * @return string HTML
+     */
+    public static function replay(): string {
+        global $DB;
+        $weeks = [];
+        foreach ($DB->get_records('local_studylens_evaluation', ['task' => 'risk', 'model' => 'replay'], 'id') as $row) {
+            $weeks[(int) explode(' ', $row->target)[1]][$row->metric] = (int) $row->value;
+        }
+        ksort($weeks);
+        $share = fn(int $part, int $total) => !$total ? '–' : get_string('outof', 'local_studylens', [
+            'part' => self::count($part),
+            'total' => self::count($total),
+            'percent' => get_string('percent', 'local_studylens', round(100 * $part / $total)),
+        ]);
+        $rows = array_map(fn($week, $n) => [
+            get_string('week', 'local_studylens', $week),
+            $share($n['warnedfailed'], $n['failed']),
+            $share($n['warned'] - $n['warnedfailed'], $n['warned']),
+            $share($n['awayfailed'], $n['failed']),
+            $share($n['away'] - $n['awayfailed'], $n['away']),
+        ], array_keys($weeks), $weeks);
+        return self::section('replay', ['week', 'caught', 'wrong', 'awaycaught', 'awaywrong'], $rows);
     }
 
     /**

@@ -17,9 +17,10 @@
 namespace local_studylens\check;
 
 use core\check\result;
+use local_studylens\runs;
 
 /**
- * The status check: red when the engine's last run failed, or was too long ago.
+ * The status check: red, with the cause and the cure, whenever last night's results are not there.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -29,18 +30,8 @@ class last_run extends \core\check\check {
     /** @var int By default, a night and a half without a run is stale. */
     public const STALE_AFTER = 36 * HOURSECS;
 
-    /** @var int A run that has not reported back after this long was killed. */
-    private const LONGEST_RUN = 12 * HOURSECS;
-
-    /**
-     * A run's status, counting as failed one that has been "running" for longer than any run takes.
-     *
-     * @param \stdClass $run
-     * @return string
-     */
-    public static function status_of(\stdClass $run): string {
-        return $run->status === 'running' && $run->timestarted < time() - self::LONGEST_RUN ? 'failed' : $run->status;
-    }
+    /** @var int How late the service may start a run. */
+    private const GRACE = HOURSECS;
 
     /**
      * The name in the list of checks.
@@ -66,20 +57,29 @@ class last_run extends \core\check\check {
      * @return result
      */
     public function get_result(): result {
-        global $DB;
-        $runs = $DB->get_records('local_studylens_run', null, 'id DESC', '*', 0, 2);
-        $run = current(array_filter($runs, fn($run) => self::status_of($run) !== 'running'));
-        if (!$run) {
-            return new result(result::WARNING, get_string($runs ? 'check_first' : 'check_never', 'local_studylens'));
-        }
+        $run = runs::last_ended();
+        [$newest] = runs::latest(1) + [null];
+        [$started] = runs::latest(1, "status <> 'refused'") + [null];
+        $isrunning = $started?->status === 'running';
         $staleafter = get_config('local_studylens', 'staleafter') ?: self::STALE_AFTER;
+        $ismissed = $run && !$isrunning && ($run->summary['next'] ?? INF) < time() - self::GRACE;
+        $isold = !$run || $ismissed || ($run->timefinished ?? $run->timestarted) < time() - $staleafter;
+        // A run that was refused while another worked is harmless. One that no other made up for is not.
+        $isblocked = $newest?->status === 'refused' && !$isrunning && $isold;
         [$level, $string] = match (true) {
-            self::status_of($run) === 'failed' => [result::ERROR, 'check_failed'],
-            $run->timefinished < time() - $staleafter => [result::ERROR, 'check_stale'],
-            $run->status === 'partial' => [result::WARNING, 'check_partial'],
+            $isblocked => [result::ERROR, 'check_refused'],
+            !$run => $isrunning ? [result::WARNING, 'check_first'] : [result::ERROR, 'check_never'],
+            $run->status === 'failed' => [result::ERROR, 'check_failed'],
+            $isold => [result::ERROR, 'check_stale'],
+            $run->status === 'partial' => [result::ERROR, 'check_partial'],
+            ($run->summary['courses'] ?? null) === 0 => [result::ERROR, 'check_nocourse'],
+            (bool) $run->message => [result::WARNING, 'check_noted'],
             default => [result::OK, 'check_ok'],
         };
-        $when = userdate($run->timefinished ?: $run->timestarted, get_string('strftimedatetime', 'langconfig'));
-        return new result($level, get_string($string, 'local_studylens', $when), s($run->message ?? ''));
+        $run = $isblocked ? $newest : $run;
+        $when = $run ? userdate($run->timefinished ?: $run->timestarted, get_string('strftimedatetime', 'langconfig')) : '';
+        $cause = in_array($string, ['check_refused', 'check_failed', 'check_partial', 'check_noted']) ? s($run->message ?? '') : '';
+        $summary = get_string($string, 'local_studylens', ['when' => $when, 'cause' => rtrim($cause, '.')]);
+        return new result($level, $summary, $cause);
     }
 }

@@ -16,23 +16,24 @@
 
 namespace local_studylens\privacy;
 
-use core_privacy\local\request\transform;
 use core_privacy\local\request\writer;
 use local_studylens\cleanup;
+use local_studylens\formula;
+use local_studylens\page;
+use local_studylens\questionnaire;
+use local_studylens\results;
+use local_studylens\words;
 
 /**
- * Writes a user's rows into a privacy export. It takes whole rows, so a new column cannot be left out.
+ * Writes a user's rows into a privacy export, in words. It takes whole rows, so a new column cannot be left out.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class export {
-    /** @var string[] Columns that hold a time. */
-    private const TIMES = ['lastseen', 'completed', 'day', 'timecreated', 'timemodified'];
-
-    /** @var string[] Columns that hold JSON. */
-    private const JSON = ['weekly', 'features', 'evidence', 'reasons', 'details'];
+    /** @var string[] Columns that are about someone else, or that the words of another column already give. */
+    private const LEFT_OUT = ['id', 'userid', 'senderid', 'details'];
 
     /**
      * Prepare to export one context.
@@ -77,9 +78,9 @@ class export {
      * @param array $conditions
      */
     private function table(string $name, string $table, array $conditions): void {
-        global $DB;
-        if ($rows = $DB->get_records("local_studylens_$table", $conditions, 'id')) {
-            $this->write($name, ['records' => array_map([self::class, 'readable'], array_values($rows))]);
+        $where = implode(' AND ', array_map(fn($column) => "$column = :$column", array_keys($conditions)));
+        if ($rows = results::query("SELECT * FROM {local_studylens_$table} WHERE $where ORDER BY id", $conditions)) {
+            $this->write($name, ['records' => array_map($this->readable(...), $rows)]);
         }
     }
 
@@ -96,20 +97,65 @@ class export {
     }
 
     /**
-     * A row with dates in words, and without the ids of people, since one of them may be someone else.
+     * A row as sentences and labelled figures. The engine's plugin/pages/personal.py words the values.
      *
-     * @param \stdClass $row
+     * @param array $row
      * @return array
      */
-    private static function readable(\stdClass $row): array {
-        $cells = array_diff_key((array) $row, array_flip(['id', 'userid', 'senderid']));
-        foreach (array_filter($cells) as $name => $value) {
-            if (in_array($name, self::TIMES)) {
-                $cells[$name] = transform::datetime($value);
-            } else if (in_array($name, self::JSON)) {
-                $cells[$name] = json_decode($value);
+    private function readable(array $row): array {
+        $wording = page::definition('personal');
+        $own = [
+            'say' => words::say(...),
+            'decimal' => words::decimal(...),
+            'date' => fn(int $time) => words::date($time, null),
+            'moment' => words::moment(...),
+        ];
+        $formula = new formula(function (string $name) use ($row, $wording, &$formula) {
+            return match ($name) {
+                'row' => $row,
+                'titles' => array_map(fn($cm) => page::plain($cm->name, $cm->context), get_fast_modinfo($row['courseid'], -1)->cms),
+                default => $formula->value($wording['named'][$name]),
+            };
+        }, $own);
+        $cells = [];
+        foreach (array_diff_key($row, array_flip(self::LEFT_OUT)) as $column => $value) {
+            if ($value !== null) {
+                $cells[rtrim(words::say("privacy:metadata:field:$column"), '.')] = match (true) {
+                    $column === 'courseid' => self::course_name($value),
+                    $column === 'sheet' => self::answers($value),
+                    isset($wording['context'][$column]) => $formula->value($wording['context'][$column]) ?? $value,
+                    default => $value,
+                };
             }
         }
         return $cells;
+    }
+
+    /**
+     * A course's name.
+     *
+     * @param int $courseid 0 stands for all of them.
+     * @return string
+     */
+    private static function course_name(int $courseid): string {
+        global $DB;
+        $name = $DB->get_field('course', 'fullname', ['id' => $courseid]);
+        return $name === false ? words::say('privacy:allcourses') : page::plain($name, \context_course::instance($courseid));
+    }
+
+    /**
+     * Each question that was answered, with its answer.
+     *
+     * @param string $sheet
+     * @return string[]
+     */
+    private static function answers(string $sheet): array {
+        $answers = [];
+        foreach (questionnaire::items() as $i => [$question, $a, $b]) {
+            if ($answer = ['a' => $a, 'b' => $b][$sheet[$i] ?? '-'] ?? null) {
+                $answers[] = ($i + 1) . ". $question $answer";
+            }
+        }
+        return $answers;
     }
 }

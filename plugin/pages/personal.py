@@ -1,0 +1,81 @@
+"""A person's stored rows in words, for a privacy export. The host gives each `row`, and names its columns."""
+
+from studylens.models.names import DIMENSIONS
+from studylens.plugin.pages.formula import (
+    Formula,
+    Page,
+    Value,
+    decimal,
+    each,
+    given,
+    moment,
+    say,
+    when,
+)
+from studylens.plugin.pages.totals import OWN_SOURCES
+from studylens.plugin.pages.words import (
+    UNIT_OF,
+    amount,
+    day_of_run,
+    exact_percent,
+    leaning,
+    percent,
+    risk_reason,
+    suggestion_reason,
+)
+
+_ROW = given("row")
+_TITLES = given("titles")
+"""The names of the course's activities, by id."""
+
+
+def _score(dimension: Value, score: Formula) -> Formula:
+    return say("privacy:score", leaning=leaning(dimension, score), score=decimal(score))
+
+
+def _source(source: Formula) -> Formula:
+    return say(["source_", when(source.isin([*OWN_SOURCES, "none"]), source, "model")])
+
+
+def _feature(value: Formula, name: Formula) -> Formula:
+    return value.notna() & say(
+        "labelled",
+        label=say(["feature_", name]) | say(["privacy:feature:", name]) | name,
+        value=amount(UNIT_OF[name], value),
+    )
+
+
+def _evidence(item: Formula) -> Formula:
+    label = say(["feature_", item["key"]]) | item["key"]
+    return item["value"].notna() & say(
+        "labelled", label=label, value=when(abs(item["value"]) <= 1, percent(item["value"]), decimal(item["value"]))
+    )
+
+
+_TIMES = ("lastseen", "completed", "timecreated", "timemodified")
+_WORDS: dict[str, Value] = {
+    **{name: moment(_ROW[name]) for name in _TIMES},
+    **{name: when(_ROW[name], say("flag_yes"), say("flag_no")) for name in ("active", "awaited", "passed")},
+    **{name: percent(_ROW[name]) for name in ("probability", "confidence", "detectedconfidence")},
+    **{name: exact_percent(_ROW[name]) for name in ("grade", "gradelow", "gradehigh")},
+    **{f"score{name}": _score(name, _ROW[f"score{name}"]) for name in DIMENSIONS},
+    **{name: _source(_ROW[name]) for name in ("source", "detectedsource", *(f"source{each}" for each in DIMENSIONS))},
+    "score": when(
+        _ROW["dimension"], _score(_ROW["dimension"], _ROW["score"]), say("privacy:risk", decimal(_ROW["score"]))
+    ),
+    "detectedscore": _score(_ROW["dimension"], _ROW["detectedscore"]),
+    "day": day_of_run(_ROW),
+    "dimension": say(["dimension_", _ROW["dimension"]]),
+    "band": say(["band_", _ROW["band"]]),
+    "model": say(["modelname_", _ROW["model"]]),
+    "cmid": _TITLES[_ROW["cmid"]] | say("privacy:activitygone"),
+    "weekly": each(_ROW["weekly"], lambda events, i: say("labelled", label=say("week", i + 1), value=events)),
+    "features": each(_ROW["features"], _feature),
+    "evidence": each(_ROW["evidence"], _evidence),
+    # The class's medians are about other people.
+    "reasons": each(_ROW["reasons"], lambda reason: risk_reason(reason, compared=False)),
+    "reason": suggestion_reason(_ROW["reason"], _ROW["details"], _TITLES[_ROW["details"]["after"]]),
+}
+
+PAGE = Page("personal", _WORDS)
+"""By column. One that is not here holds a plain number or text."""
