@@ -13,7 +13,8 @@ from studylens.models.styles.candidates import candidates
 from studylens.models.styles.contest import run_contest
 from studylens.models.styles.detector import Detector
 from studylens.models.styles.names import FEATURES, TRAINED
-from support.steps import results_of
+from support.courses import make_course
+from support.steps import extracts_of, results_of
 from support.style_sites import TINY, StyleSite, noisy_examples, shorten_pretraining
 
 
@@ -68,6 +69,17 @@ def test_both_networks_serve_and_the_rest_say_what_they_lack(first_night):
     assert frames["styleday"].query("dimension == 'input'")["score"].tolist() == rows["score"].tolist()
 
 
+@pytest.mark.parametrize(("size", "unused"), [(4, set()), (5, {"social"})])
+def test_a_tiny_class_lacks_evidence_and_is_not_told_that_its_material_is_unused(size, unused):
+    students = [f"s{number}" for number in range(size)]
+    objects = [{"object": name, "module": name} for name in ("page", "h5pactivity", "chat")]
+    events = [(who, 10**8 + 60 * n, "view", name) for who in students for n, name in enumerate(["page", "h5pactivity"])]
+    course = make_course(students=students, events=events, objects=objects)
+    lacking = extracts_of(course.courses).frame("no_choice").set_index("dimension")["why"]
+    assert set(lacking.index[lacking == "unused"]) & {"processing", "social"} == unused
+    assert lacking["input"] == "nothing"
+
+
 def test_unchanged_data_is_not_trained_on_again(site, first_night):
     before = ModelFiles(site.workspace.models_dir).path("styles").stat().st_mtime_ns
     frames, notes = night(site)
@@ -82,6 +94,17 @@ def test_a_small_change_retrains_both_networks_without_a_contest(site):
     assert "the models were retrained" in night(site)[1]
     after = ModelFiles(site.workspace.models_dir).load("styles")
     assert after.rows == 115
+    for name in ("dbn", "mlp"):
+        assert not np.allclose(*(saved.model.blend.models[name].network_.parameters for saved in (before, after)))
+
+
+def test_new_behaviour_of_students_without_a_questionnaire_retrains_both_networks(site):
+    site.answers = site.answers[::2]  # those of the first course
+    night(site)
+    before = ModelFiles(site.workspace.models_dir).load("styles")
+    site.features.loc[site.features["course"] == "2", "video_plays"] = np.arange(60)
+    assert "the models were retrained" in night(site)[1]
+    after = ModelFiles(site.workspace.models_dir).load("styles")
     for name in ("dbn", "mlp"):
         assert not np.allclose(*(saved.model.blend.models[name].network_.parameters for saved in (before, after)))
 

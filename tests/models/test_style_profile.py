@@ -75,6 +75,12 @@ def test_nobody_is_called_strong_on_weak_evidence(features):
     assert (rows["score"].abs() == 7.9).any()
 
 
+def test_that_nearly_everyone_is_on_one_side_gives_nobody_a_leaning(features):
+    detector = detector_for(features, 11)
+    detector.blend.base_odds = np.array([3.5])
+    assert 0 < detector.scores(np.array([[0.97]]), np.zeros((1, 1))).item() < 4
+
+
 def test_no_model_speaks_where_the_course_offers_no_choice(features, detector):
     assert set(profile(features, None, detector, has_choice=False)["source"]) == {"none"}
 

@@ -11,6 +11,7 @@ from studylens.ingest.features.styles.usage import Usage
 from studylens.models.materials.sides import SIDES, sides_of
 from studylens.models.names import POLES
 from studylens.models.styles.contrasts import Contrasts
+from studylens.models.styles.names import MIN_GROUP
 from studylens.models.styles.rules import measure
 
 
@@ -27,10 +28,13 @@ def describe_styles(courses: Courses, records: pd.DataFrame) -> dict[str, pd.Dat
     contrasts = Contrasts(choices.by_day())
     measures = measure(contrasts).drop(columns="course").set_index("learner").reindex(whose.index)
     facts = {"active": courses.listed, "events": courses.per_student(courses.events)}
+    lacking = _what_is_lacking(choices.offered, contrasts.in_use.reindex(courses.info.index, fill_value=False))
+    # Until enough have come to make a class, it is evidence that is lacking, and not the use of some side.
+    came = lacking["course"].map(contrasts.students["course"].value_counts())
     return {
         "features": pd.concat([whose.assign(**facts), behaviour_features(courses, routes)], axis=1),
         "habit": pd.concat([whose, measures], axis=1),
-        "no_choice": _what_is_lacking(choices.offered, contrasts.in_use.reindex(courses.info.index, fill_value=False)),
+        "no_choice": lacking[(lacking["why"] == "nothing") | (came >= MIN_GROUP)],
     }
 
 

@@ -40,7 +40,7 @@ def current_model(run: Run, training_set: TrainingSet) -> tuple[Saved | None, st
     if saved is None or _needs_contest(run, saved.details, training_set, examples):
         saved, action = _hold_contest(run, training_set, examples), "all models were compared"
     elif saved.details["digest"] == training_set.digest:
-        return saved, "the labelled data is unchanged, so nothing was retrained"
+        return saved, "the data is unchanged, so nothing was retrained"
     else:
         run.progress("Retraining the style models")
         saved.model.fit(examples)

@@ -29,7 +29,7 @@ class TrainingSet:
     events: float
     """In the courses that have labelled rows."""
     digest: str
-    """Of the labelled rows."""
+    """Of all the rows, since the networks also learn from those without labels."""
 
 
 def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -> TrainingSet:
@@ -50,7 +50,7 @@ def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -
     X, Y, leans, sizes = (rows[list(names)].to_numpy(dtype=float) for names in (INPUTS, DIMENSIONS, LEANS, _SIZES))
 
     labelled = rows[rows["tag"].notna()]
-    hashes = pd.util.hash_pandas_object(labelled[["tag", *DIMENSIONS, *INPUTS]].fillna(-1), index=False)
+    hashes = pd.util.hash_pandas_object(rows[["tag", *DIMENSIONS, *INPUTS]], index=False)
     return TrainingSet(
         Examples(X, Y, learners, DIMENSIONS, leans, sizes),
         labelled["tag"].value_counts().to_dict(),
