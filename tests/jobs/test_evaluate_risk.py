@@ -65,7 +65,7 @@ def test_the_starter_can_be_refitted(workspace, tmp_path):
 
 def test_error_rates_are_given_by_group_and_small_groups_are_hidden(workspace, tmp_path):
     campus = ["North"] * 30 + [" north"] * 5 + ["South"] * 31 + ["Island"] * 4
-    groups = pd.DataFrame({"Student ID": [f"c2-{number:03}" for number in range(70)], "Campus": campus})
+    groups = pd.DataFrame({"Student ID": [f"C2-{number:03}" for number in range(70)], "Campus": campus})
     groups.to_csv(tmp_path / "groups.csv", index=False, sep=";")
     rows = evaluate(tmp_path, "--workspace", workspace, "--day", 27, "--quick", "--groups", tmp_path / "groups.csv")
     rates = rows.loc[[("best", "false_negative_rate")]]

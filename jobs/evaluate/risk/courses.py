@@ -9,6 +9,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES
 from studylens.jobs.evaluate.risk import figures
 from studylens.jobs.evaluate.risk.findings import Findings
+from studylens.jobs.evaluate.risk.groups import id_keys
 from studylens.jobs.evaluate.risk.terms import Finished, training_rows
 from studylens.jobs.pipeline.steps.risk.status import LACKS
 from studylens.jobs.pipeline.steps.risk.training import shortfall
@@ -122,7 +123,8 @@ def _add_warnings(target: str, rows: pd.DataFrame, findings: Findings) -> None:
 def _add_fairness(target: str, rows: pd.DataFrame, demographics: pd.DataFrame, findings: Findings) -> None:
     whose = demographics.columns.intersection(["course", "learner"]).tolist()
     tables, rows = [], rows.assign(course=rows["term"]).reindex(columns=["course", "learner", *_FOR_ERROR_RATES])
-    theirs = rows[whose].astype("str").merge(demographics, "left", on=whose).set_axis(rows.index)
+    demographics = demographics.assign(**demographics[whose].apply(id_keys))
+    theirs = rows[whose].apply(id_keys).merge(demographics, "left", on=whose).set_axis(rows.index)
     for trait in demographics.columns.drop(whose):
         if theirs[trait].notna().any() and len(
             rates := error_rates(rows, trait + " " + theirs[trait].fillna("unknown"))

@@ -14,8 +14,13 @@ _IDS = {
 }
 
 
+def id_keys(ids: pd.Series) -> pd.Series:
+    """Spreadsheets drop leading zeros, and people change letter case."""
+    return ids.astype("str").str.casefold().str.lstrip("0")
+
+
 def read_groups(path: Path) -> pd.DataFrame:
-    """`learner`, perhaps `course`, and a column of text for each trait."""
+    """The `id_keys` of `learner` and perhaps `course`, and a column of text for each trait."""
     table = read_table(path).convert_dtypes().astype("str")
     by_key = {re.sub(r"[\W_]", "", name.casefold()): name for name in table}
     ids = {
@@ -26,6 +31,7 @@ def read_groups(path: Path) -> pd.DataFrame:
             f"{path}: it needs a column `learner`, with ids as `studylens export` shows them, and one for each trait"
         )
     table = table.rename(columns=ids).dropna(subset=list(ids.values()))
+    table[list(ids.values())] = table[list(ids.values())].apply(id_keys)
     for trait in table.columns.drop(list(ids.values())):
         spelling = table[trait].str.strip()
         table[trait] = spelling.groupby(spelling.str.casefold()).transform("first")
