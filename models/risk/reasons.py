@@ -44,6 +44,7 @@ _TOPICS = {
     "work_in_draft": _Topic(1, "", False),
     "mean_mark": _Topic(-5, "mark_standing earned_standing", False),
 }
+_NEED_THE_WHOLE_LOG = ("active_days", "material_opened", "quiz_days", "forum_days")
 
 
 class _Facts:
@@ -52,8 +53,10 @@ class _Facts:
         self.value, self.typical = values.round(), values.groupby(classes(rows)).transform("median").round()
         self._paced = as_if_on_time(rows)[list(_TOPICS)].astype(float).round()
         # Where the log begins later than the course, they may well have come before.
-        self.never_came = ((values["active_days"] == 0) & rows.get("whole_log", True)).to_numpy()
+        self._whole_log, unseen = np.asarray(rows.get("whole_log", True)), (values["active_days"] == 0).to_numpy()
+        self.never_came, self.last_visit_unknown = unseen & self._whole_log, unseen & ~self._whole_log
         self._missed_teaching = ~(rows["teaching_days_absent"] < _TOPICS["days_absent"].gap).to_numpy()
+        self._failed_any, self._failing = (rows["marks_failed"] > 0).to_numpy(), (rows["marks_margin"] < 0).to_numpy()
         self.value[NEVER_CAME], self.typical[NEVER_CAME] = self.value["days_absent"], self.typical["active_days"]
 
     def stands_out(self, key: str) -> np.ndarray:
@@ -62,11 +65,24 @@ class _Facts:
         topic = _TOPICS[key]
         worse = ((self._paced[key] - self.typical[key]) / topic.gap >= 1).to_numpy()
         if key == "days_absent":  # a holiday is no absence
-            worse = worse & self._missed_teaching
+            worse = worse & self._missed_teaching & ~self.last_visit_unknown
+        elif key in _NEED_THE_WHOLE_LOG:
+            worse = worse & self._whole_log
         return worse & ~self.never_came if topic.needs_visit else worse
 
+    def plain(self) -> dict[str, np.ndarray]:
+        """To whom each of the facts that need no model applies."""
+        return {
+            NEVER_CAME: self.never_came,
+            "days_absent": self.stands_out("days_absent"),
+            "recent_days": self.stands_out("recent_days") & self.last_visit_unknown,
+            # These two hold however many others have done as badly.
+            "work_missed": (self.value["work_missed"] > 0).to_numpy(),
+            "mean_mark": self._failed_any & (self.stands_out("mean_mark") | self._failing),
+        }
+
     def strongest(self, strengths: Mapping[str, np.ndarray]) -> Reasons:
-        keys, strength = list(strengths), np.column_stack(list(strengths.values()))
+        keys, strength = list(strengths), np.column_stack(list(strengths.values())).astype(float)
         value, typical = self.value[keys].to_numpy(), self.typical[keys].to_numpy()
 
         def reason(row: int, k: int) -> dict[str, str | int]:
@@ -86,7 +102,7 @@ def model_reasons(
 ) -> Reasons:
     """A topic's strength is its `effect`: how far the logit falls when its inputs are set to the class's medians.
 
-    Everyone whose `chance` is not low gets a reason.
+    Everyone whose `chance` is not low gets a reason: failing those, the plain facts, and only then the class.
     """
     facts = _Facts(rows)
     features = {key: [key, *topic.features.split()] for key, topic in _TOPICS.items()}
@@ -99,7 +115,9 @@ def model_reasons(
     strengths[NEVER_CAME] = np.maximum(strengths[NEVER_CAME], _LEAST_LOGITS) * facts.never_came
     reasons, in_class = facts.strongest(strengths), pd.Series(chance).groupby(classes(rows))
     usual, expected_to_pass = in_class.transform("median").to_numpy(), 100 * (1 - in_class.transform("mean").to_numpy())
+    plain = facts.strongest(facts.plain())
     for row in np.flatnonzero(chance >= BANDS["medium"]):
+        reasons[row] = reasons[row] or plain[row]
         if not reasons[row] and chance[row] <= usual[row] + _LIKE_THE_CLASS:
             reasons[row] = [{"key": COURSE_PASS_RATE, "value": round(expected_to_pass[row])}]
         elif not reasons[row]:
@@ -110,7 +128,4 @@ def model_reasons(
 def plain_facts(rows: pd.DataFrame) -> Reasons:
     """What goes with the order of engagement."""
     facts = _Facts(rows)
-    given = {key: facts.stands_out(key) for key in (NEVER_CAME, "days_absent")}
-    given["work_missed"] = (facts.value["work_missed"] > 0).to_numpy()  # however many others have missed as much
-    given["mean_mark"] = facts.stands_out("mean_mark") & (rows["marks_failed"] > 0).to_numpy()
-    return facts.strongest({key: chosen * 1.0 for key, chosen in given.items()})
+    return facts.strongest(facts.plain())

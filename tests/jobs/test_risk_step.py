@@ -35,7 +35,7 @@ def trained(first_night, tmp_path):
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr(RiskPredictor, "fit", lambda *_, **__: pytest.fail("it trained again"))
+    monkeypatch.setattr(RiskPredictor, "fit_and_hold_out", lambda *_, **__: pytest.fail("it trained again"))
 
 
 def changed(tables, **frames):
@@ -87,6 +87,18 @@ def test_only_someone_who_came_can_be_doing_better(tmp_path):
 def test_a_term_whose_early_log_is_gone_teaches_nothing(tmp_path):
     pruned = changed(PAST[0], events=PAST[0]["events"].query(f"time > {on(30)}"))
     assert "has 0" in night(site(tmp_path, pruned, RUNNING), TODAY)["note"]
+
+
+def test_a_running_course_whose_early_log_is_gone_claims_nothing_about_that_time(trained, tmp_path_factory):
+    away, joiner = "new-001", "new-002"
+    events = RUNNING["events"].query(f"time > {on(114)} and learner not in {[away, joiner]}")
+    enrolments = RUNNING["enrolments"].assign(start=lambda rows: np.where(rows["learner"] == joiner, on(120), on(99)))
+    pruned = changed(RUNNING, events=events, enrolments=enrolments)
+    for workspace in (site(trained.path, *PAST, pruned), site(tmp_path_factory.mktemp("first"), pruned)):
+        reasons = night(workspace, TODAY)["risk"].set_index("learner")["reasons"]
+        keys = reasons.map(lambda given: {reason["key"] for reason in given})
+        assert "recent_days" in keys[away] and "days_absent" not in keys[away] and "never_came" in keys[joiner]
+        assert not set().union(*keys.drop(joiner)) & {"never_came", "active_days", "material_opened"}
 
 
 def test_finished_courses_are_replayed_by_models_that_never_saw_them(first_night, tmp_path):
@@ -166,12 +178,13 @@ def test_training_rows_hold_no_learner(trained):
         assert rows["seat"].nunique() == 70
 
 
-def test_training_rows_outlive_pruning_and_resets_but_not_deletion(first_night, trained, no_training):
+def test_training_rows_outlive_pruning_and_resets_but_not_deletion(first_night, trained, no_training, monkeypatch):
     pruned = changed(PAST[0], events=PAST[0]["events"].query(f"time > {on(30)}"))
     reset = changed(PAST[1], courses=PAST[1]["courses"].assign(reset=on(90), end=np.nan))
     unenrolled = changed(PAST[2], outcomes=PAST[2]["outcomes"].iloc[:40])
     frames = night(site(trained.path, pruned, reset, unenrolled, RUNNING, STRONG), TODAY)
     pd.testing.assert_frame_equal(frames["risk"], first_night[1]["risk"])
+    monkeypatch.undo()
     assert "on 70" in night(site(trained.path, reset, RUNNING), TODAY)["note"]
     assert [entry.course for entry in Archive(trained.training_dir).entries] == ["old1"]
 

@@ -111,15 +111,21 @@ def test_never_coming_is_a_reason_even_where_most_did_not():
 
 
 def test_everyone_who_is_not_low_has_a_reason():
-    reasons = model_reasons(snapshot(active_days=[9] * 5), np.array([0.2, 0.45, 0.5, 0.5, 0.7]), None)
+    reasons = model_reasons(snapshot(active_days=[9] * 5, work_missed=0), np.array([0.2, 0.45, 0.5, 0.5, 0.7]), None)
     assert reasons == [[], *[[{"key": "course_pass_rate", "value": 53}]] * 3, [{"key": "many_small", "value": 0}]]
+
+
+def test_missed_work_and_failing_marks_are_a_students_own_even_where_the_class_shares_them():
+    rows = snapshot(work_missed=[2, 2, 2, 0, 0], mean_mark=20, marks_margin=[0.1, 0.1, 0.1, -0.3, -0.3])
+    reasons = model_reasons(rows, np.array([0.5, 0.5, 0.2, 0.5, 0.7]), None)
+    assert [[r["key"] for r in given] for given in reasons] == [*[["work_missed"]] * 2, [], *[["mean_mark"]] * 2]
 
 
 def test_absence_in_a_holiday_or_before_the_log_begins_is_no_reason():
     rows = snapshot(active_days=[0, 9, 9, 9, 9], days_absent=[20, 12, 1, 1, 1], teaching_days_absent=[20, 2, 1, 1, 1])
-    rows = rows.assign(whole_log=False, work_missed=0)
+    rows = rows.assign(whole_log=False, work_missed=0, recent_days=[0, 2, 5, 5, 5])
     assert [[reason["key"] for reason in given] for given in plain_facts(rows)[:2]] == [
-        ["days_absent"],
+        ["recent_days"],
         [],
     ]
 

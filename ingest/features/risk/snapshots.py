@@ -32,11 +32,14 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
     wanted &= ~(lookup(courses.outcomes.students["completed"], snapshots["student"]) <= snapshots["time"])
     rows = snapshots[wanted].join(days[["reported", "learnt", "days_ago"]], on="moment")
     rows = rows.join(students[["learner", "failed", "grade"]], on="student").join(terms[["start", "end"]], on="course")
+    first_event = courses.events.groupby("course")["time"].first().reindex(info.index).astype(float).fillna(np.inf)
+    # A log that has been cut is still whole for those who joined since.
+    is_logged = courses.of_their_course(courses.whole_log) | (courses.joined >= courses.of_their_course(first_event))
     start = rows["start"] + DAY * calendar.teaching_days.break_days(rows["course"], rows["day"])
     rows = rows.assign(
         student=lookup(students.groupby("course").cumcount(), rows["student"]),
         time=rows["time"].astype(float),
-        whole_log=lookup(courses.whole_log, rows["course"]),
+        whole_log=lookup(is_logged, rows["student"]),
         progress=((rows["time"] + 1 - start) / (rows["end"] - start).clip(lower=DAY)).clip(upper=1),
     )
     end = terms["end"].where(terms["finished"])
@@ -46,11 +49,7 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
         "end": end,
         # An end that is read from the log can be known only after the lull that shows it.
         "finished": end + LULL * (terms["end_source"] == "class_gone"),
-        "first_event": courses.events.groupby("course")["time"]
-        .first()
-        .reindex(info.index)
-        .astype(float)
-        .fillna(np.inf),
+        "first_event": first_event,
         "family": info["name"].map(family),
     }
     rows = rows.drop(columns=["moment", "enrolled", "start", "end"])
