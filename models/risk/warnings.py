@@ -53,8 +53,9 @@ def _trends(today: pd.DataFrame, now: pd.Series, last_week: pd.DataFrame, model:
     if last_week.empty:
         return now * np.nan
     whose = ["term", "learner"]
-    before = scores(last_week, model)["score"].set_axis(pd.MultiIndex.from_frame(last_week[whose]))
-    trend = (now - before.reindex(pd.MultiIndex.from_frame(today[whose])).to_numpy()).round(4)
-    # Someone who has done nothing is no better off for others' having fallen behind.
+    then = last_week[[*whose, "work_missed"]].assign(score=scores(last_week, model)["score"])
+    before = today[whose].merge(then, "left", on=whose).set_axis(today.index)
+    trend = (now - before["score"]).round(4)
+    # Someone who has done nothing, or has missed more work, is no better off for others' having fallen behind.
     came = (today["active_days"] > 0) & (today["days_absent"] < AWAY_DAYS)
-    return trend.where(came, trend.clip(lower=0))
+    return trend.where(came & ~(today["work_missed"] > before["work_missed"]), trend.clip(lower=0))

@@ -17,6 +17,7 @@ from studylens.models.risk.reasons import model_reasons, plain_facts
 from studylens.models.risk.record import standing_elsewhere
 from studylens.models.risk.standing import standing
 from studylens.models.risk.starter import fit_starter
+from studylens.models.risk.warnings import warnings
 
 
 def snapshot(**columns):
@@ -128,6 +129,14 @@ def test_absence_in_a_holiday_or_before_the_log_begins_is_no_reason():
         ["recent_days"],
         [],
     ]
+
+
+def test_someone_who_has_missed_more_work_is_not_better_for_others_falling_further():
+    came = {"learner": list("abcd"), "days_absent": 0, "enrolled_day": 0}
+    before = snapshot(**came, active_days=[1, 2, 8, 9], work_missed=0, work_behind=0)
+    now = snapshot(**came, active_days=[2, 3, 9, 10], work_missed=[1, 0, 3, 3], work_behind=[1, 0, 3, 3])
+    trends = warnings(now, before, None)["trend"]
+    assert trends[0] == 0 > trends[1]
 
 
 def test_plain_facts():
