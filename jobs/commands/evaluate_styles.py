@@ -68,9 +68,12 @@ def command(
             if table:
                 raise InputError(f"{table}: {summary[0]}")
             summary = ["There are too few questionnaires to compare models.", *summary]
+            if not source.checks:
+                summary.append("No student has a score from behaviour, so there is nothing to check the rules on.")
             print(*summary, sep="\n", file=_words(format))
             rows = pd.DataFrame([*source.checks, *source.reliability], columns=metrics.COLUMNS).assign(task="styles")
-            print_evaluations(rows, format)
+            if len(rows) or format == Format.CSV:
+                print_evaluations(rows, format)
             _write(checks_report(source, rows, summary), report)
             return
         people, effort = examples.count_learners(examples.has_label), QUICK if settings.quick else FULL
@@ -88,7 +91,7 @@ def command(
     summary = [
         f"{method} cross-validation by learner on {len(source.features)} features: {people:,} learners, "
         f"{len(tested.X):,} labelled rows and {len(examples.X) - len(tested.X):,} unlabelled.",
-        "Winners that clearly beat the majority: "
+        "What clearly beats the majority: "
         + "; ".join(f"{target}, {'the blend' if serves[target] else 'no trained model'}" for target in tested.targets)
         + ".",
         *summary,

@@ -30,7 +30,7 @@ def model_rows(saved: Saved | None, shortages: dict[str, dict[str, Any]]) -> pd.
 
 
 def notes(profiled: int, enrolments: int, models: pd.DataFrame, action: str) -> Iterator[str]:
-    rest = "" if profiled == enrolments else ", and the rest not enough evidence"
+    rest = "" if profiled == enrolments else ", and the rest not enough evidence or no choice to make"
     yield f"Styles: {profiled:,} of {enrolments:,} enrolments have a profile{rest}{action and '; '}{action}."
     dimensions = defaultdict(list)
     for dimension, rows in models.groupby("target", sort=False):

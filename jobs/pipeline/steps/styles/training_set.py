@@ -50,7 +50,8 @@ def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -
     X, Y, leans, sizes = (rows[list(names)].to_numpy(dtype=float) for names in (INPUTS, DIMENSIONS, LEANS, _SIZES))
 
     labelled = rows[rows["tag"].notna()]
-    hashes = pd.util.hash_pandas_object(rows[["tag", *DIMENSIONS, *INPUTS]], index=False)
+    content = rows[[*DIMENSIONS, *INPUTS]].fillna(-1).assign(tag=rows["tag"])
+    hashes = pd.util.hash_pandas_object(content, index=False)
     return TrainingSet(
         Examples(X, Y, learners, DIMENSIONS, leans, sizes),
         labelled["tag"].value_counts().to_dict(),
