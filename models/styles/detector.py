@@ -57,7 +57,9 @@ class Detector:
         size = self.size_lines[:, 0] + self.size_lines[:, 1] * logit(sure)
         size = size.clip(0, np.where(sure >= SURE, MAX_SCORE, strong - 0.1))
         balanced = np.abs(by_rules) < moderate
-        return np.select([named, balanced], [side * size, side * np.minimum(size * (sure - 0.5), moderate - 0.1)], np.nan)
+        return np.select(
+            [named, balanced], [side * size, side * np.minimum(size * (sure - 0.5), moderate - 0.1)], np.nan
+        )
 
 
 def _size_line(chances: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
