@@ -5,13 +5,13 @@ import tomllib
 from datetime import date, time
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from studylens.ingest.batch import ReadOptions
 from studylens.ingest.errors import InputError
+from studylens.ingest.zones import known_zone
 
 
 class Settings(BaseSettings):
@@ -41,10 +41,7 @@ class Settings(BaseSettings):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:
-        try:
-            return name and ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a time zone such as Europe/Madrid") from None
+        return name and known_zone(name)
 
     @classmethod
     def settings_customise_sources(

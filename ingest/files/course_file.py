@@ -13,6 +13,7 @@ from studylens.ingest.course.kinds import KINDS, kind_named
 from studylens.ingest.files.dates import Calendar
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder
+from studylens.ingest.zones import known_zone
 
 NAME = "course.toml"
 
@@ -87,10 +88,7 @@ class CourseSettings(_Section):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a time zone such as Europe/Madrid") from None
+        return known_zone(name)
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> "CourseSettings":

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from studylens.ingest.course.kinds import KINDS, kind_named
 from studylens.ingest.files.clicks import Fact, Player
@@ -10,6 +9,7 @@ from studylens.ingest.files.file import File
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.mapped.patterns import PLACEHOLDER, Captures, Pattern
 from studylens.ingest.tables import Action
+from studylens.ingest.zones import known_zone
 
 NAME = "mapping.toml"
 SKIP = "skip"
@@ -118,9 +118,9 @@ class Mapping:
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise self.file.error('date_order is "dmy", "mdy" or "ymd"')
         try:
-            ZoneInfo(self.timezone or "UTC")
-        except (KeyError, ValueError, OSError):
-            raise self.file.error(f"{self.timezone!r} is not a time zone such as Europe/Madrid") from None
+            self.timezone = self.timezone and known_zone(self.timezone)
+        except ValueError as error:
+            raise self.file.error(str(error)) from None
 
     def actions(self) -> set[str]:
         return {ACTIONS[plain(rule.values["action"])] for rule in self.rules}

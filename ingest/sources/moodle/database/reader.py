@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
-from zoneinfo import available_timezones
 
 import pandas as pd
 import pyarrow as pa
@@ -27,6 +26,7 @@ from studylens.ingest.sources.moodle.database.schema import LOG
 from studylens.ingest.store import Mirror, Store
 from studylens.ingest.store.timeline import events_by_course
 from studylens.ingest.tables import DAY, SITE, TABLES, Shows, Status, conform
+from studylens.ingest.zones import find_zone
 
 _SHOWS = [shows.value for shows in Shows if shows not in (Shows.BUTTONS, Shows.PLAYBACK)]
 
@@ -39,8 +39,7 @@ def site_of(db: Database) -> str:
 
 
 def site_timezone(db: Database) -> str:
-    zone = db.config.get("timezone", "")
-    return zone if zone in available_timezones() else "UTC"
+    return find_zone(db.config.get("timezone", "")) or "UTC"
 
 
 def read_moodle(
