@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import URL, Table
 
+from studylens.ingest.sources.moodle.database.connect import named_schema
 from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, NEVER_GRANTED, moodle_tables
 from studylens.jobs.moodle.host_database import PERSONAL_INPUTS
 from studylens.plugin.results.tables import input_tables, result_tables
@@ -22,7 +23,7 @@ def plugin_rights(prefix: str) -> dict[Table, list[str]]:
 
 def grants(url: URL, prefix: str, user: str, host: str, present: Collection[str] = ()) -> Iterator[str]:
     """One statement a line. A table that a site may lack is granted only if it exists, unless seen to be `present`."""
-    sql = (_PostgreSQL if url.get_backend_name() == "postgresql" else _MySQL)(str(url.database), user, host)
+    sql = (_PostgreSQL if url.get_backend_name() == "postgresql" else _MySQL)(url, user, host)
     core = moodle_tables(prefix)
 
     def reading(table: Table) -> str:
@@ -52,10 +53,10 @@ def _literal(text: str) -> str:
 
 
 class _MySQL:
-    def __init__(self, database: str, user: str, host: str) -> None:
+    def __init__(self, url: URL, user: str, host: str) -> None:
         self.account = f"{self.name(user)}@{self.name(host)}"
         self.create_user = f"CREATE USER {self.account} IDENTIFIED BY '...';"
-        self.opening = [f"USE {self.name(database)};"]
+        self.opening = [f"USE {self.name(str(url.database))};"]
 
     def name(self, text: str) -> str:
         return "`" + text.replace("`", "``") + "`"
@@ -78,13 +79,14 @@ class _MySQL:
 
 
 class _PostgreSQL:
-    def __init__(self, database: str, user: str, host: str) -> None:
+    def __init__(self, url: URL, user: str, host: str) -> None:
         self.account = self.name(user)
         self.create_user = f"CREATE USER {self.account} PASSWORD '...';"
         self.opening = [
             "-- Run the rest while connected to Moodle's database.",
-            f"GRANT CONNECT ON DATABASE {self.name(database)} TO {self.account};",
-            f"GRANT USAGE ON SCHEMA public TO {self.account};",
+            f"GRANT CONNECT ON DATABASE {self.name(str(url.database))} TO {self.account};",
+            f"GRANT USAGE ON SCHEMA {self.name(named_schema(url))} TO {self.account};",
+            f"SET search_path = {self.name(named_schema(url))};",
         ]
 
     def name(self, text: str) -> str:

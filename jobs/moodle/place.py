@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.connect import named_schema
 from studylens.ingest.store import write_atomically
 from studylens.jobs.workspace.folder import Workspace
 
@@ -43,4 +44,5 @@ def _names(workspace: Workspace, url: URL, prefix: str) -> list[str]:
         return [f"{path} ({prefix})" for path in (file, os.path.relpath(file, workspace.path.resolve()))]
     host = str(url.host or url.query.get("host", "")).lower()
     host = "localhost" if host in _THIS_MACHINE or host.startswith("/") else host
-    return [f"{host}:{url.port or url.query.get('port') or _USUAL_PORTS[server]}/{url.database} ({prefix})"]
+    tables = prefix if (schema := named_schema(url)) == "public" else f"{schema}.{prefix}"
+    return [f"{host}:{url.port or url.query.get('port') or _USUAL_PORTS[server]}/{url.database} ({tables})"]

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 from sqlalchemy import Connection, Table
+from sqlalchemy.util import asbool
 
 _STATEMENT_CELLS = 5000
 
@@ -54,7 +55,7 @@ def _insert_values(connection: Connection, name: str, columns: str, rows: pa.Tab
 
 def _may_load_data(connection: Connection) -> bool:
     """Only where the URL asks for it, as the simulator's does, since it lets the server read this process's files."""
-    asked = connection.engine.url.query.get("local_infile")
+    asked = asbool(connection.engine.url.query.get("local_infile"))
     return bool(asked and connection.exec_driver_sql("SELECT @@local_infile").scalar())
 
 

@@ -14,8 +14,9 @@ from sqlalchemy import Double, Integer, Select, Table, inspect
 from sqlalchemy.engine import Engine
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.bulk_reader import as_lines, bulk_url, from_lines
 from studylens.ingest.sources.moodle.database.config import read_config
-from studylens.ingest.sources.moodle.database.connect import shown
+from studylens.ingest.sources.moodle.database.connect import found_schema, named_schema, shown
 from studylens.ingest.sources.moodle.database.schema import moodle_tables
 
 SYSTEM_LEVEL, CATEGORY_LEVEL, COURSE_LEVEL, MODULE_LEVEL = 10, 40, 50, 70
@@ -37,17 +38,20 @@ class Database:
         present = set(inspect(self._engine).get_table_names())
         self._present = {name for name, table in self._tables.items() if table.name in present}
         if "course_modules" not in self._present:
-            others = sorted(name.removesuffix("course_modules") for name in present if name.endswith("course_modules"))
-            advice = (
-                f"try --prefix {others[0]!r}" if others else "is it Moodle's database, and may this account read it?"
-            )
+            advice = _advice(engine, prefix, present)
             raise InputError(f"{shown(engine.url)}: no table {prefix}course_modules; {advice}")
+        with self._engine.connect() as connection:
+            self._bulk_url, self.schema = bulk_url(connection), found_schema(connection, prefix)
 
     def __getitem__(self, name: str) -> Table:
         return self._tables[name]
 
     def has(self, name: str) -> bool:
         return name in self._present
+
+    @property
+    def has_bulk_reader(self) -> bool:
+        return self._bulk_url is not None
 
     def rows(self, query: Select) -> Sequence[Any]:
         with self._turn(), self._engine.connect() as connection:
@@ -65,7 +69,8 @@ class Database:
             return pa.table([pa.array(column) for column in columns], names=schema.names).cast(schema)
         import connectorx
 
-        sql = str(query.compile(self._engine, compile_kwargs={"literal_binds": True}))
+        where: dict[str, Any] = {"schema_translate_map": {None: self.schema}, "render_schema_translate": True}
+        sql = str(query.compile(self._engine, compile_kwargs={"literal_binds": True}, **(where if self.schema else {})))
         # A server can be set to ignore the character set that a client asks for on connecting.
         first = "SET NAMES utf8mb4" if self._engine.dialect.name == "mysql" else None
         try:
@@ -77,6 +82,14 @@ class Database:
         except BaseException as error:  # a Rust panic is no Exception
             cause = str(error).replace(self._bulk_url, "")
             raise SourceError(f"{shown(self._engine.url)}: reading failed: {cause}") from None
+
+    def arrow_of_range(self, query: Select) -> pa.Table:
+        """As `arrow`, for a query that neither groups nor sorts."""
+        if self._bulk_url or self._engine.dialect.name == "sqlite":
+            return self.arrow(query)
+        with self._turn(), self._engine.connect() as connection:
+            lines = connection.scalars(as_lines(query)).all()
+        return from_lines(lines, arrow_schema(query))
 
     def many_rows(self, query: Select) -> list[Any]:
         """As `rows`, for thousands."""
@@ -111,16 +124,19 @@ class Database:
             yield
 
     @cached_property
-    def _bulk_url(self) -> str | None:
-        """connectorx does not take the drivers' options, so a URL with any (a socket, TLS) is read the slower way."""
-        url = self._engine.url
-        if url.drivername == "sqlite" or not url.host or set(url.query) - {"charset"}:
-            return None
-        return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=False)
-
-    @cached_property
     def config(self) -> dict[str, str]:
         return read_config(self._engine, self._prefix)
+
+
+def _advice(engine: Engine, prefix: str, tables: Iterable[str]) -> str:
+    if others := sorted(name.removesuffix("course_modules") for name in tables if name.endswith("course_modules")):
+        return f"try --prefix {others[0]!r}"
+    if engine.dialect.name == "postgresql":
+        server = inspect(engine)
+        for schema in sorted(set(server.get_schema_names()) - {named_schema(engine.url)}):
+            if f"{prefix}course_modules" in server.get_table_names(schema):
+                return f"the schema {schema} has one, so try the URL's option ?dbschema={schema}"
+    return "is it Moodle's database, and may this account read it?"
 
 
 def in_groups(ids: Sequence[int], size: int = COURSES_PER_QUERY) -> list[Sequence[int]]:

@@ -36,7 +36,7 @@ def scan(
     """The rows of each range, passed through `then` as they arrive."""
 
     def fetch(first: int, last: int) -> pa.Table:
-        return then(db.arrow(query.where(key.between(first, last))))
+        return then(db.arrow_of_range(query.where(key.between(first, last))))
 
     # The server works on the next ranges while we work on this one.
     pending: deque[Future[pa.Table]] = deque()
