@@ -31,7 +31,7 @@ def command(
         user, _, host = (account or "").partition("@")
         user = user or (None if doctor.overprivileged else url.username) or "studylens"
         host = host or ((url.host or "localhost") if url.host in (None, "localhost", "127.0.0.1", "::1") else "%")
-        print(*grants(url, settings.prefix, user, host, doctor.readable), sep="\n", end="\n\n")
+        print(*grants(doctor.url, settings.prefix, user, host, doctor.readable), sep="\n", end="\n\n")
     if sql:
         return
     for finding in findings:

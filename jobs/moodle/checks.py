@@ -31,6 +31,10 @@ def check_site(db: Database, settings: Settings) -> None:
             "Moodle's standard log is off, so every student would seem absent;"
             " turn it on at Site administration > Plugins > Logging"
         )
+    check_data_folder(settings)
+
+
+def check_data_folder(settings: Settings) -> None:
     if settings.moodle_data and not os.access(settings.moodle_data / "filedir", os.X_OK):
         raise InputError(f"{settings.moodle_data}: not Moodle's data directory, or not readable: it has no filedir")
 

@@ -1,8 +1,10 @@
 """Checks that a night's run would work, without changing anything."""
 
+import errno
 import os
+import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Column, MetaData, Table, Text, false, func, select
@@ -10,18 +12,25 @@ from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
 from studylens.ingest.sources.moodle.database.config import read_config
-from studylens.ingest.sources.moodle.database.connect import engine_for, shown
-from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.connect import engine_for, shown, with_schema
+from studylens.ingest.sources.moodle.database.database import Database, SourceError
 from studylens.ingest.sources.moodle.database.reader import site_of
 from studylens.ingest.sources.moodle.database.schema import LOG, NEVER_GRANTED, moodle_tables
+from studylens.ingest.store import DamagedStoreError
 from studylens.ingest.tables import DAY
 from studylens.jobs.failures import explain
+from studylens.jobs.moodle.checks import check_clock, check_data_folder, check_replica
 from studylens.jobs.moodle.grants import plugin_rights
-from studylens.jobs.moodle.host_database import HostDatabase, can_read, first_few, unreadable
+from studylens.jobs.moodle.host_database import HostDatabase, can_read, check_rights, first_few, unreadable
+from studylens.jobs.moodle.lock import LockLostError, NoLockError
+from studylens.jobs.moodle.place import check_place
 from studylens.jobs.settings import Settings
-from studylens.jobs.workspace.folder import Workspace
+from studylens.jobs.workspace.folder import ReadOnlyError, Workspace
 from studylens.plugin.package import plugin_version
 from studylens.plugin.results.rows import data_columns
+
+_FAULTS = (InputError, OSError, DBAPIError, SourceError, DamagedStoreError, ReadOnlyError, NoLockError, LockLostError)
+_LEAST_ROOM = 2**20
 
 
 class Finding(NamedTuple):
@@ -36,6 +45,8 @@ class Doctor:
         self.readable: set[str] = set()
         """Names of the tables that this account could read."""
         self.overprivileged = False
+        self.url = self.host.engine.url
+        """With the schema in which Moodle's tables were found."""
 
     def examine(self) -> Iterator[Finding]:
         where = shown(self.host.engine.url)
@@ -45,12 +56,16 @@ class Doctor:
             yield Finding("problem", f"Cannot use {where}: {explain(error).removeprefix(f'{where}: ')}", True)
             return
         yield Finding("ok", f"Connected to {where}")
+        if db.schema:
+            self.url = with_schema(self.url, '"' + db.schema.replace('"', '""') + '"')
         reading = list(self._reading())
         yield from reading
         if all(finding.level != "problem" for finding in reading):
             yield self._plugin()
+            yield from _tried(lambda: self._bulk_reading(db))
+            yield from _tried(self._lock)
             yield from self._log(db)
-            yield from self._surroundings(site_of(db))
+            yield from self._surroundings(db)
 
     def _reading(self) -> Iterator[Finding]:
         core = moodle_tables(self.settings.prefix)
@@ -117,24 +132,60 @@ class Doctor:
         if 0 < (days := int(db.config.get("loglifetime", 0))) < 180:
             yield Finding("warning", f"Moodle keeps its log for {days} days, so longer courses are seen only in part")
 
-    def _surroundings(self, site: str) -> Iterator[Finding]:
-        settings, workspace = self.settings, Workspace(self.settings.workspace)
+    def _bulk_reading(self, db: Database) -> str | None:
+        """A replica does all of it, where there is one."""
+        return None if self.settings.replica else f"The log can be read {_read_in_bulk(db)}"
+
+    def _lock(self) -> str | None:
+        if self.host.engine.dialect.name == "sqlite" and not can_read(
+            self.host.engine, self.host.results.tables["run"]
+        ):
+            return None
+        self.host.site_lock.rehearse()
+        return "A run can take the lock that keeps others out"
+
+    def _surroundings(self, db: Database) -> Iterator[Finding]:
+        yield from _tried(lambda: self._workspace(db))
+        yield from _tried(lambda: self._replica(db))
+        yield from _tried(lambda: check_data_folder(self.settings))
+
+    def _workspace(self, db: Database) -> str:
+        workspace = Workspace(self.settings.workspace)
         folder = workspace.path.absolute()
+        workspace.check_usable()
+        workspace.check(site_of(db))
+        check_place(workspace, self.host.engine.url, self.settings.prefix)
+        if shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free < _LEAST_ROOM:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+        if workspace.site and not workspace.needs_migration:
+            check_clock(workspace.store(), int(time.time()))
+        return f"The workspace is {folder}"
+
+    def _replica(self, primary: Database) -> str | None:
+        if not self.settings.replica:
+            return None
+        engine = engine_for(self.settings.replica.get_secret_value())
         try:
-            workspace.check(site)
-            if os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
-                yield Finding("ok", f"The workspace is {folder}")
-            else:
-                yield Finding("problem", f"This user cannot write to the workspace {folder}")
-            if settings.replica:
-                replica = Database(engine_for(settings.replica.get_secret_value()), settings.prefix)
-                same = site_of(replica) == site
-                yield (
-                    Finding("ok", "The replica answers")
-                    if same
-                    else Finding("problem", "The replica is another site's")
-                )
-        except (InputError, OSError, DBAPIError) as error:
-            yield Finding("problem", explain(error))
-        if settings.moodle_data and not os.access(settings.moodle_data / "filedir", os.R_OK | os.X_OK):
-            yield Finding("problem", f"This user cannot read {settings.moodle_data / 'filedir'}")
+            replica = Database(engine, self.settings.prefix)
+            check_rights(engine, self.settings.prefix)
+            check_replica(replica, primary)
+            return f"The replica answers, and its log can be read {_read_in_bulk(replica)}"
+        except DBAPIError as error:
+            raise SourceError(f"setting replica: {explain(error)}") from None
+        finally:
+            engine.dispose()
+
+
+def _read_in_bulk(db: Database) -> str:
+    log = db[LOG].c
+    db.arrow_of_range(select(log.id, log.eventname).where(log.id == (db.value(select(func.max(log.id))) or 0)))
+    return "by the bulk reader" if db.has_bulk_reader else "through the driver"
+
+
+def _tried(check: Callable[[], str | None]) -> Iterator[Finding]:
+    """What a check says is well, or else what a run would stop on."""
+    try:
+        if text := check():
+            yield Finding("ok", text)
+    except _FAULTS as error:
+        yield Finding("problem", explain(error))

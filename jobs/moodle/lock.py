@@ -4,11 +4,17 @@ The lock belongs to a database session, so the server frees it as soon as its ho
 """
 
 import hashlib
+import os
+import secrets
 from contextlib import suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, text
 from sqlalchemy.exc import DBAPIError
+
+from studylens.ingest.sources.moodle.database.connect import found_schema, shown
+from studylens.jobs.failures import explain
 
 _LONGEST_RUN = 12 * 3600
 
@@ -17,13 +23,20 @@ class LockLostError(Exception):
     """The session that held the lock has ended, so another run may have begun."""
 
 
+class NoLockError(Exception):
+    """The server cannot hold the lock at all."""
+
+
 class SiteLock:
     def __init__(self, engine: Engine, prefix: str) -> None:
-        self._engine = engine
-        # MySQL's lock names are shared by all databases of a server.
-        self.key = hashlib.sha256(f"studylens/{engine.url.database}/{prefix}".encode()).hexdigest()[:15]
+        self._engine, self._prefix = engine, prefix
+        self._name(prefix)
         self._session: Connection | None = None
         self._file: FileLock | None = None
+
+    def _name(self, tables: str) -> None:
+        # MySQL's lock names are shared by all databases of a server.
+        self.key = hashlib.sha256(f"studylens/{self._engine.url.database}/{tables}".encode()).hexdigest()[:15]
 
     def acquire(self) -> bool:
         """False if another run holds it."""
@@ -33,8 +46,39 @@ class SiteLock:
                 self._file.acquire()
             return self._file.is_locked
         # The session idles for the whole run: it must hold no transaction, and outlast the server's idle limit.
-        session = self._session = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._session = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        try:
+            return self._take(self._session)
+        except DBAPIError as error:
+            if error.connection_invalidated:
+                raise
+            raise self._refusal(explain(error).removeprefix("Moodle's database: ")) from None
+
+    def rehearse(self) -> None:
+        """Raise if a run could not be given the lock. It takes one of another name, so it keeps no run out."""
+        if self._engine.dialect.name == "sqlite":
+            file = Path(f"{self._engine.url.database}.studylens-lock")
+            if not os.access(file if file.exists() else file.parent, os.W_OK):
+                raise NoLockError(f"{file}: this user cannot write this file, which keeps two runs apart")
+            return
+        other = SiteLock(self._engine, secrets.token_hex())
+        try:
+            if not other.acquire():
+                raise self._refusal("it refused one that nobody holds")
+            other.confirm()
+        finally:
+            other.release()
+
+    def _refusal(self, cause: str) -> NoLockError:
+        return NoLockError(
+            f"{shown(self._engine.url)}: this server gives no lock by name, and a run needs one to keep others out"
+            f" ({cause}); a Galera cluster needs a version that has GET_LOCK"
+        )
+
+    def _take(self, session: Connection) -> bool:
         if self._engine.dialect.name == "postgresql":
+            if (schema := found_schema(session, self._prefix)) not in (None, "public"):
+                self._name(f"{schema}.{self._prefix}")
             limits = "SELECT set_config(name, :limit, false) FROM pg_settings WHERE name = 'idle_session_timeout'"
             session.execute(text(limits), {"limit": f"{_LONGEST_RUN}s"})
             return bool(session.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": int(self.key, 16)}))

@@ -26,6 +26,10 @@ class BusyError(Exception):
     """Another run holds the lock."""
 
 
+class ReadOnlyError(Exception):
+    """The workspace cannot be changed by this user."""
+
+
 @dataclass(frozen=True)
 class Workspace:
     path: Path
@@ -127,22 +131,34 @@ class Workspace:
             shutil.rmtree(folder)
             folder.mkdir()
 
+    def check_usable(self) -> None:
+        """Refuse a folder that holds something else, or that this user could change only in part or not at all."""
+        if self.path.exists() and self.site is None:
+            ours = {"lock", "scratch", "workspace.json.partial"}
+            if not self.path.is_dir() or any(entry.name not in ours for entry in self.path.iterdir()):
+                raise InputError(f"{self.path}: not a workspace, and not an empty folder")
+        nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{self.path}: {nearest} is a file, so no workspace can be made in it")
+        inside = (self.path / "lock", self.results_path, self.path / "store", self.models_dir, self.training_dir)
+        for path in (nearest, *inside):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise ReadOnlyError(
+                    f"{self.path}: the workspace is read-only, since this user cannot write to {path.absolute()};"
+                    " check its owner and how its disk is mounted, or choose another with --workspace"
+                )
+
     @contextmanager
     def locked(self, wait: float = 0) -> Iterator[Path]:
         """Keep other runs out, and give a scratch folder. A folder made here goes again unless it was claimed."""
         is_new = not self.path.exists()
-        if not is_new and self.site is None:
-            ours = {"lock", "scratch", "workspace.json.partial"}
-            if not self.path.is_dir() or any(entry.name not in ours for entry in self.path.iterdir()):
-                raise InputError(f"{self.path}: not a workspace, and not an empty folder")
+        self.check_usable()
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self.path / "lock", timeout=wait)
             lock.acquire()
         except Timeout:
             raise BusyError(f"{self.path}: another run is using this workspace") from None
-        except (PermissionError, NotADirectoryError) as error:
-            raise InputError(f"{self.path}: {error.strerror}") from None
         scratch = self.path / "scratch"
         try:
             shutil.rmtree(scratch, ignore_errors=True)  # left by a run that was killed
