@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.servers import MariaDB, PostgreSQL, missing, need, sqlite_from
+from support.servers import MariaDB, MySQL, PostgreSQL, missing, need, sqlite_from
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -38,6 +38,12 @@ def mariadb():
 
 
 @pytest.fixture(scope="session")
+def mysql():
+    with MySQL() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def postgres():
     with PostgreSQL() as server:
         yield server
@@ -46,6 +52,11 @@ def postgres():
 @pytest.fixture
 def mariadb_url(mariadb):
     return mariadb.new_database()
+
+
+@pytest.fixture
+def mysql_url(mysql):
+    return mysql.new_database()
 
 
 @pytest.fixture
@@ -58,7 +69,7 @@ def load_recorded_site(request, test_data, tmp_path_factory):
     """Makes a new copy of the recorded Moodle, for tests that change it."""
 
     def load(kind):
-        dump = test_data / "moodle-site" / f"moodle51.{kind}.sql.gz"
+        dump = test_data / "moodle-site" / f"moodle51.{kind.replace('mysql', 'mariadb')}.sql.gz"
         if kind == "sqlite":
             return sqlite_from(dump, tmp_path_factory.mktemp("site") / "moodle.db")
         return request.getfixturevalue(kind).new_database(dump)
@@ -66,7 +77,7 @@ def load_recorded_site(request, test_data, tmp_path_factory):
     return load
 
 
-@pytest.fixture(scope="session", params=["sqlite", "mariadb", "postgres"])
+@pytest.fixture(scope="session", params=["sqlite", "mariadb", "mysql", "postgres"])
 def recorded_site(request, load_recorded_site):
     """The URL of a copy that tests share, and so must only read."""
     return load_recorded_site(request.param)

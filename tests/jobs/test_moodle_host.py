@@ -28,7 +28,7 @@ from support.releases import unpack
 from support.result_frames import DAY, publish
 
 
-@pytest.fixture(scope="module", params=["mariadb", "postgres"])
+@pytest.fixture(scope="module", params=["mariadb", "mysql", "postgres"])
 def server(request):
     return request.param, request.getfixturevalue(request.param)
 

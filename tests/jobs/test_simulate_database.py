@@ -34,7 +34,7 @@ def test_the_log_has_moodles_columns_and_ids_that_rise_with_time(sqlite_site):
     assert ["timecreated"] in [index["column_names"] for index in indexes]
 
 
-@pytest.mark.parametrize("server", ["mariadb_url", "postgres_url"])
+@pytest.mark.parametrize("server", ["mariadb_url", "mysql_url", "postgres_url"])
 def test_every_database_gets_the_same_site(server, request, sqlite_site):
     url = request.getfixturevalue(server)
     write_database(Site(SPEC), url, prefix="x_")

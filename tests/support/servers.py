@@ -78,11 +78,14 @@ class Server:
         script = statements if isinstance(statements, bytes) else statements.encode()
         return subprocess.run(self.client(database), input=script, capture_output=True, check=check)
 
+    def load(self, dump, database):
+        self.sql(dump, database)
+
     def new_database(self, dump=None):
         name = next(self.names)
         self.sql(f"CREATE DATABASE {name}")
         if dump:
-            self.sql(gzip.decompress(dump.read_bytes()), name)
+            self.load(gzip.decompress(dump.read_bytes()), name)
         return f"{self.scheme}@127.0.0.1:{self.port}/{name}"
 
 
@@ -97,21 +100,54 @@ class MariaDB(Server):
         install = [need("mariadb-install-db"), *self.options(), "--auth-root-authentication-method=normal"]
         subprocess.run([*install, "--skip-test-db"], capture_output=True, check=True)
 
-    def command(self):
+    def serving(self):
         return [
-            need("mariadbd"),
-            *self.options(),
             f"--port={self.port}",
             f"--socket={self.folder}/socket",
             "--bind-address=127.0.0.1",
             "--character-set-server=utf8mb4",
             "--innodb-flush-log-at-trx-commit=0",
-            "--debug-no-sync",
         ]
 
+    def command(self):
+        return [need("mariadbd"), *self.options(), *self.serving(), "--debug-no-sync"]
+
+    def client_options(self, database):
+        where = [f"--socket={self.folder}/socket", "--user=root", *([database] if database else [])]
+        return ["--no-defaults", "--default-character-set=utf8mb4", *where]
+
     def client(self, database):
-        where = ["--host=127.0.0.1", f"--port={self.port}", "--user=root", *([database] if database else [])]
-        return [need("mariadb"), "--no-defaults", "--default-character-set=utf8mb4", *where]
+        return [need("mariadb"), *self.client_options(database)]
+
+
+class MySQL(MariaDB):
+    """Its programs have the same names as MariaDB's aliases, so they are found through a variable of their own."""
+
+    def program(self, name):
+        return Path(os.environ.get("STUDYLENS_TEST_MYSQL") or missing("STUDYLENS_TEST_MYSQL is not set"), "bin", name)
+
+    def options(self):
+        return [*super().options(), "--innodb-redo-log-capacity=32M", "--innodb-doublewrite=OFF", "--skip-log-bin"]
+
+    def install(self):
+        subprocess.run(
+            [self.program("mysqld"), *self.options(), "--initialize-insecure"], capture_output=True, check=True
+        )
+
+    def command(self):
+        lean = ["--mysqlx=OFF", "--performance-schema=OFF", "--innodb-flush-method=nosync"]
+        return [self.program("mysqld"), *self.options(), *self.serving(), *lean, "--local-infile=ON"]
+
+    def load(self, dump, database):
+        """Only the tables that StudyLens reads, since MySQL takes seconds to create all of Moodle's."""
+        from studylens.ingest.sources.moodle.database.schema import moodle_tables
+
+        wanted, start = {table.name.encode() for table in moodle_tables().values()}, b"\nDROP TABLE IF EXISTS `"
+        opening, *tables = dump.split(start)
+        self.sql(start.join([opening, *(each for each in tables if each.partition(b"`")[0] in wanted)]), database)
+
+    def client(self, database):
+        return [self.program("mysql"), *self.client_options(database)]
 
 
 class PostgreSQL(Server):
@@ -138,10 +174,10 @@ class PostgreSQL(Server):
         subprocess.run(initdb, capture_output=True, check=True, user=self.user, cwd=self.folder)
 
     def command(self):
-        return [need("postgres"), "-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-F"]
+        return [need("postgres"), "-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", self.folder, "-F"]
 
     def client(self, database):
-        where = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-d", database or "postgres"]
+        where = ["-h", self.folder, "-p", str(self.port), "-U", "postgres", "-d", database or "postgres"]
         return [need("psql"), "-X", "-q", "-v", "ON_ERROR_STOP=1", *where]
 
 
