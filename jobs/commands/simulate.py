@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
+from studylens.jobs.failures import explain
 
 
 def command(
@@ -58,7 +59,7 @@ def command(
                 place = shown(parse_url(database))
                 site.write_truth(truth_file)
     except OSError as error:
-        raise InputError(f"{error.filename or folder}: {error.strerror}") from None
+        raise InputError(explain(error)) from None
     sheets = spec.sheets if folder or plugin_tables else 0
     print(
         f"Simulated {spec.courses:,} courses ({spec.running_courses:,} running), {spec.enrolments:,} enrolments,"

@@ -29,10 +29,16 @@ def test_every_command_works_or_says_why_not(disk, tmp_path, state):
     workspace = ["--workspace", disk / "workspace"]
     site = ["--moodle", url, *workspace]
     studylens("run", "--quick", *site)
-    if state == "full":
-        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free))
-    else:
-        subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+
+    def spoil():
+        if state == "full":
+            with (disk / "filler").open("ab") as filler:
+                filler.write(bytes(shutil.disk_usage(disk).free))
+        else:
+            subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+
+    shutil.rmtree(disk / "workspace/cache")  # or a command could make room by deleting it
+    spoil()
     assert " ok " in studylens("status", *workspace).out
     assert len(studylens("export", "features", *workspace).out.splitlines()) > 1
     for command in (
@@ -44,7 +50,8 @@ def test_every_command_works_or_says_why_not(disk, tmp_path, state):
         ["export", "lom", "--output", disk / "lom", *workspace],
         ["simulate", disk / "simulated", "--courses", "1", "--enrolments", "8"],
     ):
-        outcome = studylens(*command, expect=1)
+        spoil()
+        outcome = studylens(*command, expect=2 if command[0] == "simulate" else 1)
         said = outcome.out + outcome.err
         assert f"is {state}" in said and "Errno" not in said and "Error" not in said, command
 
