@@ -65,6 +65,6 @@ def _with_the_dead(
 
     runs = rows("run")
     if any(run["status"] == "running" for run in runs):
-        with suppress(BusyError, Timeout), lock():
+        with suppress(BusyError, Timeout, OSError), lock():  # a read-only workspace cannot be asked
             return [run | STOPPED if run["status"] == "running" else run for run in rows("run")]
     return runs

@@ -17,6 +17,7 @@ from studylens.ingest.tables import TABLES
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.settings import Settings
 from studylens.jobs.simulate import Site, Spec, write_database
+from studylens.plugin.results.tables import input_tables, result_tables
 from support.cli import files_in, studylens
 from support.mirror import mirror
 from support.servers import MariaDB, MySQL, PostgreSQL
@@ -166,6 +167,13 @@ def test_postgres_settings_from_variables_bind_the_bulk_reader_too(secure, monke
 def test_a_server_without_tls_is_refused_when_the_url_asks_for_it(server, request):
     with pytest.raises(DBAPIError, match="SSL"):
         reads_in_bulk(request.getfixturevalue(server) + "?sslmode=require")
+
+
+def test_no_column_of_the_plugin_is_a_word_that_mysql_reserves(mysql):
+    """Moodle does not quote them."""
+    reserved = mysql.sql("SELECT lower(word) FROM information_schema.keywords WHERE reserved").stdout.decode().split()
+    tables = result_tables("mdl_", moodle=True) | input_tables("mdl_")
+    assert "groups" in reserved and not {column.name for table in tables.values() for column in table.c} & {*reserved}
 
 
 def test_mysqls_default_authentication_works_without_tls(mysql):
