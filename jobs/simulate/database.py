@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from sqlalchemy import Connection, Double, Index, Integer, MetaData, Table, create_engine, inspect
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.sources.moodle.database.config import WANTED, read_config
 from studylens.ingest.sources.moodle.database.connect import engine_for, parse_url, shown
 from studylens.ingest.sources.moodle.database.schema import LOG, moodle_tables
 from studylens.jobs.simulate.log_table import log_rows, log_table, narrow_log
@@ -53,6 +54,8 @@ def write_database(site: Site, url: str, *, prefix: str = "mdl_", plugin: bool =
             writer.add(course_rows(played))
             pq.write_table(narrow_log(played), scratch / f"{played.syllabus.id}.parquet")
         writer.flush()
+        if plugin:
+            _copy_settings(connection, prefix)
         for rows in log_rows(scratch):
             site.progress(f"Loading log row {rows['id'][0].as_py():,} of {total:,}")
             insert(connection, tables[LOG], rows)
@@ -69,6 +72,20 @@ def _connect(text: str) -> Connection:
     if url.get_backend_name() == "mysql":
         url = url.update_query_dict({"local_infile": "1"})
     return engine_for(url.render_as_string(hide_password=False)).connect()
+
+
+def _copy_settings(connection: Connection, prefix: str) -> None:
+    """As the plugin would, so that an account with the least rights can read the site."""
+    connection.commit()
+    config = read_config(connection.engine, prefix)
+    rows = [
+        {"plugin": owner, "name": name, "value": config[name]}
+        for owner, names in WANTED.items()
+        for name in names
+        if name in config
+    ]
+    connection.execute(input_tables(prefix)["config"].insert(), rows)
+    connection.commit()
 
 
 def _create(connection: Connection, table: Table, *, numbered: bool) -> None:
