@@ -132,6 +132,15 @@ def _one_run(settings: Settings, paths: Sequence[Path], next_run: int) -> None:
         logging.disable()  # else a library that is interrupted logs it as a fault of its own
         raise SystemExit
 
+    def stop_again(lost: "sys.UnraisableHookArgs") -> None:
+        """A stop that lands in a callback of the garbage collector is dropped there, and the run would go on."""
+        if lost.exc_type is SystemExit:
+            signal.signal(signal.SIGALRM, stop)
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        else:
+            sys.__unraisablehook__(lost)
+
+    sys.unraisablehook = stop_again
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the service too, which then stops us
     signal.signal(signal.SIGTERM, stop)
     started = time.monotonic()
