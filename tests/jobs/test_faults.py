@@ -198,7 +198,8 @@ def test_two_runs_start_together(night, tmp_path):
     finally:
         finish.set()
         first.join()
-    assert night.last_record()["status"] == "ok"
+    runs = Results.workspace(night.workspace / "results.sqlite").rows("run")
+    assert [run["status"] for run in runs[-2:]] == ["ok", "refused"]
 
 
 def test_files_cut_short_are_made_again(night):
