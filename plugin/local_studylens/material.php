@@ -35,7 +35,8 @@ require(__DIR__ . '/../../config.php');
 $access = new access(required_param('id', PARAM_INT), 'editmaterials');
 $cmid = required_param('cmid', PARAM_INT);
 page::set_up($access, 'material', get_string('materials', 'local_studylens'), ['cmid' => $cmid]);
-$back = page::url('materials', $access->course->id);
+$back = page::url('materials', $access->course->id, ['activity' => $cmid]);
+$back->set_anchor("sl-activity-$cmid");
 $row = array_column(activities::listed($access, results::of_course('object', $access->course->id)), null, 'cmid')[$cmid]
     ?? throw new moodle_exception('nosuchactivity', 'local_studylens', $back);
 

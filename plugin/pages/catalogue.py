@@ -1,5 +1,5 @@
 """Every page."""
 
-from studylens.plugin.pages import learner, materials, overview, own, settings
+from studylens.plugin.pages import learner, materials, overview, own, preferences, settings
 
-PAGES = {module.PAGE.name: module.PAGE for module in (overview, materials, settings, learner, own)}
+PAGES = {module.PAGE.name: module.PAGE for module in (overview, preferences, materials, settings, learner, own)}

@@ -17,7 +17,7 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.published import PAGE_VERSION
 
-TABS = ("overview", "materials", "settings")
+TABS = ("overview", "preferences", "materials", "settings")
 """The pages about a whole class, in the order of their tabs. Each name is also the key of its tab's string."""
 
 COURSE = given("course")
@@ -26,7 +26,8 @@ VIEWER = given("viewer")
 """`everyone`: they may see every student. `group`: the id of the one that they chose. `warning`: the key of a string,
 when the results are not as fresh as they should be. `action` and `params`: this page's address, for a form.
 `seesformer`: they may see a finished course's students whose enrolment has ended. `countsopenings`: the host has the
-table `opened`. `marks`: the gradebook would show them marks and results. `own`: they are the student."""
+table `opened`. `marks`: the gradebook would show them marks and results. `own`: they are the student.
+`hassheets`: the host has the table `answer`."""
 ASKED = given("asked")
 """The parameters of the address, as text."""
 GROUPS = given("groups")

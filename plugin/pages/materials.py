@@ -10,6 +10,7 @@ from studylens.plugin.pages.formula import (
     Value,
     count,
     each,
+    floor,
     group_by,
     join,
     largest,
@@ -23,12 +24,16 @@ from studylens.plugin.pages.formula import (
     when,
     whole,
 )
-from studylens.plugin.pages.frame import NO_RESULTS, STATE, VIEWER, WHOLE_CLASS, empty, header
+from studylens.plugin.pages.frame import ASKED, NO_RESULTS, STATE, VIEWER, empty, header
 from studylens.plugin.pages.totals import TOTALS
 from studylens.plugin.pages.words import listed, percent
 
 GAP_FROM = 0.2
 """The share of the class that must lean to a pole before a topic without it counts as a gap."""
+OPEN_UP_TO = 15
+"""With more activities than this, each topic is folded until it is asked for."""
+FOLD_SIZE = 25
+"""A longer topic is folded in several pieces."""
 
 _OBJECTS = Query(
     "objects", "SELECT * FROM {object} o WHERE o.courseid = :course ORDER BY COALESCE(o.position, 0), o.id"
@@ -59,14 +64,15 @@ _AUDIENCES = Query(
 _COUNTED = VIEWER["countsopenings"]
 
 _POLES = Named("materialpoles", MATERIAL_POLES)
-_SHARES = Named(
-    "leaningshares",
+_LEANING = Named(
+    "leaning",
     {
-        pole: (TOTALS[f"{name}{step}"] + TOTALS[f"{name}{step + 1}"]) / TOTALS[f"known{name}"]
+        pole: {"some": TOTALS[f"{name}{step}"] + TOTALS[f"{name}{step + 1}"], "known": TOTALS[f"known{name}"]}
         for name in DIMENSIONS[:4]
         for pole, step in zip(POLES[name], (0, 3), strict=True)
     },
 )
+_SHARES = Named("leaningshares", {pole: _LEANING[pole]["some"] / _LEANING[pole]["known"] for pole in MATERIAL_POLES})
 """Of those with a score on the dimension."""
 
 
@@ -92,6 +98,7 @@ def _row(row: Formula) -> Value:
         return {"pole": say(["pole_", pole]), "share": percent(share), "order": 0 - share}
 
     return {
+        "cmid": row["cmid"],
         "activity": row["title"] | row["cmid"],
         "url": row["url"],
         "module": row["module"],
@@ -105,6 +112,23 @@ def _row(row: Formula) -> Value:
         "suggested": _OFFERS[row["cmid"]]["times"] | 0,
         "opened": _COUNTED & (_OPENINGS[row["cmid"]]["times"] | 0),
     }
+
+
+def _folds(topic: Formula) -> Value:
+    """The one with the activity that the address names is open, so that a teacher comes back to where they were."""
+
+    def fold(rows: Formula) -> Value:
+        first = rows[0]["fold"] * FOLD_SIZE
+        some = say("range", first=first + 1, last=first + count(rows), total=count(topic))
+        return {
+            "topic": _title(topic),
+            "size": when(count(topic) > FOLD_SIZE, some, say("activitycount", count(topic))),
+            "open": (count(_OBJECTS) <= OPEN_UP_TO) | ASKED["activity"].isin(each(rows, lambda row: row["cmid"])),
+            "rows": each(rows, _row),
+        }
+
+    numbered = each(topic, lambda row, i: merge(row, {"fold": floor(i / FOLD_SIZE)}))
+    return {"folds": each(group_by(numbered, "fold"), fold)}
 
 
 def _map_row(topic: Formula) -> Formula:
@@ -140,8 +164,8 @@ def _gap(pole: Formula, i: Formula) -> Formula:
         sentence = say(
             [when(count(topics).eq(1), "gap_one", "gap")],
             pole=say(["lean_", pole]),
-            share=percent(_SHARES[pole]),
-            whom=when(WHOLE_CLASS, say("gapclass"), say("gapgroup")),
+            some=_LEANING[pole]["some"],
+            known=_LEANING[pole]["known"],
             topics=listed(named),  # last, or Moodle would fill in what looks like a placeholder in a teacher's title
         )
         return topics & {"sentence": sentence, "remedy": say(["remedy_", pole]), "order": 0 - _SHARES[pole]}
@@ -160,8 +184,11 @@ PAGE = Page(
         "map": (_HAS_OBJECTS & _MAP)
         & {
             "poles": each(
-                _SHARES,
-                lambda share, pole: {"pole": say(["pole_", pole]), "share": when(share.isna(), "–", percent(share))},
+                _LEANING,
+                lambda of, pole: {
+                    "pole": say(["pole_", pole]),
+                    "share": when(of["known"], say("someof", some=of["some"], total=of["known"]), "–"),
+                },
             ),
             "topics": _MAP,
             "gaps": _GAPS,
@@ -170,7 +197,7 @@ PAGE = Page(
         },
         "listing": _HAS_OBJECTS
         & {
-            "sections": each(_TOPICS, lambda topic: {"topic": _title(topic), "rows": each(topic, _row)}),
+            "sections": each(_TOPICS, _folds),
             "counted": _COUNTED,
             "editable": link("material"),
             "uptake": _COUNTED

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from studylens.models.names import MAX_SCORE
-from studylens.models.styles.names import CORRECTION, DRIFT, QUESTIONNAIRE, RULES
+from studylens.models.styles.names import CORRECTION, DRIFT, QUESTIONNAIRE, RULES, SURE
 from studylens.plugin.pages.formula import (
     Formula,
     Value,
@@ -18,11 +18,24 @@ from studylens.plugin.pages.formula import (
     whole,
 )
 from studylens.plugin.pages.frame import COURSE, MAY_COMPARE, VIEWER, of_student
+from studylens.plugin.pages.style_models import obstacle
 from studylens.plugin.pages.totals import OWN_SOURCES
-from studylens.plugin.pages.words import MODERATE, POLES_OF, UNIT_OF, WEEK, amount, chance, day_of_run, leaning, pole
+from studylens.plugin.pages.words import (
+    MODERATE,
+    POLES_OF,
+    UNIT_OF,
+    WEEK,
+    amount,
+    chance,
+    day_of_run,
+    leaning,
+    percent,
+    pole,
+)
 
 DRIFT_SPAN = 4 * WEEK
 HISTORY_LENGTH = 6
+STATED = [CORRECTION, QUESTIONNAIRE]
 
 _STYLES = of_student("styles", "style", by="dimension")
 """Moodle lays today's answers and corrections over these."""
@@ -52,28 +65,49 @@ class _Dimension:
 
     def context(self) -> Value:
         name, style, score = self.name, self.style, self.style["score"]
-        overruled = style["source"].isin([CORRECTION, QUESTIONNAIRE]) & style["detectedscore"].notna()
+        overruled = style["source"].isin(STATED) & style["detectedscore"].notna()
         meaning = when(abs(score) >= MODERATE, join(["meaning_", pole(name, score > 0)]), join(["balance_", name]))
+        detected = leaning(name, style["detectedscore"], style["detectedconfidence"] >= SURE)
         if_scored = {
             "marker": {"x": _position(score)},
             "meaning": say([self.voice, meaning]),
             "confidence": _confidence(style),
-            "evidence": each(style["evidence"], self._evidence),
-            "detected": overruled & say("detected", leaning(name, style["detectedscore"])),
+            "evidence": each(
+                style["evidence"],
+                lambda item: when(item["unit"].eq("choices"), self._choices(item), self._evidence(item)),
+            ),
+            "detected": overruled & say("detected", detected),
             "drift": self._drift(),
         }
         return {
             "dimension": say(["dimension_", name]),
             **{side: say(["pole_", POLES_OF[name][side]]) for side in ("left", "right")},
-            **self._state(style),
+            "leaning": leaning(name, score, style["source"].isin(STATED) | (style["confidence"] >= SURE)),
+            "source": (score.isna() & obstacle(name, own=self.own)) | self._source(style),
             **{field: score.notna() & value for field, value in if_scored.items()},
             "history": self._changes(),
         }
 
-    def _state(self, row: Formula) -> dict[str, Formula]:
+    def _source(self, row: Formula) -> Formula:
         source = row["source"]
         kind = case((row["score"].isna(), "none"), (source.isin(OWN_SOURCES), source), otherwise="model")
-        return {"leaning": leaning(self.name, row["score"]), "source": say([self.voice, "source_", kind])}
+        return say([self.voice, "source_", kind])
+
+    def _state(self, day: Formula) -> dict[str, Formula]:
+        """The history keeps neither how sure an estimate was nor what the course offered, so it claims neither."""
+        score = day["score"]
+        words = case(
+            (score.isna(), say("noresult")),
+            (day["source"].isin(STATED) | (abs(score) < MODERATE), leaning(self.name, score)),
+            otherwise=say("leant", say(["lean_", pole(self.name, score > 0)])),
+        )
+        return {"leaning": words, "source": score.notna() & self._source(day)}
+
+    def _choices(self, item: Formula) -> Formula:
+        """Their share of one side, among their choices between the two."""
+        fact = say([item["key"]], percent(item["value"]))
+        beside = say("besideclassmates", fact=fact, typical=percent(item["typical"]))
+        return fact & when(item["typical"].notna() & MAY_COMPARE["style"], beside, fact)
 
     def _evidence(self, item: Formula) -> Formula:
         """A behaviour behind the score. Counts and stays come relative to the learner's own activity."""
@@ -135,10 +169,9 @@ def _position(score: Formula) -> Formula:
 
 
 def _confidence(style: Formula) -> Formula:
-    """A trained model's probability, or the rules' level of evidence."""
+    """Of a leaning, its side. Of someone balanced, only the rules say how sure they are that there is none."""
     confidence, source = style["confidence"], style["source"]
-    level = case((confidence > 0.625, "high"), (confidence > 0.375, "medium"), otherwise="low")
-    return confidence.notna() & case(
-        (source.eq(RULES), say(["evidence_", level])),
-        (~source.isin(OWN_SOURCES), say("confidence", chance(confidence))),
+    return ((confidence > 0.5) & ~source.isin(STATED)) & case(
+        (abs(style["score"]) >= MODERATE, say("confidence", chance(confidence))),
+        (source.eq(RULES), say("confidence_balanced", chance(confidence))),
     )

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from studylens.models.names import DIMENSIONS
+from studylens.models.styles.names import STRENGTHS, SURE
 
 PAGE_VERSION = 2
 """Raise it when the pages can no longer read what an earlier release published. They then wait for the next run."""
@@ -21,7 +22,7 @@ SOURCES = {
     "course": ["course", "state", "asof", "timezone"],
     "learner": ["course", "learner", "name", *_SUMMED_UP, "weekly", "features"],
     "risk": ["course", "learner", "score", "band", "trend"],
-    "style": ["course", "learner", "dimension", "score", "source", "detectedscore", "cluster"],
+    "style": ["course", "learner", "dimension", "score", "confidence", "source", "detectedscore", "cluster"],
 }
 """The columns that it is made from."""
 _WHOSE = ["course", "learner"]
@@ -109,7 +110,9 @@ def _away_before(as_of: float, zone: str) -> float | None:
 
 
 def _preferences(style: pd.DataFrame) -> pd.DataFrame:
-    """By course and learner."""
+    """By course and learner. A summary has no confidence, so a score that is not sure stops short of strong."""
+    score, limit = style["score"].astype(float), STRENGTHS["strong"] - 0.1
+    style = style.assign(score=score.mask(style["confidence"].astype(float) < SURE, score.clip(-limit, limit)))
     wide = style.set_index([*_WHOSE, "dimension"]).unstack("dimension")
 
     def each(column: str) -> pd.DataFrame:

@@ -122,7 +122,9 @@ def _target_note(candidates: Formula) -> Formula:
     return when(target, {"target": target, "note": _model_note(candidates)})
 
 
-_TRAINED = Query("trained", "SELECT * FROM {model} WHERE model NOT IN ('starter', 'rules', 'majority') ORDER BY id")
+_TRAINED = Query(
+    "trained", "SELECT * FROM {model} WHERE task <> 'styles' AND model NOT IN ('starter', 'majority') ORDER BY id"
+)
 _NOTES = Named(
     "modelnotes",
     each(

@@ -5,8 +5,8 @@ A tile counts by the very condition that its list is filtered by, so the two alw
 
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, RULES
-from studylens.plugin.pages.formula import Query, when
-from studylens.plugin.pages.frame import COURSE, SEES_MARKS
+from studylens.plugin.pages.formula import Named, Query, case, when
+from studylens.plugin.pages.frame import COURSE, GROUPS, NO_RESULTS, SEES_MARKS, STATE, VIEWER
 from studylens.plugin.pages.words import MODERATE, STRONG
 
 FILTERS = {
@@ -38,26 +38,37 @@ OWN_SOURCES = (CORRECTION, QUESTIONNAIRE, RULES)
 """Any other source of a score is a trained model."""
 
 
-def _number(*conditions: str) -> str:
+def number_of(*conditions: str) -> str:
     return "COALESCE(SUM({}), 0)".format(" + ".join(f"CASE WHEN {each} THEN 1 ELSE 0 END" for each in conditions))
 
 
 def _scores_from(source: str) -> str:
-    return _number(*(f"s.score{name} IS NOT NULL AND s.source{name} {source}" for name in DIMENSIONS))
+    return number_of(*(f"s.score{name} IS NOT NULL AND s.source{name} {source}" for name in DIMENSIONS))
 
 
 _COUNTS = {
     "students": "COUNT(*)",
     "ranked": "COUNT(s.score)",
     "knownmissing": "COUNT(s.missing)",
-    **{f"show{name}": _number(condition) for name, condition in FILTERS.items()},
+    **{f"show{name}": number_of(condition) for name, condition in FILTERS.items()},
     **{f"known{name}": f"COUNT(s.score{name})" for name in DIMENSIONS},
-    **{f"{name}{i}": _number(step.format(f"s.score{name}")) for name in DIMENSIONS for i, step in enumerate(STEPS)},
+    **{f"{name}{i}": number_of(step.format(f"s.score{name}")) for name in DIMENSIONS for i, step in enumerate(STEPS)},
     **{f"from{source}": _scores_from(f"= '{source}'") for source in OWN_SOURCES},
     "frommodel": _scores_from(f"NOT IN {OWN_SOURCES}"),
-    "fromnone": _number(*(f"s.score{name} IS NULL" for name in DIMENSIONS)),
 }
 _COLUMNS = ", ".join(f"{sql} AS {name}" for name, sql in _COUNTS.items())
 _SQL = f"SELECT {_COLUMNS} FROM {{summary}} s WHERE {{shown}}"
 TOTALS = Query("totals", _SQL, by="", totals=True, **FILTER_VALUES)[0]
 """Of the students shown."""
+WHY_NOBODY = Named(
+    "whynobody",
+    case(
+        (NO_RESULTS, STATE),
+        (TOTALS["students"], None),
+        (STATE.eq("finished") & ~VIEWER["seesformer"] & (VIEWER["everyone"] | GROUPS), "former"),
+        (VIEWER["group"], "group"),
+        (VIEWER["everyone"], "nostudents"),
+        otherwise="nogroup",
+    ),
+)
+"""The key of what to show in place of a class, if there is nobody to show."""

@@ -20,6 +20,7 @@ from studylens.plugin.pages.formula import (
     when,
     whole,
 )
+from studylens.plugin.pages.frame import COURSE
 
 MODERATE, STRONG = STRENGTHS["moderate"], STRENGTHS["strong"]
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 604_800
@@ -88,11 +89,16 @@ def pole(dimension: Value, is_above: Value) -> Formula:
     return POLES_OF[dimension][when(is_above, "right", "left")]
 
 
-def leaning(dimension: Value, score: Formula) -> Formula:
-    """Such as "Moderately visual"."""
-    strength = case((abs(score) >= STRONG, 2), (abs(score) >= MODERATE, 1), otherwise=0)
+def offers_no_choice(dimension: Value) -> Formula:
+    """Where both sides are on offer and one is hardly used, evidence may still come."""
+    return COURSE["nochoice"][dimension]["why"].eq("nothing")
+
+
+def leaning(dimension: Value, score: Formula, may_be_strong: Value = True) -> Formula:
+    """Such as "Moderately visual", or why there is no score."""
+    strength = case(((abs(score) >= STRONG) & may_be_strong, 2), (abs(score) >= MODERATE, 1), otherwise=0)
     named = say(["strength", strength], say(["lean_", pole(dimension, score > 0)]))
-    return when(score.isna(), say("noevidence"), named)
+    return when(score.isna(), when(offers_no_choice(dimension), say("nochoice"), say("noevidence")), named)
 
 
 def risk_reason(reason: Formula, compared: Value) -> Formula:

@@ -36,11 +36,13 @@ def course_list(selection: Selection, token: str) -> Row:
     context = {"warning": say("warning_failed") if last_run_failed(selection) else ""}
     if not courses:
         return context
-    newest = Report("overview", selection, max(courses, key=lambda course: course["asof"] or 0), {}, token)
+    latest = max(courses, key=lambda course: course["asof"] or 0)
+    newest = Report("overview", selection, latest, {}, token)
     return context | {
         "listing": {"courses": rows},
         "updated": newest.named("updated"),
         "models": newest.named("models"),
+        "stylemodels": Report("preferences", selection, latest, {}, token).named("stylemodels"),
     }
 
 

@@ -174,6 +174,7 @@ class report {
                 'action' => $this->addresses[$this->name] ?? '',
                 'params' => page::params($this->name, $access->course->id),
                 'countsopenings' => true,
+                'hassheets' => true,
             ],
             'groups' => array_map(
                 fn($group) => ['id' => (string) $group->id, 'name' => page::plain($group->name, $access->context)],

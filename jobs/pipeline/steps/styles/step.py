@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from studylens.ingest.questionnaire import ITEMS
@@ -41,8 +42,9 @@ class Styles:
         self._enrolments += len(has_score)
         self._profiled += int(has_score.any(axis=1).sum())
         # Whole points, so that the history gains a row for a real change and not for every night's small one.
+        # Rounding up would make a balanced score a leaning, and a moderate one strong.
         history = style[["course", "learner", "dimension", "source"]].assign(
-            day=self._run.day, score=style["score"].round() + 0.0
+            day=self._run.day, score=np.trunc(style["score"]) + 0.0
         )
         lacking: dict[str, dict[str, Any]] = {course: {} for course in part.courses}
         for row in part.arrow("no_choice").to_pylist():
