@@ -38,15 +38,14 @@ page::set_up($access, 'own', words::say('ownpage'));
 
 if (data_submitted()) {
     require_sesskey();
-    foreach (optional_param_array('score', [], PARAM_ALPHANUMEXT) as $dimension => $score) {
-        if (in_array($dimension, page::shared('dimensions')) && ($score === '' || in_array($score, page::shared('corrections')))) {
-            preferences::correct($USER->id, $dimension, $score === '' ? null : (int) $score);
-        }
+    [$chosen, $seen] = array_map(fn($name) => optional_param_array($name, [], PARAM_ALPHANUMEXT), ['score', 'seen']);
+    if (preferences::correct_from_page($USER->id, $chosen, $seen)) {
+        redirect($PAGE->url, words::say('correctionstale'), null, notification::NOTIFY_WARNING);
     }
     redirect($PAGE->url, words::say('correctionsaved'), null, notification::NOTIFY_SUCCESS);
 }
 
-$sheet = questionnaire::sheet($USER->id);
+$sheet = questionnaire::sheets($USER->id)['shown'];
 $stage = match (substr_count($sheet, '-')) {
     questionnaire::LENGTH => 'start',
     0 => 'review',

@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import String
 
 from studylens.models.materials.names import SUITS
-from studylens.models.names import DIMENSIONS, MATERIAL_POLES
+from studylens.models.names import DIMENSIONS, MATERIAL_POLES, POLES
+from studylens.models.styles.names import STRENGTHS
 from studylens.plugin.package import SOURCE
 from studylens.plugin.pages import personal
 from studylens.plugin.pages.catalogue import PAGES
@@ -94,6 +95,8 @@ def shared() -> dict[str, Any]:
         "jsoncolumns": sorted(lists),
         "textcolumns": sorted(texts - lists),
         "dimensions": DIMENSIONS,
+        "poles": POLES,
+        "strengths": list(STRENGTHS.values()),
         "materialpoles": MATERIAL_POLES,
         "suits": SUITS,
         "corrections": CORRECTIONS,

@@ -1,6 +1,6 @@
 """The student's own page, in Moodle. It reads nothing of risk or marks, and no other student's row."""
 
-from studylens.plugin.pages.formula import Formula, Page, Value, case, each, given, say
+from studylens.plugin.pages.formula import Formula, Page, Value, case, each, given, join, say
 from studylens.plugin.pages.frame import FRESHNESS, STATE
 from studylens.plugin.pages.learner import ACTIVITY_TOTALS, SUGGESTIONS
 from studylens.plugin.pages.profile import profile
@@ -19,7 +19,8 @@ def _menu(poles: Formula, name: Formula) -> Value:
         words = leaning(name, score)
         return {"value": score, "leaning": words, "selected": words.eq(leaning(name, _CHOSEN[name]))}
 
-    return {"name": name, "label": say(["dimension_", name]), "options": each(CORRECTIONS, option)}
+    label = say(["dimension_", name])
+    return {"name": name, "label": label, "seen": join([_CHOSEN[name]]), "options": each(CORRECTIONS, option)}
 
 
 PAGE = Page(

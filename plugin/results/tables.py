@@ -239,7 +239,8 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         "answer",
         "userid",
         *whole("userid", "timemodified"),
-        Column("sheet", String(64), nullable=False),  # one of a, b or - per item
+        Column("sheet", String(64), nullable=False),  # one of a, b or - per item; this is what is scored
+        Column("bywording", Text),  # JSON: every answer, by a mark of the wording that it was given to
         unique=True,
     )
     table(

@@ -109,7 +109,7 @@ def test_results_of_another_version_wait_for_the_next_run(tmp_path):
     panel = Panel(workspace_results(tmp_path, course_rows()))
     with panel.results.engine.begin() as connection:
         connection.execute(panel.results.tables["course"].update().values(pageversion=PAGE_VERSION + 1))
-    for path in ("/course", "/learner", "/materials"):
+    for path in ("/course", "/preferences", "/learner", "/materials"):
         text = panel.page(path, user=1).text_content()
         assert "results come back after the next nightly run" in text and "Vega" not in text
     assert panel.download() == []
@@ -123,6 +123,7 @@ def test_a_released_workspace_is_served_without_a_run(tmp_path, site):
     for course, theirs in learners.groupby("course")["learner"]:
         assert sorted(ids_on(panel.page(id=course, long=1))) == sorted(theirs)
         assert "Class median" in panel.page("/learner", id=course, user=theirs.iloc[0]).text_content()
+        assert "Rests on" in panel.page("/preferences", id=course).text_content()
         assert "Suggested to" in panel.page("/materials", id=course).text_content()
 
 

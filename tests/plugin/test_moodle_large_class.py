@@ -125,7 +125,7 @@ def test_answers_and_corrections_reach_the_totals_at_once_even_if_given_during_a
     teacher, (first, second, third) = Viewer(course, log_in(course.teacher)), course.ids[:3]
 
     def verbal():
-        return int(re.search(r"(\d+) Verbal", teacher.text())[1])
+        return int(re.search(r"(\d+) Verbal", teacher.text(tab="preferences"))[1])
 
     before = verbal()  # the first three lean visual
     moodle.php(r"local_studylens\preferences::correct($id, 'input', 10);", id=first)

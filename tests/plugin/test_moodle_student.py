@@ -60,56 +60,23 @@ def test_a_correction_shows_at_once_and_can_be_taken_back(moodle, course, log_in
     expect(visual_or_verbal(page).locator("strong")).to_have_text("Strongly visual")
 
 
-def test_the_questionnaire_saves_as_they_go_and_serves_every_course(moodle, course, log_in):
+def test_a_stale_page_does_not_undo_a_newer_correction(moodle, course, log_in):
     student = course.students[2]
-    page = log_in(student)
-    page.goto(course.url("own"))
-    page.get_by_role("link", name="Start the questionnaire").click()
-    page.wait_for_load_state()
-    expect(page.locator(".local-studylens")).to_contain_text(
-        "not the Index of Learning Styles (ILS), and have not been"
-    )
-    expect(page.locator(".sl-question")).to_have_count(55)
-    status = page.locator(".sl-sticky [role=status]")
-    page.route("**/questionnaire.php*", lambda route: route.abort(), times=1)
-    page.locator("[name='answer[1]'][value=a]").press("Space")
-    expect(status).to_contain_text("Not saved")
-    for number in range(3, 44, 4):
-        page.locator(f"[name='answer[{number}]'][value=b]").check()
-    expect(status).to_have_text("Saved. 12 of 55 answered")
-    assert moodle.rows("answer", userid=student["id"])[0]["sheet"] == "a-b-" + "--b-" * 10 + "-" * 11
+    old, new = log_in(student), log_in(student)
 
-    other = moodle.course()
-    moodle.enrol(student, other)
-    page.goto(f"/local/studylens/own.php?id={other}")
-    expect(visual_or_verbal(page)).to_contain_text(re.compile("Strongly verbal.*From your answers", re.S))
-    expect(page.locator(".sl-dimension").first).to_contain_text("Not enough evidence")
-    page.get_by_role("link", name="Carry on").click()
-    expect(page.locator(".sl-question :checked")).to_have_count(12)
-    page.get_by_text("Take my answers back").click()
-    page.get_by_role("button", name="Delete all my answers").click()
-    expect(page.locator(".sl-question :checked")).to_have_count(0)
+    def choose(page, **labels):
+        for name, label in labels.items():
+            page.locator(f"#sl-{name}").select_option(label=label)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save my choices").click()
+        return {row["dimension"]: row["score"] for row in moodle.rows("correction", userid=student["id"])}
 
-
-def test_the_questionnaire_works_without_scripts(moodle, course, log_in):
-    page = log_in(course.students[4], java_script_enabled=False)
-    page.goto(course.url("questionnaire"))
-    page.locator("[name='answer[55]'][value=b]").check()
-    page.get_by_role("button", name="Save and see my profile").click()
-    page.wait_for_url("**/own.php*")
-    assert moodle.rows("answer", userid=course.students[4]["id"])[0]["sheet"] == "-" * 54 + "b"
-
-
-def test_licensed_wording_takes_the_place_of_ours(moodle, course, log_in):
-    page = log_in(course.students[5])
-    wording = "\n".join(f"Licensed <i>{number}</i>|this|that" for number in range(1, 45))
-    moodle.php("set_config('wording', $wording, 'local_studylens');", wording=wording)
-    try:
-        html = page.request.get(course.url("questionnaire")).text()
-    finally:
-        moodle.php("set_config('wording', '', 'local_studylens');")
-    assert "44. Licensed &lt;i&gt;44" in html and "45. I am stuck late in the evening" in html
-    assert "Your site supplied the first 44 questions" in html
+    for page in (old, new):
+        page.goto(course.url("own"))
+    choose(new, input="Strongly verbal", social="Balanced")
+    saved = choose(old, processing="Moderately active", social="Strongly social")
+    assert saved == {"input": "10", "social": "0", "processing": "-6"}
+    expect(old.locator("#user-notifications")).to_contain_text("in another window")
 
 
 def test_suggestions_are_checked_when_shown_and_counted_when_opened(moodle, log_in):

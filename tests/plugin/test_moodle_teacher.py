@@ -70,12 +70,14 @@ def test_moodle_and_the_standalone_panel_show_the_same(moodle, course, log_in, t
     page, user = log_in(course.teacher), course.students[0]["id"]
     for script, path, part in (
         ("index", "course", "//*[@class='sl-columns'] | //*[@class='sl-reasons'] | //*[@aria-labelledby='sl-models']"),
+        ("preferences", "preferences", "//section[@class='sl-card'][not(../@class='sl-columns')]"),
         ("learner", "learner", "//section[@class='sl-card'][@aria-labelledby!='sl-contacts']"),
         ("materials", "materials", "//*[@aria-labelledby='sl-gaps'] | //*[@data-label='Suits']"),
     ):
         standalone = words(client.get(f"/{path}?token=t&id={course.id}&user={user}").text, part)
         assert len(standalone) > 100
-        assert words(page.request.get(course.url(script, user=user)).text(), part) == standalone
+        url = course.url(tab=script) if script == "preferences" else course.url(script, user=user)
+        assert words(page.request.get(url).text(), part) == standalone
 
 
 def test_messaging_by_keyboard_leaves_a_history(moodle, log_in):

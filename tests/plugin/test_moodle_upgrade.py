@@ -93,9 +93,11 @@ def test_an_upgraded_site_equals_a_new_one_and_loses_nothing(moodle, log_in, tmp
     assert len(teacher.request.get(course.url(download=1)).text().splitlines()) <= 1
 
     moodle.run_engine(tmp_path / "workspace", "--quick")
-    expected = ["questionnaire (33%)", "by Tess Teacher", "opened so far: 1, by 1 of 3 students", "Actions so far: 18"]
+    expected = ["3 students", "by Tess Teacher", "opened so far: 1, by 1 of 3 students", "Actions so far: 18"]
     for (page, script), words in zip(pages, expected, strict=True):
         page.goto(course.url(script, user=course.students[0]["id"]))
         expect(page.locator(".local-studylens")).to_contain_text(words)
+    teacher.goto(course.url(tab="preferences"))
+    expect(teacher.locator(".local-studylens")).to_contain_text("the questionnaire (5)")
     teacher.goto(course.url())
     assert sorted(listed_names(teacher)) == sorted(NAMES[:3]) and len(downloaded_rows(teacher)) == 3

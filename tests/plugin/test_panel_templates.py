@@ -10,8 +10,9 @@ from studylens.ingest.course.kinds import KINDS
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.models.materials.names import FILLS_GAP
 from studylens.models.materials.names import REASONS as SUGGESTIONS
+from studylens.models.names import POLES
 from studylens.models.risk.names import REASONS
-from studylens.models.styles.names import MESSAGES, TRAINED
+from studylens.models.styles.names import MESSAGES, RULES, TRAINED
 from studylens.plugin.package import SOURCE
 from studylens.plugin.pages import reasons, words
 from studylens.plugin.pages.strings import say, strings
@@ -43,6 +44,9 @@ def test_every_key_of_the_engine_has_words():
     wanted += [f"feature_{name}" for name in FEATURE_NAMES if name not in MESSAGES]
     wanted += [f"kind_{kind}" for kind in KINDS] + [f"remedy_{pole}" for pole in FILLS_GAP]
     wanted += [f"modelname_{name}" for name in TRAINED]
+    kinds = ("choices", "advice", "side", "obstacle_nothing", "pole", "lean", "meaning", "own_meaning")
+    wanted += [f"{kind}_{pole}" for kind in kinds for poles in POLES.values() for pole in poles]
+    wanted += [f"{kind}_{name}" for kind in ("member", "modelname") for name in (*TRAINED, RULES)]
     assert set(wanted) <= set(strings())
 
 

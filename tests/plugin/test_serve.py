@@ -54,7 +54,7 @@ def test_it_prints_a_loopback_address_with_a_token(address):
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
 
 
-@pytest.mark.parametrize("path", ["/", "/course", "/learner", "/materials", "/settings"])
+@pytest.mark.parametrize("path", ["/", "/course", "/learner", "/preferences", "/materials", "/settings"])
 def test_no_page_opens_without_the_token(tmp_path, path):
     client = create_app(workspace_results(tmp_path, course_rows()), "secret").test_client()
     for token in (None, "", "secre", "sécret"):
@@ -96,7 +96,7 @@ def test_from_the_course_list_to_a_learner(page):
         "Last seen 16 days ago; most of the class, 2",
         "49%, and probably between 31% and 66%",
         "Strongly visual",
-        "82% sure of the direction",
+        "97% sure of the direction",
         "Opening videos: 12 for every 100 things opened or posted",
         "Has moved towards",
         "Worth going over after Practice quiz",
@@ -153,14 +153,22 @@ def test_settings_can_be_read_and_not_changed(page):
 def test_materials_show_fit_and_gaps(page):
     follow(page, "bands", "Materials")
     expect(page.get_by_role("row", name="Cell diagram")).to_contain_text("Visual 35%")
-    expect(page.locator(".sl-gaps")).to_contain_text(re.compile(r"Genes has nothing visual, and \d\d% of the class"))
+    expect(page.locator(".sl-gaps")).to_contain_text(re.compile(r"Genes has nothing visual.*: \d+ of the 29 with a"))
 
 
 @pytest.mark.parametrize("size", [{"width": 1280, "height": 800}, PHONE], ids=["desk", "phone"])
 def test_pages_are_accessible(browser, address, size):
     page = browser.new_page(viewport=size, bypass_csp=True)  # axe is a script, and the pages allow none
     page.goto(address)
-    for links in ((), ("bands",), (NAMES[0],), ("Materials",), ("Settings",), ("All courses", "finished")):
+    for links in (
+        (),
+        ("bands",),
+        (NAMES[0],),
+        ("Preferences",),
+        ("Materials",),
+        ("Settings",),
+        ("All courses", "finished"),
+    ):
         follow(page, *links)
         assert_accessible(page, "html")
     page.close()

@@ -4,7 +4,7 @@ import random
 
 import pandas as pd
 
-from studylens.models.names import DIMENSIONS, MATERIAL_POLES
+from studylens.models.names import DIMENSIONS, MATERIAL_POLES, POLES
 from studylens.models.styles.names import FEATURES
 from studylens.plugin.results.database import Results
 from support.steps import publish_frames
@@ -94,10 +94,11 @@ def _learner(rng, index, mode, now):
 
 
 def _style(rng, index, dimension):
-    source = "none" if index == 3 else ("dbn", "rules", "rules")[index % 3]
+    source = "none" if index == 3 else ("blend", "rules", "rules")[index % 3]
     leans = -8 if dimension == "input" and index % 5 < 3 else rng.uniform(-11, 11)
-    score, confidence = (None, None) if source == "none" else (leans, 0.82 if source == "dbn" else 0.5)
+    score, confidence = (None, None) if source == "none" else (leans, 0.97)
     evidence = [
+        {"key": f"choices_{POLES[dimension][leans > 0]}", "value": 0.62, "typical": 0.45, "unit": "choices"},
         {"key": "video_plays", "value": 0.12, "typical": 0.04},
         {"key": "content_stay", "value": 0.003, "typical": 0.4},
         {"key": "ques_graphics_correct", "value": 0.9, "typical": 0.6},
@@ -159,7 +160,13 @@ def _work(index, now):
 
 def _models():
     lacks = {"have": 12, "need": 40, "of": "questionnaires"}
+    tested = {"accuracy": 0.78, "majority": 0.6, "learners": 120}
+    blend = {"blend": tested, "dbn": {"accuracy": 0.74, "share": 0.15}, "mlp": {"accuracy": 0.76, "share": 0.19}}
     return [
+        *(
+            {"task": "styles", "target": "perception", "model": model, "status": "used", "details": details}
+            for model, details in blend.items()
+        ),
         {"task": "risk", "target": "passed", "model": "bp", "status": "beaten", "details": {}},
         {"task": "risk", "target": "passed", "model": "blend", "status": "used", "details": {}},
         {"task": "styles", "target": "input", "model": "rules", "status": "used", "details": {}},

@@ -71,6 +71,8 @@ class page {
             ...self::shared('tabs'),
             'learner',
             $access->can('message') ? 'message' : null,
+            $access->can('message') ? 'invite' : null,
+            has_capability('moodle/course:managegroups', $access->context) ? 'groups' : null,
             $access->can('editmaterials') ? 'material' : null,
         ]);
         $address = fn($page) => (new moodle_url('/local/studylens/' . self::script($page) . '.php'))->out(false);
@@ -103,7 +105,7 @@ class page {
         self::set_up($access, self::script($name), $title, self::params($name, $access->course->id));
         $report = new report($access, $name, $asked);
         if ($report->has_listing() && optional_param('download', false, PARAM_BOOL)) {
-            $filename = clean_filename("studylens-{$access->course->shortname}");
+            $filename = clean_filename("studylens-{$access->course->shortname}" . ($name === 'overview' ? '' : "-$name"));
             \core\dataformat::download_data($filename, 'csv', $report->headings(), $report->download());
         } else {
             self::show($name, $report->context());

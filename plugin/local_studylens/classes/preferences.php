@@ -91,6 +91,50 @@ class preferences {
     }
 
     /**
+     * Saves the corrections that a student changed on their page.
+     *
+     * @param int $userid
+     * @param string[] $chosen By dimension: a score, or nothing to take one back.
+     * @param string[] $seen The same, as the page showed them. It cannot replace what it never showed.
+     * @return int How many were refused for that reason.
+     */
+    public static function correct_from_page(int $userid, array $chosen, array $seen): int {
+        return self::one_at_a_time($userid, function () use ($userid, $chosen, $seen) {
+            [$stored, $refused] = [self::of_users([$userid])[$userid]['corrections'] ?? [], 0];
+            $valid = array_intersect($chosen, ['', ...page::shared('corrections')]);
+            foreach (array_intersect_key($valid, array_flip(page::shared('dimensions'))) as $dimension => $score) {
+                [$was, $now] = [$seen[$dimension] ?? '', (string) ($stored[$dimension] ?? '')];
+                if ($score === $was || $score === $now) {
+                    continue;
+                }
+                if ($was === $now) {
+                    self::correct($userid, $dimension, $score === '' ? null : (int) $score);
+                } else {
+                    $refused++;
+                }
+            }
+            return $refused;
+        });
+    }
+
+    /**
+     * Changes what a user has said, while any other device of theirs waits.
+     *
+     * @param int $userid
+     * @param \Closure $change
+     * @return mixed What that returns.
+     */
+    public static function one_at_a_time(int $userid, \Closure $change): mixed {
+        $lock = \core\lock\lock_config::get_lock_factory('local_studylens')->get_lock("user$userid", 10)
+            ?: throw new \moodle_exception('locktimeout');
+        try {
+            return $change();
+        } finally {
+            $lock->release();
+        }
+    }
+
+    /**
      * Brings users' summary rows into line with what they now say, so that their classes' totals follow at once.
      *
      * @param int[] $userids

@@ -17,7 +17,10 @@
 namespace local_studylens;
 
 /**
- * The questionnaire: its items, and each student's answer sheet, which has a, b or - for every item.
+ * The questionnaire: its items, and each student's answers. A sheet has a, b or - for every item.
+ *
+ * Every answer is kept under a mark of its item's wording, and is shown only beside that wording. The sheet that is
+ * scored never mixes wordings within a part: a finished part stands until it has been answered again in full.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -45,14 +48,61 @@ class questionnaire {
     }
 
     /**
-     * A user's sheet.
+     * The parts, one for each dimension.
+     *
+     * @return int[][] The numbers of their items, from 1, by dimension.
+     */
+    public static function parts(): array {
+        [$dimensions, $parts] = [page::shared('dimensions'), []];
+        for ($i = 0; $i < self::LENGTH; $i++) {
+            $parts[$dimensions[$i < self::ROTATING ? $i % 4 : 4]][] = $i + 1;
+        }
+        return $parts;
+    }
+
+    /**
+     * What tells each item from any other wording of it. The plugin's own items are the same in every language.
+     *
+     * @param string[][]|null $loaded An administrator's items; by default today's.
+     * @return string[] By item number.
+     */
+    public static function marks(?array $loaded = null): array {
+        $loaded ??= admin\wording::items();
+        $marks = [];
+        for ($number = 1; $number <= self::LENGTH; $number++) {
+            $item = $loaded[$number - 1] ?? null;
+            $marks[$number] = "q$number" . ($item ? '-' . substr(sha1(implode("\n", $item)), 0, 12) : '');
+        }
+        return $marks;
+    }
+
+    /**
+     * A user's answers.
      *
      * @param int $userid
+     * @return array The sheet that is scored, the sheet that is shown beside today's wording, and all answers by mark.
+     */
+    public static function sheets(int $userid): array {
+        global $DB;
+        $row = $DB->get_record('local_studylens_answer', ['userid' => $userid]);
+        $scored = str_pad($row->sheet ?? '', self::LENGTH, '-');
+        // A sheet from before marks were kept was answered to the wording that the site had as it was upgraded.
+        $all = isset($row->bywording) ? json_decode($row->bywording, true) : array_diff(array_combine(
+            self::marks(admin\wording::parse((string) get_config('local_studylens', 'earlierwording'))),
+            str_split($scored)
+        ), ['-']);
+        return ['scored' => $scored, 'shown' => implode(array_map(fn($mark) => $all[$mark] ?? '-', self::marks())), 'all' => $all];
+    }
+
+    /**
+     * Some items of a sheet.
+     *
+     * @param string $sheet
+     * @param int[] $numbers
      * @return string
      */
-    public static function sheet(int $userid): string {
-        global $DB;
-        return str_pad((string) $DB->get_field('local_studylens_answer', 'sheet', ['userid' => $userid]), self::LENGTH, '-');
+    public static function pick(string $sheet, array $numbers): string {
+        return implode(array_map(fn($number) => $sheet[$number - 1] ?? '-', $numbers));
     }
 
     /**
@@ -66,30 +116,74 @@ class questionnaire {
     }
 
     /**
-     * Writes answers on a user's sheet, and leaves the others as they are.
+     * Writes answers to today's wording, and leaves the others as they are.
      *
      * @param int $userid
-     * @param string[] $answers By item number from 1: a, b, or - to rub one out. Anything else is ignored.
-     * @return string The sheet.
+     * @param string[] $answers By item number: a or b. Anything else is ignored.
+     * @param string[] $seen By item number, what the page showed as saved. It cannot replace what it never showed.
+     * @return int How many were refused for that reason.
      */
-    public static function answer(int $userid, array $answers): string {
+    public static function answer(int $userid, array $answers, array $seen = []): int {
+        return preferences::one_at_a_time($userid, function () use ($userid, $answers, $seen) {
+            ['scored' => $scored, 'shown' => $shown, 'all' => $all] = $before = self::sheets($userid);
+            [$marks, $refused] = [self::marks(), 0];
+            $answers = array_intersect(array_intersect_key($answers, $marks), ['a', 'b']);
+            foreach ($answers as $number => $answer) {
+                $was = $seen[$number] ?? '-';
+                if ($shown[$number - 1] === $was) {
+                    $all[$marks[$number]] = $shown[$number - 1] = $answer;
+                } else if (!in_array($answer, [$was, $shown[$number - 1]], true)) {
+                    $refused++;
+                }
+            }
+            foreach (self::parts() as $numbers) {
+                $isopen = fn($sheet) => str_contains(self::pick($sheet, $numbers), '-');
+                if (array_intersect($numbers, array_keys($answers)) && (!$isopen($shown) || $isopen($scored))) {
+                    foreach ($numbers as $number) {
+                        $scored[$number - 1] = $shown[$number - 1];
+                    }
+                }
+            }
+            if ($scored !== $before['scored'] || $all !== $before['all']) {
+                self::store($userid, $scored, $all);
+            }
+            return $refused;
+        });
+    }
+
+    /**
+     * Deletes all of a user's answers, to any wording.
+     *
+     * @param int $userid
+     * @param string $seen The sheet that their page showed.
+     * @return bool False, with nothing deleted, if they have answered elsewhere since.
+     */
+    public static function clear(int $userid, string $seen): bool {
+        return preferences::one_at_a_time($userid, function () use ($userid, $seen) {
+            $sheets = self::sheets($userid);
+            if ($sheets['all'] && $sheets['shown'] === $seen) {
+                self::store($userid, str_repeat('-', self::LENGTH), []);
+            }
+            return $sheets['shown'] === $seen;
+        });
+    }
+
+    /**
+     * Writes a user's row.
+     *
+     * @param int $userid
+     * @param string $sheet The one that is scored.
+     * @param string[] $all By mark.
+     */
+    private static function store(int $userid, string $sheet, array $all): void {
         global $DB;
-        $sheet = $before = self::sheet($userid);
-        for ($number = 1; $number <= self::LENGTH; $number++) {
-            if (in_array($answers[$number] ?? '', ['a', 'b', '-'], true)) {
-                $sheet[$number - 1] = $answers[$number];
-            }
+        $record = ['userid' => $userid, 'sheet' => $sheet, 'bywording' => json_encode((object) $all), 'timemodified' => time()];
+        if ($id = $DB->get_field('local_studylens_answer', 'id', ['userid' => $userid])) {
+            $DB->update_record('local_studylens_answer', ['id' => $id] + $record);
+        } else {
+            $DB->insert_record('local_studylens_answer', $record);
         }
-        if ($sheet !== $before) {
-            $record = ['userid' => $userid, 'sheet' => $sheet, 'timemodified' => time()];
-            if ($id = $DB->get_field('local_studylens_answer', 'id', ['userid' => $userid])) {
-                $DB->update_record('local_studylens_answer', ['id' => $id] + $record);
-            } else {
-                $DB->insert_record('local_studylens_answer', $record);
-            }
-            preferences::restate([$userid]);
-        }
-        return $sheet;
+        preferences::restate([$userid]);
     }
 
     /**
@@ -99,11 +193,7 @@ class questionnaire {
      * @return int[] By dimension.
      */
     public static function scores(string $sheet): array {
-        $dimensions = page::shared('dimensions');
-        $answers = array_fill_keys($dimensions, '');
-        foreach (str_split(str_pad($sheet, self::LENGTH, '-')) as $i => $answer) {
-            $answers[$dimensions[$i < self::ROTATING ? $i % 4 : 4]] .= $answer;
-        }
+        $answers = array_map(fn($numbers) => self::pick($sheet, $numbers), self::parts());
         $complete = array_filter($answers, fn($given) => !str_contains($given, '-'));
         return array_map(fn($given) => substr_count($given, 'b') - substr_count($given, 'a'), $complete);
     }

@@ -15,7 +15,7 @@
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 /**
- * The notification that carries a teacher's message on sites where conversations are turned off.
+ * The notifications: a teacher's message on sites where conversations are turned off, and the invitation to the questionnaire.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -26,6 +26,12 @@ defined('MOODLE_INTERNAL') || die();
 
 $messageproviders = [
     'contact' => [
+        'defaults' => [
+            'popup' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
+            'email' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
+        ],
+    ],
+    'invitation' => [
         'defaults' => [
             'popup' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
             'email' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,

@@ -233,5 +233,14 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
         upgrade_plugin_savepoint(true, 2027010306, 'local', 'studylens');
     }
 
+    if ($oldversion < 2027010307) {
+        local_studylens_add_fields('local_studylens_answer', [
+            new xmldb_field('bywording', XMLDB_TYPE_TEXT),
+        ]);
+        // The answers so far were given to this wording, whatever is loaded later.
+        set_config('earlierwording', (string) get_config('local_studylens', 'wording'), 'local_studylens');
+        upgrade_plugin_savepoint(true, 2027010307, 'local', 'studylens');
+    }
+
     return true;
 }

@@ -13,7 +13,7 @@
 // You should have received a copy of the GNU General Public License
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 /**
- * Selecting every student at once, and saving the questionnaire as it is answered. The pages work without either.
+ * Selecting everyone on a page of the list.
  *
  * @copyright  2026 The StudyLens contributors
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
@@ -33,37 +33,4 @@
             all.indeterminate = !all.checked && boxes.some(box => box.checked);
         });
     }
-
-    const form = document.querySelector('[data-sl-unsaved]');
-    if (!form) {
-        return;
-    }
-    const status = form.querySelector('[role="status"]');
-    const unsaved = new Map();
-    const body = answers => new URLSearchParams([...answers, ['sesskey', form.elements.sesskey.value], ['background', 1]]);
-
-    const save = async() => {
-        const sent = [...unsaved];
-        if (!sent.length) {
-            return;
-        }
-        try {
-            const response = await fetch(form.action, {method: 'POST', body: body(sent), keepalive: true});
-            status.textContent = (await response.json()).status;
-            status.classList.remove('sl-worse');
-            sent.filter(([name, value]) => unsaved.get(name) === value).forEach(([name]) => unsaved.delete(name));
-        } catch {
-            status.textContent = form.dataset.slUnsaved;
-            status.classList.add('sl-worse');
-        }
-    };
-
-    // One request at a time, so that a change of mind cannot overtake the answer that it replaces.
-    let queue = Promise.resolve();
-    form.addEventListener('change', ({target}) => {
-        unsaved.set(target.name, target.value);
-        queue = queue.then(save);
-    });
-    form.addEventListener('submit', () => unsaved.clear());
-    window.addEventListener('pagehide', () => unsaved.size && navigator.sendBeacon(form.action, body(unsaved)));
 })();

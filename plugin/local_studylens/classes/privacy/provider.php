@@ -48,7 +48,7 @@ class provider implements
         'suggestion' => 'courseid sortorder cmid reason details',
         'contact' => 'courseid senderid timecreated',
         'opened' => 'courseid cmid timecreated',
-        'answer' => 'timemodified sheet',
+        'answer' => 'timemodified sheet bywording',
         'correction' => 'timemodified score dimension',
         'erasure' => 'courseid timecreated',
     ];
