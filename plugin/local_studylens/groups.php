@@ -43,7 +43,7 @@ if (count($students) < 2 || count($students) > group_plan::MOST_STUDENTS) {
     $why = words::say(count($students) < 2 ? 'groups_toofew' : 'groups_toomany', group_plan::MOST_STUDENTS);
     redirect($audience->back(), $why, null, notification::NOTIFY_WARNING);
 }
-$form = new groups($PAGE->url);
+$form = new groups($PAGE->url, $access);
 if ($form->is_cancelled()) {
     redirect($audience->back());
 }

@@ -82,7 +82,7 @@ def test_a_large_class_is_invited_by_cron(moodle, course, log_in):
 
 def test_groups_are_previewed_and_then_made_as_shown(moodle, course, log_in):
     assert "managegroups" in refusal(log_in(course.tutor), course.url("groups")).lower().replace(" ", "")
-    page = log_in(course.teacher)
+    page = log_in(course.teacher, viewport=PHONE)
     page.goto(course.url(tab="preferences"))
     page.get_by_role("link", name="Make groups").click()
     page.get_by_label("Kind of group").select_option("alike")
@@ -90,6 +90,7 @@ def test_groups_are_previewed_and_then_made_as_shown(moodle, course, log_in):
     press(page, "Preview")
     expect(page.locator(".local-studylens")).to_contain_text("from 2 to 200")
     page.get_by_label("Students in a group").fill("4")
+    page.get_by_role("checkbox", name="Keep each new group").uncheck()
     press(page, "Preview")
     expect(page.locator(".local-studylens")).to_contain_text("This course uses separate groups")
     moodle.enrol(new := moodle.user("New", "Comer"), course.id)
@@ -97,7 +98,6 @@ def test_groups_are_previewed_and_then_made_as_shown(moodle, course, log_in):
     expect(page.locator(".sl-warning")).to_contain_text("Nothing was made")
     assert moodle.php(MADE, course=course.id, name="Team") == []
 
-    page.set_viewport_size(PHONE)
     assert_accessible(page)
     id_of = dict(zip([*course.names, "New Comer"], ids([*course.students, new]), strict=True))
     shown = [
@@ -112,6 +112,15 @@ def test_groups_are_previewed_and_then_made_as_shown(moodle, course, log_in):
     page.goto(course.url("groups"))
     press(page, "Preview")
     expect(page.locator(".local-studylens")).to_contain_text("already has a grouping")
+
+
+def test_separate_groups_stay_apart_by_default(moodle, course, log_in):
+    page = log_in(course.teacher)
+    page.goto(course.url("groups"))
+    press(page, "Preview")
+    press(page, "Make these groups")
+    made = sorted(members for _, members in moodle.php(MADE, course=course.id, name="Team"))
+    assert made == [ids(course.students[first::3]) for first in range(3)]
 
 
 def test_under_separate_groups_only_ones_own_students_are_grouped(moodle, course, log_in):

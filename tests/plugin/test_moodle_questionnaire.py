@@ -34,7 +34,7 @@ def sheet(moodle, student):
 @pytest.fixture
 def opened(course, student, log_in):
     def opened(scripts=True, **params):
-        page = log_in(student, java_script_enabled=scripts)
+        page = log_in(student, java_script_enabled=scripts, viewport=PHONE)
         page.goto(course.url("questionnaire", **params))
         return page
 
@@ -81,7 +81,6 @@ def test_a_part_gives_its_result_at_once_and_serves_every_course(moodle, student
     expect(page.locator(".sl-result")).to_contain_text("Strongly verbal. You like words")
     expect(page.locator("[aria-current=step]")).to_contain_text("Strongly verbal")
     assert sheet() == "--b-" * 11 + "-" * 11
-    page.set_viewport_size(PHONE)
     assert_accessible(page)
 
     other = moodle.course()

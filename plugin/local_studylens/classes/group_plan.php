@@ -40,7 +40,7 @@ class group_plan {
      *
      * @param access $access
      * @param int[] $userids Students whom the viewer may see.
-     * @param \stdClass $choices The form's: way, dimension, size and name.
+     * @param \stdClass $choices The form's: way, dimension, size, name and within.
      */
     public function __construct(
         /** @var access What the viewer may see. */
@@ -51,7 +51,10 @@ class group_plan {
     ) {
         $this->scores = $this->scores($userids, $choices->dimension ? [$choices->dimension] : page::shared('dimensions'));
         $seed = "{$access->course->id} $choices->name";
-        $groups = allocation::groups($this->scores, $choices->size, $choices->way === 'alike', $seed);
+        $groups = [];
+        foreach ($choices->within ? $this->by_present_group() : [$this->scores] as $scores) {
+            array_push($groups, ...allocation::groups($scores, $choices->size, $choices->way === 'alike', $seed));
+        }
         // Moodle lists groups by name, so the numbers are padded.
         $name = fn($i) => sprintf('%s %0*d', $choices->name, strlen((string) count($groups)), $i + 1);
         $this->groups = array_combine(array_map($name, array_keys($groups)), $groups);
@@ -75,6 +78,28 @@ class group_plan {
             }
         }
         return $scores;
+    }
+
+    /**
+     * The scores, split so that students are only with those whom they already share a group with, or who also have none.
+     *
+     * @return array[][]
+     */
+    private function by_present_group(): array {
+        $memberships = results::query(
+            'SELECT m.userid, m.groupid FROM {groups_members} m
+               JOIN (SELECT groupid, COUNT(*) AS size FROM {groups_members}
+                      WHERE groupid IN (' . results::ids(array_keys($this->access->groups())) . ') GROUP BY groupid
+                    ) g ON g.groupid = m.groupid
+              WHERE m.userid IN (' . results::ids(array_keys($this->scores)) . ') ORDER BY g.size, m.groupid'
+        );
+        // Someone who is in several goes with the largest, which comes last.
+        [$present, $split] = [array_column($memberships, 'groupid', 'userid'), []];
+        foreach ($this->scores as $id => $scores) {
+            $split[$present[$id] ?? 0][$id] = $scores;
+        }
+        ksort($split);
+        return $split;
     }
 
     /**
@@ -118,12 +143,13 @@ class group_plan {
         }
         $known = count(array_filter($this->scores, fn($theirs) => array_filter($theirs, fn($score) => $score !== null)));
         $course = $this->access->course;
+        $crosses = groups_get_course_groupmode($course) == SEPARATEGROUPS && !$this->choices->within;
         return [
             'groups' => $groups,
             'basis' => words::say($known ? 'groups_basis' : 'groups_nobasis', ['known' => $known, 'total' => count($this->scores)]),
             'warnings' => array_values(array_map(words::say(...), array_filter([
                 $this->choices->way === 'alike' ? 'groups_alikewarning' : null,
-                groups_get_course_groupmode($course) == SEPARATEGROUPS ? 'groups_separatewarning' : null,
+                $crosses && count($this->by_present_group()) > 1 ? 'groups_separatewarning' : null,
                 $DB->record_exists('groups', ['courseid' => $course->id]) ? 'groups_existingwarning' : null,
             ]))),
         ];

@@ -24,7 +24,7 @@ defined('MOODLE_INTERNAL') || die();
 require_once($CFG->libdir . '/formslib.php');
 
 /**
- * How a teacher wants groups made.
+ * How a teacher wants groups made. Its custom data is their access.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -51,6 +51,10 @@ class groups extends \moodleform {
         $form->addElement('text', 'size', words::say('groups_size'), ['size' => 4, 'inputmode' => 'numeric']);
         $form->setType('size', PARAM_RAW_TRIMMED);
         $form->setDefault('size', 4);
+        if ($this->_customdata->groups()) {
+            $form->addElement('advcheckbox', 'within', words::say('groups_within'));
+            $form->setDefault('within', (int) (groups_get_course_groupmode($this->_customdata->course) == SEPARATEGROUPS));
+        }
         $form->addElement('text', 'name', words::say('groups_name'), ['maxlength' => 200]);
         $form->setType('name', PARAM_TEXT);
         $form->setDefault('name', words::say('groups_defaultname'));
@@ -77,7 +81,7 @@ class groups extends \moodleform {
     /**
      * What was chosen, if the form was sent and is valid.
      *
-     * @return \stdClass|null With way, dimension, size and name.
+     * @return \stdClass|null With way, dimension, size, name and within.
      */
     public function choices(): ?\stdClass {
         $data = $this->get_data();
@@ -86,6 +90,7 @@ class groups extends \moodleform {
             'dimension' => $data->dimension ?? '',
             'size' => (int) $data->size,
             'name' => trim($data->name),
+            'within' => !empty($data->within),
         ] : null;
     }
 
