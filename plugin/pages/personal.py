@@ -47,8 +47,9 @@ def _feature(value: Formula, name: Formula) -> Formula:
 
 def _evidence(item: Formula) -> Formula:
     label = say(["feature_", item["key"]]) | item["key"]
-    return item["value"].notna() & say(
-        "labelled", label=label, value=when(abs(item["value"]) <= 1, percent(item["value"]), decimal(item["value"]))
+    value = when(abs(item["value"]) <= 1, percent(item["value"]), decimal(item["value"]))
+    return item["value"].notna() & when(
+        item["unit"].eq("choices"), say([item["key"]], value), say("labelled", label=label, value=value)
     )
 
 

@@ -31,15 +31,16 @@ _STOPPED = Query(
 
 def obstacle(dimension: Value, *, own: bool = False) -> Formula:
     """Why behaviour shows nobody's preference here, if it does not. A teacher is also told what would change that."""
-    lack = COURSE["nochoice"][dimension]
+    lack, is_small = COURSE["nochoice"][dimension], COURSE["classsize"] < MIN_GROUP
     if own:
         return case(
-            (offers_no_choice(dimension), say("own_nochoice")), (lack | _STOPPED[dimension], say("own_unmeasured"))
+            (offers_no_choice(dimension), say("own_nochoice")),
+            (lack | is_small | _STOPPED[dimension], say("own_unmeasured")),
         )
     return case(
         (_STOPPED[dimension], say("obstacle_stopped")),
-        (lack & (COURSE["classsize"] < MIN_GROUP), say("obstacle_smallclass", MIN_GROUP)),
         (offers_no_choice(dimension), say(["obstacle_nothing_", lack["pole"]])),
+        (is_small, say("obstacle_smallclass", MIN_GROUP)),
         (lack, say("obstacle_unused", say(["side_", lack["pole"]]))),
     )
 

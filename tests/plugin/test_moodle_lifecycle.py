@@ -231,7 +231,7 @@ def test_an_account_that_was_deleted_by_mistake_starts_afresh(moodle, term):
 def test_deleted_answers_leave_the_history_at_once(moodle, term):
     theirs = {"userid": term.ana["id"], "source": "questionnaire"}
     assert holding(moodle, **theirs) == {"style", "styleday"}
-    moodle.php("local_studylens\\questionnaire::answer($user, array_fill(1, 55, '-'));", user=term.ana["id"])
+    moodle.php("local_studylens\\questionnaire::clear($user, str_repeat('a', 55));", user=term.ana["id"])
     assert not holding(moodle, **theirs) and holding(moodle, **theirs | {"userid": term.ben["id"]})
     term.night()
     assert not holding(moodle, **theirs)

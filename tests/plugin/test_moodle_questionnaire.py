@@ -11,6 +11,8 @@ from support.moodle_site import PASSWORD
 from support.page_checks import PHONE, assert_accessible
 from support.panel_course import PanelCourse
 
+EXPORTED = r"""$export = new local_studylens\privacy\export(context_user::instance($id), $id);
+    return (fn() => $this->answers())->call($export);"""
 with_and_without_scripts = pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "noscripts"])
 
 
@@ -190,6 +192,9 @@ def test_other_wording_shows_no_old_answer_and_loses_none(moodle, course, studen
         tick(page, "b", 41)
         expect(page.locator(".sl-result")).to_contain_text("Strongly reflective")
         assert sheet()[:44:4] == "b" * 11
+    exported = moodle.php(EXPORTED, id=student["id"])
+    assert "1. A practice quiz opens before the week's lesson. I usually… take it straight away" in exported[0]
+    assert exported[-1] == "41. Answer b, to a wording of this question that is no longer in use"
     for number, ticked in ((1, 11), (2, 2)):
         page.goto(course.url("questionnaire", part=number))
         expect(page.locator(".sl-question [value=a]:checked")).to_have_count(ticked)

@@ -33,7 +33,7 @@ use local_studylens\words;
  */
 class export {
     /** @var string[] Columns that are about someone else, or that the words of another column already give. */
-    private const LEFT_OUT = ['id', 'userid', 'senderid', 'details'];
+    private const LEFT_OUT = ['id', 'userid', 'senderid', 'details', 'bywording'];
 
     /**
      * Prepare to export one context.
@@ -113,6 +113,7 @@ class export {
         $formula = new formula(function (string $name) use ($row, $wording, &$formula) {
             return match ($name) {
                 'row' => $row,
+                'course' => null,
                 'titles' => array_map(fn($cm) => page::plain($cm->name, $cm->context), get_fast_modinfo($row['courseid'], -1)->cms),
                 default => $formula->value($wording['named'][$name]),
             };
@@ -122,7 +123,7 @@ class export {
             if ($value !== null) {
                 $cells[rtrim(words::say("privacy:metadata:field:$column"), '.')] = match (true) {
                     $column === 'courseid' => self::course_name($value),
-                    $column === 'sheet' => self::answers($value),
+                    $column === 'sheet' => $this->answers(),
                     isset($wording['context'][$column]) => $formula->value($wording['context'][$column]) ?? $value,
                     default => $value,
                 };
@@ -144,17 +145,20 @@ class export {
     }
 
     /**
-     * Each question that was answered, with its answer.
+     * Each question that was answered, with its answer. Of other wording, only the number and the letter are known.
      *
-     * @param string $sheet
      * @return string[]
      */
-    private static function answers(string $sheet): array {
+    private function answers(): array {
+        ['shown' => $sheet, 'all' => $all] = questionnaire::sheets($this->userid);
         $answers = [];
         foreach (questionnaire::items() as $i => [$question, $a, $b]) {
-            if ($answer = ['a' => $a, 'b' => $b][$sheet[$i] ?? '-'] ?? null) {
+            if ($answer = ['a' => $a, 'b' => $b][$sheet[$i]] ?? null) {
                 $answers[] = ($i + 1) . ". $question $answer";
             }
+        }
+        foreach (array_diff_key($all, array_flip(questionnaire::marks())) as $mark => $letter) {
+            $answers[] = words::say('privacy:otherwording', ['number' => (int) substr($mark, 1), 'letter' => $letter]);
         }
         return $answers;
     }

@@ -802,6 +802,7 @@ $string['privacy:metadata:style'] = 'A student\'s learning preferences in a cour
 $string['privacy:metadata:styleday'] = 'Earlier scores of a student\'s learning preferences.';
 $string['privacy:metadata:suggestion'] = 'The activities now suggested to a student.';
 $string['privacy:metadata:summary'] = 'The main results about a student in one row, by which their class is sorted and counted.';
+$string['privacy:otherwording'] = '{$a->number}. Answer {$a->letter}, to a wording of this question that is no longer in use';
 $string['privacy:path:answer'] = 'Questionnaire';
 $string['privacy:path:contact'] = 'Contacts';
 $string['privacy:path:correction'] = 'Corrections';
