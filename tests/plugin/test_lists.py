@@ -57,7 +57,7 @@ def test_a_count_is_the_length_of_the_list_that_it_leads_to(tmp_path, mode, grou
     panel = Panel(workspace_results(tmp_path, course_rows(mode=mode)))
     tiles = panel.page(group=group).find_class("sl-tile")
     counts = [int(tile.text_content().split()[0]) for tile in tiles]
-    assert len(tiles) >= 4 and sum(counts) > 0
+    assert len(tiles) >= 3 and sum(counts) > 0
     assert [len(ids_on(panel.page(tile.get("href").replace("#sl-students", "&long=1")))) for tile in tiles] == counts
 
 

@@ -72,6 +72,14 @@ $DB = new class (json_decode(stream_get_contents(STDIN), true)) {
     }
 };
 
+// Settings are no part of the tables that these tests compare.
+function get_config($plugin, $name) {
+    return false;
+}
+
+function set_config($name, $value, $plugin) {
+}
+
 function upgrade_plugin_savepoint($result, $version, $type, $plugin) {
     $GLOBALS['DB']->changes[] = ['savepoint', $version];
 }
