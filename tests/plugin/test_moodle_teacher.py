@@ -70,7 +70,11 @@ def test_moodle_and_the_standalone_panel_show_the_same(moodle, course, log_in, t
     page, user = log_in(course.teacher), course.students[0]["id"]
     for script, path, part in (
         ("index", "course", "//*[@class='sl-columns'] | //*[@class='sl-reasons'] | //*[@aria-labelledby='sl-models']"),
-        ("preferences", "preferences", "//section[@class='sl-card'][not(../@class='sl-columns')]"),
+        (
+            "preferences",
+            "preferences",
+            "//section[.//*[@id='sl-spread' or @id='sl-similar' or @id='sl-stylemodels']][@class='sl-card']",
+        ),
         ("learner", "learner", "//section[@class='sl-card'][@aria-labelledby!='sl-contacts']"),
         ("materials", "materials", "//*[@aria-labelledby='sl-gaps'] | //*[@data-label='Suits']"),
     ):
