@@ -288,6 +288,14 @@ TABLES: dict[str, Table] = {
         passed=_NUMBER,  # 1, 0 or unknown; it counts only once the term has finished
         basis=_TEXT,  # a Basis; in a course with no `categories`, it is always stated
     ),
+    "contacts": _table(
+        "course learner time kind",
+        course=_TEXT,
+        learner=_TEXT,
+        time=_TIME,
+        kind=_TEXT,  # a teacher's `contact`, a `reminder`, or one that a trial `held` back
+        trial_end=_TIME,  # for a reminder that is part of a trial
+    ),
     "answers": _table(
         "learner source",
         learner=_TEXT,

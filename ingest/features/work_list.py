@@ -5,6 +5,7 @@ import pandas as pd
 
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import State
+from studylens.ingest.features.checklist import slots
 from studylens.ingest.frames import among
 
 
@@ -32,6 +33,7 @@ def work_list(courses: Courses) -> pd.DataFrame:
     }
     return pieces[["course", "title", "module", "due", "weight"]].assign(
         object=pieces["id"],
+        slot=slots(pieces),
         expected=(pieces["optional"] != 1) & (counts["optional"] == 0),
         why=pd.Series(np.select(list(reasons.values()), list(reasons), "nodeadline"), pieces.index, "str"),
         done=counts["done"],

@@ -5,6 +5,7 @@ TABLES = (
     "features",
     "outcomes",
     "work",
+    "activities",
     "styles",
     "risk",
     "risk_history",

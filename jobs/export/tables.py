@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.courses import Courses
+from studylens.ingest.course.work import DONE
 from studylens.ingest.errors import InputError
+from studylens.ingest.features.checklist import activities, has_opened
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
-from studylens.ingest.frames import lookup
+from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import DAY
 from studylens.jobs.export.names import TABLES
 from studylens.jobs.pipeline.workers import parts_of
@@ -81,6 +83,25 @@ class Exports:
             )
 
         return self._from_store(rows, ["learner", "object", "state", "deadline", "handed_in", "mark"])
+
+    def activities(self) -> Chunks:
+        def rows(courses: Courses) -> pd.DataFrame:
+            opened, work = (
+                some[lookup(courses.listed, some["student"])] for some in (has_opened(courses), courses.work_now)
+            )
+            objects, pieces = courses.objects[courses.objects["deleted"] != 1], courses.work.pieces
+            handed_in = among(work["state"], *DONE)
+            return objects.assign(
+                object=objects["id"],
+                opened=opened.groupby("object")["opened"]
+                .sum()
+                .reindex(activities(courses).index, fill_value=0)
+                .astype("Int64"),
+                handed_in=work["object"][handed_in].value_counts().reindex(pieces.index, fill_value=0).astype("Int64"),
+                mean_mark=(100 * work.groupby("object")["score"].mean()).round(5),
+            )
+
+        return self._from_store(rows, ["object", "title", "opened", "handed_in", "mean_mark"])
 
     def styles(self) -> Chunks:
         rows = self.results.frame("style")

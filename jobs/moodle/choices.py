@@ -33,11 +33,14 @@ class Choices:
     """Teachers' word on activities and grade items."""
     settings: Sequence[Any] = ()
     """Rows of the plugin's table `setting`."""
+    contacts: list[dict[str, Any]] = field(default_factory=list)
 
     def add_to(self, batch: Batch) -> None:
         """Call this after the database has been read, so that a choice about a deleted activity invents none."""
         if self.answers:
             batch.add("answers", self.answers)
+        if self.contacts:
+            batch.add("contacts", self.contacts)
         objects = batch.arrow("objects")
         known = set(zip(objects["course"].to_pylist(), objects["object"].to_pylist(), strict=True))
         if chosen := [row for row in self.objects if (row["course"], row["object"]) in known]:
@@ -88,7 +91,16 @@ def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapp
         answers=[*(_sheet(row) for row in rows("answer") if row.sheet.strip("-")), *_corrections(rows("correction"))],
         objects=[*map(_material, rows("material")), *map(_work, rows("workchoice"))],
         settings=rows("setting"),
+        contacts=[
+            *(_contact(row, "contact") for row in rows("contact")),
+            *(_contact(row, "held" if row.held else "reminder", row.trialend) for row in rows("reminder")),
+        ],
     )
+
+
+def _contact(row: Any, kind: str, trial_end: int | None = None) -> dict[str, Any]:
+    whose = {"course": str(row.courseid), "learner": str(row.userid)}
+    return whose | {"time": row.timecreated, "kind": kind, "trial_end": trial_end}
 
 
 def _material(row: Any) -> dict[str, Any]:

@@ -105,7 +105,7 @@ class Doctor:
     def _can_write(self, table: Table, rights: list[str]) -> bool:
         columns = data_columns(table)
         probes: dict[str, Any] = {
-            "SELECT": select(table).where(false()),
+            "SELECT": select(table.c.id).where(false()),
             "INSERT": table.insert().from_select(columns, select(*columns).where(false())),
             "UPDATE": table.update().where(false()).values({columns[0]: columns[0]}),
             "DELETE": table.delete().where(false()),

@@ -7,7 +7,7 @@ from sqlalchemy import URL, Table
 from studylens.ingest.sources.moodle.database.connect import named_schema
 from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, NEVER_GRANTED, moodle_tables
 from studylens.jobs.moodle.host_database import PERSONAL_INPUTS
-from studylens.plugin.results.tables import input_tables, result_tables
+from studylens.plugin.results.tables import input_tables, open_columns, result_tables
 
 
 def plugin_rights(prefix: str) -> dict[Table, list[str]]:
@@ -27,7 +27,7 @@ def grants(url: URL, prefix: str, user: str, host: str, present: Collection[str]
     core = moodle_tables(prefix)
 
     def reading(table: Table) -> str:
-        return f"SELECT ({', '.join(sql.name(column.name) for column in table.c)})"
+        return f"SELECT ({', '.join(sql.name(column.name) for column in open_columns(table))})"
 
     yield "-- Rights for StudyLens. First create its account, with a password of your own:"
     yield f"--   {sql.create_user}"
@@ -44,7 +44,9 @@ def grants(url: URL, prefix: str, user: str, host: str, present: Collection[str]
         yield sql.revoke(reading(table), table.name)
     yield "-- The plugin's tables."
     for table, rights in plugin_rights(prefix).items():
-        grant = sql.grant(", ".join(rights), table.name) + (sql.numbering(table.name) if "INSERT" in rights else "")
+        is_open = len(open_columns(table)) == len(table.c)
+        named = (reading(table) if right == "SELECT" and not is_open else right for right in rights)
+        grant = sql.grant(", ".join(named), table.name) + (sql.numbering(table.name) if "INSERT" in rights else "")
         yield grant if table.name in present else sql.if_exists(table.name, grant)
 
 

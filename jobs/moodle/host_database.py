@@ -23,10 +23,10 @@ from studylens.jobs.workspace.folder import BusyError
 from studylens.plugin.package import plugin_version
 from studylens.plugin.results.database import NIGHTLY_TABLES, Results
 from studylens.plugin.results.publication import Publication
-from studylens.plugin.results.tables import input_tables, result_tables
+from studylens.plugin.results.tables import input_tables, open_columns, result_tables
 
-TERM_INPUTS = ("contact", "opened")
-PERSONAL_INPUTS = ("answer", "correction", *TERM_INPUTS)
+TERM_INPUTS = ("contact", "opened", "note", "reminder")
+PERSONAL_INPUTS = ("answer", "correction", "starter", *TERM_INPUTS)
 _GRANT = "give this account the rights that `studylens doctor --sql` prints, as after every upgrade"
 
 
@@ -34,7 +34,7 @@ def can_read(engine: Engine, table: Table) -> bool:
     """Whether the table is there with these columns, and open to this account."""
     with engine.connect() as connection:
         try:
-            connection.execute(select(table).where(false()))
+            connection.execute(select(*open_columns(table)).where(false()))
         except DBAPIError as error:
             if error.connection_invalidated:
                 raise

@@ -11,6 +11,8 @@ from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import MISSING
 from studylens.ingest.features.attendance import attendance
 from studylens.ingest.features.audiences import audiences
+from studylens.ingest.features.checklist import activities, checklist, slots
+from studylens.ingest.features.outreach import outreach
 from studylens.ingest.features.risk.snapshots import describe_terms
 from studylens.ingest.features.work_list import work_list
 from studylens.ingest.frames import among, lookup
@@ -43,6 +45,8 @@ def describe_courses(courses: Courses) -> dict[str, pa.Table]:
         "work": work_list(courses),
         "learner": _learners(courses).join(of_students.rename("audience")),
     }
+    if len(courses.stored["contacts"]):
+        frames["outreach"] = outreach(courses)
     records = object_records(courses)
     frames |= describe_styles(courses, records) | describe_terms(courses) | describe_study(courses, records)
     return as_tables(courses, frames)
@@ -94,13 +98,14 @@ def _has_more_to_come(courses: Courses) -> pd.Series:
 
 
 def _objects(courses: Courses) -> pd.DataFrame:
-    objects = courses.objects[courses.objects["module"] != "grade_item"]
+    objects = activities(courses)
     kinds = pa.array([sorted(kinds) for kinds in objects["kinds"]], pa.list_(pa.string()))
     return objects[["course", "title", "module", "section", "position", "available"]].assign(
         object=objects["id"],
         sectiontitle=objects["section_title"],
         kinds=pd.arrays.ArrowExtensionArray(kinds),
         kindsource=objects["kind_source"],
+        slot=slots(objects),
     )
 
 
@@ -108,7 +113,7 @@ def _learners(courses: Courses) -> pd.DataFrame:
     students, came = courses.students, attendance(courses)
     learner = (
         students[["course", "learner", "name", "groups"]]
-        .join(came)
+        .join([came, checklist(courses)])
         .join(courses.outcomes.students.rename(columns={"grade": "finalgrade", "grade_max": "finalgrademax"}))
     )
     missing = courses.per_student(courses.work_now, among(courses.work_now["state"], *MISSING))

@@ -17,6 +17,7 @@ from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.pipeline.host import Host
 from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps import Frames, Step
+from studylens.jobs.pipeline.steps.follow_up import FollowUp
 from studylens.jobs.pipeline.summary import Summary
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
@@ -73,6 +74,7 @@ def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Su
             for step in (Styles, Risk, Suggestions):
                 steps.append(step(run))
                 give_memory_back()
+            steps.append(FollowUp(run, shown=targets[-1]))
         with summary.timing("publish"):
             _publish(_publications(run, steps), targets, run.settings.threads)
             site = [step.for_site() for step in steps]

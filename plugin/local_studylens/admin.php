@@ -47,6 +47,7 @@ echo $OUTPUT->heading(get_string('admin_status', 'local_studylens'));
 echo $OUTPUT->notification($result->get_summary(), $type, false);
 echo \local_studylens\admin\overview::runs();
 echo \local_studylens\admin\overview::replay();
+echo \local_studylens\admin\overview::wrong_flags();
 echo \local_studylens\admin\overview::models();
 if ($DB->record_exists('local_studylens_evaluation', [])) {
     $download = new moodle_url($PAGE->url, ['download' => 1]);

@@ -23,20 +23,39 @@
  */
 
 use local_studylens\access;
+use local_studylens\draft;
 use local_studylens\event\learner_viewed;
+use local_studylens\follow_up;
 use local_studylens\page;
 use local_studylens\report;
+use local_studylens\words;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
 
+$form = draft::carried('followup' . required_param('user', PARAM_INT), [
+    'action' => ($entry = optional_param('delete', '', PARAM_ALPHANUMEXT)) ? 'delete' : optional_param('action', '', PARAM_ALPHA),
+    'body' => optional_param('body', '', PARAM_RAW_TRIMMED),
+    'until' => optional_param('until', '', PARAM_ALPHANUMEXT),
+    'reason' => optional_param('reason', '', PARAM_ALPHA),
+]);
 $access = new access(required_param('id', PARAM_INT), 'view');
 $userid = required_param('user', PARAM_INT);
 page::set_up($access, 'learner', get_string('learnerpage', 'local_studylens'), ['user' => $userid]);
-$report = new report($access, 'learner', [], $userid);
+$fields = ['action' => $PAGE->url->out(false), 'draft' => $form['body'], 'longest' => follow_up::LONGEST] + draft::fields() + $form;
+$report = new report($access, 'learner', ['form' => $access->can('followup') ? $fields : null], $userid);
 if (!$report->value('students') || !$report->value('course')) {
     throw new moodle_exception('nosuchstudent', 'local_studylens', page::url('index', $access->course->id));
 }
 
+if ($form['action']) {
+    require_capability('local/studylens:followup', $access->context);
+    $followup = new follow_up($access, $userid);
+    if ($problem = $form['action'] === 'delete' ? $followup->remove($entry) : $followup->act($form)) {
+        \core\notification::warning(words::say($problem));
+    } else {
+        redirect($PAGE->url, words::say('followupsaved'), null, \core\notification::SUCCESS);
+    }
+}
 learner_viewed::create(['context' => $access->context, 'relateduserid' => $userid])->trigger();
 page::show('learner', $report->context());

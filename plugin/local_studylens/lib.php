@@ -54,3 +54,30 @@ function local_studylens_extend_navigation_course(navigation_node $navigation, s
 function local_studylens_status_checks(): array {
     return [new \local_studylens\check\last_run()];
 }
+
+/**
+ * Links a student's profile to their mentor's page about them.
+ *
+ * @param \core_user\output\myprofile\tree $tree
+ * @param stdClass $user
+ */
+function local_studylens_myprofile_navigation(\core_user\output\myprofile\tree $tree, stdClass $user): void {
+    global $USER;
+    if (!$user->deleted && $user->id != $USER->id && has_capability('local/studylens:viewmentee', context_user::instance($user->id))) {
+        $url = new moodle_url('/local/studylens/mentee.php', ['user' => $user->id]);
+        $tree->add_node(new \core_user\output\myprofile\node('reports', 'studylens', get_string('mentee', 'local_studylens'), null, $url));
+    }
+}
+
+/**
+ * Adds the courses side by side to a category's menu.
+ *
+ * @param navigation_node $navigation
+ * @param context $context
+ */
+function local_studylens_extend_navigation_category_settings(navigation_node $navigation, context $context): void {
+    if (has_capability('local/studylens:viewcategory', $context)) {
+        $url = new moodle_url('/local/studylens/category.php', ['id' => $context->instanceid]);
+        $navigation->add(get_string('programme', 'local_studylens'), $url, navigation_node::TYPE_SETTING, null, 'local_studylens');
+    }
+}

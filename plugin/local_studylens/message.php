@@ -15,54 +15,59 @@
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 /**
- * Where a teacher writes to the students that they have selected.
+ * Where a teacher writes to some students, of one course or of several.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 
-use core\output\notification;
+use core\notification;
 use local_studylens\access;
-use local_studylens\form\message;
-use local_studylens\messenger;
+use local_studylens\draft;
+use local_studylens\message\composer;
+use local_studylens\message\request;
 use local_studylens\page;
 use local_studylens\words;
 
-// phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
+// phpcs:ignore moodle.Files.RequireLogin.Missing -- The access and page classes call it.
 require(__DIR__ . '/../../config.php');
 
-$access = new access(required_param('id', PARAM_INT), 'message');
-page::set_up($access, 'message', words::say('sendmessage'));
-$back = page::url('index', $access->course->id);
-
-// From the list, from a learner's page, or from this page's own form.
-$asked = array_unique(array_filter([
-    ...array_values(optional_param_array('users', [], PARAM_INT)),
-    optional_param('user', 0, PARAM_INT),
-    ...explode(',', optional_param('recipients', '', PARAM_SEQUENCE)),
-]));
-if (count($asked) > page::shared('longestpage')) {
-    redirect($back, words::say('messagetoomany', page::shared('longestpage')), null, notification::NOTIFY_WARNING);
+$form = draft::carried('message', request::fields());
+$about = array_filter(['piece' => optional_param('piece', 0, PARAM_INT), 'show' => optional_param('show', '', PARAM_ALPHA)]);
+if ($courseid = optional_param('id', 0, PARAM_INT)) {
+    $access = new access($courseid, 'message');
+    page::set_up($access, 'message', words::say('sendmessage'), $about);
+    $form['to'] = optional_param('list', false, PARAM_BOOL) ? request::listed($access) : $form['to'];
+} else {
+    page::set_up_alone('message', words::say('sendmessage'));
 }
-$names = array_map($access->name(...), array_filter($access->students($asked), fn($user) => $user->active));
-if (!$names) {
-    redirect($back, words::say($asked ? 'messagenotsent' : 'messagenobody', count($asked)), null, notification::NOTIFY_WARNING);
+$back = $form['back'] ?: ($courseid ? page::url('index', $courseid) : new moodle_url('/local/studylens/week.php'))->out(false);
+
+if (in_array($form['once'], $SESSION->local_studylens_sent ?? [], true)) {
+    redirect($back, words::say('messagealreadysent'), null, notification::INFO);
+}
+$asked = count(array_unique($form['to']));
+if ($asked > page::shared('longestpage')) {
+    redirect($back, words::say('messagetoomany', page::shared('longestpage')), null, notification::WARNING);
+}
+core_php_time_limit::raise();
+$recipients = request::recipients($form['to']);
+if (!$recipients) {
+    redirect($back, words::say($asked ? 'messagenotsent' : 'messagenobody', $asked), null, notification::WARNING);
 }
 
-$form = new message($PAGE->url, $names);
-if ($form->is_cancelled()) {
+$composer = new composer($form, $recipients);
+if ($form['action'] === 'send' && $composer->is_ready()) {
+    $SESSION->local_studylens_sent[] = $form['once'] ?: null;
+    [$sent, $skipped] = $composer->send();
+    $counts = ['messagesent' => $sent, 'messageskipped' => $skipped, 'messagenotsent' => $asked - $sent - $skipped];
+    foreach (array_filter($counts) as $string => $number) {
+        notification::add(words::say($string, $number), $string === 'messagesent' ? notification::SUCCESS : notification::WARNING);
+    }
     redirect($back);
 }
-if ($data = $form->get_data()) {
-    core_php_time_limit::raise();
-    $sent = count(array_filter(array_keys($names), fn($userid) => messenger::send($access, $userid, $data->text)));
-    if ($sent) {
-        \core\notification::success(words::say('messagesent', $sent));
-    }
-    if ($sent < count($asked)) {
-        \core\notification::warning(words::say('messagenotsent', count($asked) - $sent));
-    }
-    redirect($back);
-}
-page::show('form', ['heading' => words::say('sendmessage'), 'form' => $form->render()]);
+$composer->manage_starters();
+
+$PAGE->requires->js('/local/studylens/js/message.js');
+page::show('message', $composer->context() + ['action' => $PAGE->url->out(false), 'backurl' => $back, 'incourse' => (bool) $courseid]);

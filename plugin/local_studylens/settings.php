@@ -51,6 +51,8 @@ if ($hassiteconfig) {
         $settings->hide_if('local_studylens/courses', 'local_studylens/scope', 'eq', 'all');
 
         $settings->add(new admin_setting_configcheckbox(...$named('privatemessages'), defaultsetting: 0));
+        $settings->add(new admin_setting_configcheckbox(...$named('reminders'), defaultsetting: 0));
+
         $percent = \local_studylens\choices::PERCENT;
         $settings->add(new admin_setting_configtext(...$named('passpercent'), defaultsetting: '', paramtype: $percent, size: 5));
         $stale = new admin_setting_configduration(

@@ -16,7 +16,7 @@ def segments(counts: list[Formula], total: Formula) -> Formula:
     )
 
 
-def bar(value: Formula, slot: Value, slots: Formula, top: Formula) -> Value:
+def bar(value: Formula, slot: Value, slots: Value, top: Formula) -> Value:
     """In one of some slots of equal width, counted from 0."""
     height, width = whole(HEIGHT * value / top), largest([whole(0.7 * WIDTH / slots), 1])
     return {"x": whole(WIDTH * (0.15 + slot) / slots), "width": width, "y": HEIGHT - height, "height": height}

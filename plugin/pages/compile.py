@@ -11,12 +11,13 @@ from studylens.models.materials.names import SUITS
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES, POLES
 from studylens.models.styles.names import STRENGTHS
 from studylens.plugin.package import SOURCE
-from studylens.plugin.pages import personal
 from studylens.plugin.pages.catalogue import PAGES
+from studylens.plugin.pages.follow_up import WRONG_BECAUSE
 from studylens.plugin.pages.formula import Formula, Named, Page, Query, Value
 from studylens.plugin.pages.frame import ASKED, TABS
 from studylens.plugin.pages.own import CORRECTIONS
 from studylens.plugin.pages.published import PAGE_VERSION
+from studylens.plugin.pages.reminders import TRIAL_WEEKS
 from studylens.plugin.pages.roster import PAGE_SIZES
 from studylens.plugin.results.rows import ID_KEYS
 from studylens.plugin.results.tables import input_tables, result_tables
@@ -67,6 +68,8 @@ def _with_tables(sql: str) -> str:
 def compiled(page: Page) -> dict[str, Any]:
     as_json = Compiler()
     parts = {"context": as_json(page.context)}
+    if page.listed is not None:
+        as_json.named["listed"] = as_json(page.listed)
     if listing := page.listing:
         parts["listing"] = {
             **{
@@ -100,13 +103,15 @@ def shared() -> dict[str, Any]:
         "materialpoles": MATERIAL_POLES,
         "suits": SUITS,
         "corrections": CORRECTIONS,
+        "wrongbecause": WRONG_BECAUSE,
+        "trialweeks": TRIAL_WEEKS,
         "longestpage": max(PAGE_SIZES),
     }
 
 
 def files() -> dict[str, str]:
     """The text of each file in `FOLDER`."""
-    contents = {name: definition(name) for name in PAGES} | {"personal": compiled(personal.PAGE), "shared": shared()}
+    contents = {name: definition(name) for name in PAGES} | {"shared": shared()}
     notice = {"notice": "Written by `python -m studylens.plugin.pages.compile`; edit plugin/pages instead"}
     return {f"{name}.json": _lines(notice | content) + "\n" for name, content in contents.items()}
 

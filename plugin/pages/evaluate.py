@@ -12,7 +12,7 @@ Names = Mapping[str, Any]
 
 
 class Evaluator:
-    """A host gives it the values of names, and its own operations: `decimal`, `date`, `moment` and `link`."""
+    """A host gives it the values of names, and its own operations: those that depend on the viewer or the time."""
 
     def __init__(self, value_of: Callable[[str], Any], **operations: Callable[..., Any]) -> None:
         self._value_of, self._operations = value_of, OPERATIONS | operations
@@ -98,5 +98,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "sorted": lambda rows, column: sorted(rows, key=operator.itemgetter(column)),
     "grouped": _grouped,
     "merge": lambda *records: {name: value for record in records for name, value in (record or {}).items()},
+    "flatten": lambda lists: [item for items in lists for item in items or ()],
+    "letter": _if_known(lambda text, slot: text[slot - 1 : slot]),
     "say": _say,
 }

@@ -107,6 +107,8 @@ class Page:
     """Also that of its template."""
     context: Value
     listing: Listing | None = None
+    listed: Value = None
+    """The ids of its students, where it has neither a listing nor one student."""
 
 
 def given(name: str) -> Formula:
@@ -201,6 +203,20 @@ def group_by(rows: Value, column: str) -> Formula:
     return Formula("grouped", rows, column)
 
 
+def flatten(lists: Value) -> Formula:
+    """One after another, without those that are null."""
+    return Formula("flatten", lists)
+
+
+def concat(*lists: Value) -> Formula:
+    return flatten(list(lists))
+
+
+def letter(text: Value, slot: Value) -> Formula:
+    """Counted from 1, as in SQL."""
+    return Formula("letter", text, slot)
+
+
 def merge(*records: Value) -> Formula:
     """Later ones win."""
     return Formula("merge", *records)
@@ -224,6 +240,16 @@ def decimal(number: Value) -> Formula:
 def date(time: Value) -> Formula:
     """The day in the course's time zone, so that it is the same for every viewer."""
     return Formula("date", time)
+
+
+def iso_date(time: Value) -> Formula:
+    """The same as 2026-03-20, which a spreadsheet can sort."""
+    return Formula("isodate", time)
+
+
+def live(work: Value) -> Formula:
+    """A student's entries, as `work.py` makes them, with whatever the host knows to have changed since the night."""
+    return Formula("live", work)
 
 
 def moment(time: Value) -> Formula:

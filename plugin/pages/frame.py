@@ -17,23 +17,28 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.published import PAGE_VERSION
 
-TABS = ("overview", "preferences", "materials", "settings")
+TABS = ("overview", "activities", "preferences", "materials", "reminders", "settings")
 """The pages about a whole class, in the order of their tabs. Each name is also the key of its tab's string."""
 
 COURSE = given("course")
 """Its row, if a run has published one."""
 VIEWER = given("viewer")
-"""`everyone`: they may see every student. `group`: the id of the one that they chose. `warning`: the key of a string,
-when the results are not as fresh as they should be. `action` and `params`: this page's address, for a form.
-`seesformer`: they may see a finished course's students whose enrolment has ended. `countsopenings`: the host has the
-table `opened`. `marks`: the gradebook would show them marks and results. `own`: they are the student.
-`hassheets`: the host has the table `answer`."""
+"""Who is looking, and through which host.
+
+- `everyone`, `marks`, `seesformer`: they may see every student; marks and results; those whose enrolment has ended.
+- `own`: they are the student. `followsup`: they may see and add to what has been done about a student.
+- `group`: the id of the one that they chose. `action` and `params`: this page's address, for a form.
+- `warning`: the key of a string, when the results are not as fresh as they should be.
+- `coursename`, and the time `now`. `identity`: the headings of the details by which students can be told apart.
+- `countsopenings`, `hassheets`, `hascontacts`: the host has the tables `opened`; `answer`; `contact` and `note`.
+"""
 ASKED = given("asked")
 """The parameters of the address, as text."""
 GROUPS = given("groups")
 """Those that the viewer may choose, each with `id` and `name`."""
 STUDENTS = given("students")
-"""Those on this page, in order, each with `userid`, `name`, `groups`, and whether they are still `active`."""
+"""Those on this page, in order, each with `userid`, `name`, `groups`, whether they are `active`, their
+`details` under the viewer's `identity` headings, and the same as one text, `identity`."""
 FOUND = given("found")
 """Of a page's listing: the `total`, the number of `pages`, the `page` shown, and how many are `skipped` before it."""
 MAY_COMPARE = given("maycompare")
@@ -90,5 +95,6 @@ def header(page: str, *, by_group: bool = False) -> Value:
         "all": when(VIEWER["everyone"], say("allgroups"), say("allmygroups")),
         "options": each(GROUPS, lambda group: merge(group, {"selected": group["id"].eq(VIEWER["group"])})),
     }
-    tabs = [{"label": say(tab), "url": link(tab, group=VIEWER["group"]), "current": tab == page} for tab in TABS]
+    every = [{"label": say(tab), "url": link(tab, group=VIEWER["group"]), "current": tab == page} for tab in TABS]
+    tabs = each(every, lambda tab: tab["url"] & tab)
     return {"tabs": tabs, "chooser": when(GROUPS, chooser) if by_group else None, **FRESHNESS}

@@ -1,6 +1,7 @@
 """One learner's page, for their teacher."""
 
-from studylens.plugin.pages import charts, risk
+from studylens.plugin.pages import charts, risk, work
+from studylens.plugin.pages.follow_up import FOLLOW_UP
 from studylens.plugin.pages.formula import (
     Formula,
     Named,
@@ -11,13 +12,11 @@ from studylens.plugin.pages.formula import (
     count,
     each,
     floor,
-    given,
     join,
     largest,
     let,
     link,
     merge,
-    moment,
     say,
     when,
     whole,
@@ -25,7 +24,6 @@ from studylens.plugin.pages.formula import (
 from studylens.plugin.pages.frame import (
     COURSE,
     FINISHED,
-    MAY_MESSAGE,
     MODE,
     SEES_MARKS,
     STATE,
@@ -44,10 +42,8 @@ SUGGESTIONS_SHOWN = 5
 """Work that is overdue, reopened or due within a week is shown even beyond these."""
 
 _STUDENT = STUDENTS[0]
-_BEHAVIOUR = of_student("behaviour", "learner")[0]
+_BEHAVIOUR = work.THEIR_ROW
 _COMPLETED = _BEHAVIOUR["completed"]
-_CONTACTS = given("contacts")
-"""Who has messaged them, latest first, each with `time` and `sender`. Only a host that can message gives it."""
 _SUGGESTED = of_student("suggestions", "suggestion", "sortorder")
 """Moodle leaves out what they have done or can no longer do, and gives each deadline as it is now."""
 _ACTIVITIES = Query("activities", "SELECT * FROM {object} WHERE courseid = :course", by="cmid")
@@ -103,10 +99,10 @@ def _risk_chart() -> Formula:
     }
 
 
-def _weekly_chart() -> Formula:
+def weekly_chart(*, compared: bool) -> Formula:
     """What came before the first week or after the last has a bar of its own, so that the bars add up to the total."""
     theirs, early, late = _BEHAVIOUR["weekly"], _BEHAVIOUR["early"], _BEHAVIOUR["late"]
-    typical = Named("typicalweeks", each(theirs, lambda _, week: TYPICAL["weekly"][week] | 0))
+    typical = Named("typicalweeks", each(theirs, lambda _, week: TYPICAL["weekly"][week] | 0) if compared else [])
     top = Named("busiestweek", largest([largest(theirs), largest(typical), early, late, 1]))
     first = when(early, 1, 0)
     slots = Named("slots", first + count(theirs) + when(late, 1, 0))
@@ -130,15 +126,13 @@ def _measured(value: Formula, feature: Formula) -> Formula:
     return label & value.notna() & is_allowed & {"label": label, "theirs": amount(unit, value), "typical": typical}
 
 
-def _contact(row: Formula) -> Formula:
-    return say("contactby", date=moment(row["time"]), name=row["sender"])
-
-
 _RESULTS: Value = {
     "name": _STUDENT["name"],
+    "identity": _STUDENT["identity"],
     "groups": _STUDENT["groups"],
     "former": _STUDENT["active"].eq(0),
-    "messageurl": _STUDENT["active"] & link("message", user=_STUDENT["userid"]),
+    "messageurl": _STUDENT["active"]
+    & link("message", user=_STUDENT["userid"], back=link("learner", user=_STUDENT["userid"])),
     "heading": say(["riskheading_", when(_COMPLETED, "finished", MODE)]),
     "about": when(_COMPLETED & ~FINISHED, say("about_completed"), risk.ABOUT),
     "passmark": risk.PASS_MARK,
@@ -151,12 +145,13 @@ _RESULTS: Value = {
         (VIEWER["everyone"], say("typical_class")),
         otherwise=say("typical_groups"),
     ),
-    "weekly": _weekly_chart(),
+    "weekly": weekly_chart(compared=True),
     "profile": profile(own=False),
     "behaviour": let(each(_BEHAVIOUR["features"], _measured), lambda rows: rows & {"rows": rows}),
     "suggestions": SUGGESTIONS,
     "nosuggestions": when(STATE.eq("finished"), say("nosuggestions_finished"), say("nosuggestions")),
-    "contacts": MAY_MESSAGE & {"entries": each(_CONTACTS, _contact)},
+    "work": work.work_list(work.ALL),
+    "followup": FOLLOW_UP,
 }
 
 PAGE = Page(

@@ -25,7 +25,7 @@ from studylens.plugin.pages.formula import (
     whole,
 )
 from studylens.plugin.pages.frame import ASKED, NO_RESULTS, STATE, VIEWER, empty, header
-from studylens.plugin.pages.totals import TOTALS
+from studylens.plugin.pages.totals import OBJECTS, TOTALS
 from studylens.plugin.pages.words import listed, percent
 
 GAP_FROM = 0.2
@@ -35,10 +35,6 @@ OPEN_UP_TO = 15
 FOLD_SIZE = 25
 """A longer topic is folded in several pieces."""
 
-_OBJECTS = Query(
-    "objects", "SELECT * FROM {object} o WHERE o.courseid = :course ORDER BY COALESCE(o.position, 0), o.id"
-)
-"""Moodle gives those that the viewer may see, as they are now, with the teacher's choices since the night."""
 _OF_SHOWN = "JOIN {summary} s ON s.courseid = o.courseid AND s.userid = o.userid WHERE o.courseid = :course AND {shown}"
 _OFFERS = Query(
     "offers",
@@ -84,7 +80,7 @@ def _with_fits(row: Formula) -> Formula:
     return merge(row, {"section": row["section"] | 0, "suited": suited, "meantfor": meant_for})
 
 
-_TOPICS = Named("topics", group_by(each(_OBJECTS, _with_fits), "section"))
+_TOPICS = Named("topics", group_by(each(OBJECTS, _with_fits), "section"))
 
 
 def _title(topic: Formula) -> Formula:
@@ -123,7 +119,7 @@ def _folds(topic: Formula) -> Value:
         return {
             "topic": _title(topic),
             "size": when(count(topic) > FOLD_SIZE, some, say("activitycount", count(topic))),
-            "open": (count(_OBJECTS) <= OPEN_UP_TO) | ASKED["activity"].isin(each(rows, lambda row: row["cmid"])),
+            "open": (count(OBJECTS) <= OPEN_UP_TO) | ASKED["activity"].isin(each(rows, lambda row: row["cmid"])),
             "rows": each(rows, _row),
         }
 
@@ -174,14 +170,14 @@ def _gap(pole: Formula, i: Formula) -> Formula:
 
 
 _GAPS = Named("gaps", sort_by(each(_POLES, _gap), "order"))
-_HAS_OBJECTS = ~STATE.eq("outdated") & _OBJECTS
+_HASOBJECTS = ~STATE.eq("outdated") & OBJECTS
 
 PAGE = Page(
     "materials",
     {
         "header": header("materials", by_group=True),
-        "empty": ~_HAS_OBJECTS & empty(when(NO_RESULTS, STATE, "nomaterials")),
-        "map": (_HAS_OBJECTS & _MAP)
+        "empty": ~_HASOBJECTS & empty(when(NO_RESULTS, STATE, "nomaterials")),
+        "map": (_HASOBJECTS & _MAP)
         & {
             "poles": each(
                 _LEANING,
@@ -195,7 +191,7 @@ PAGE = Page(
             "nogaps": ~_GAPS
             & when(largest(each(_SHARES, lambda share: share)).isna(), say("nogaps_unknown"), say("nogaps")),
         },
-        "listing": _HAS_OBJECTS
+        "listing": _HASOBJECTS
         & {
             "sections": each(_TOPICS, _folds),
             "counted": _COUNTED,

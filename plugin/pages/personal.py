@@ -3,12 +3,16 @@
 from studylens.models.names import DIMENSIONS
 from studylens.plugin.pages.formula import (
     Formula,
+    Named,
     Page,
     Value,
     decimal,
     each,
     given,
+    join,
+    letter,
     moment,
+    present,
     say,
     when,
 )
@@ -23,10 +27,29 @@ from studylens.plugin.pages.words import (
     risk_reason,
     suggestion_reason,
 )
+from studylens.plugin.pages.work import STATE_OF_LETTER
 
 _ROW = given("row")
 _TITLES = given("titles")
-"""The names of the course's activities, by id."""
+"""The names of the course's activities and grade items, by id."""
+
+
+_OBJECTS, _PIECES = given("objects"), given("pieces")
+"""The course's rows of `object` and `work`."""
+
+
+def _piece(piece: Formula) -> Formula:
+    place, code = piece["slot"] - 1, letter(_ROW["states"], piece["slot"])
+    due, handed_in, mark = (_ROW[name][place] for name in ("deadlines", "handins", "marks"))
+    facts = present(
+        when(code.eq("l"), say("workstate_late"), say(["workstate_", Named("states", STATE_OF_LETTER)[code]])),
+        due & say("workdue", moment(due)),
+        handed_in & say("handedinon", moment(handed_in)),
+        mark.notna() & exact_percent(mark),
+    )
+    return ~code.eq("-") & say(
+        "labelled", label=_TITLES[piece["piece"]] | say("privacy:activitygone"), value=join(facts, "; ")
+    )
 
 
 def _score(dimension: Value, score: Formula) -> Formula:
@@ -53,10 +76,13 @@ def _evidence(item: Formula) -> Formula:
     )
 
 
-_TIMES = ("lastseen", "completed", "timecreated", "timemodified")
+_TIMES = ("lastseen", "completed", "timecreated", "timemodified", "timecontact", "timeuntil", "trialend", "needsince")
 _WORDS: dict[str, Value] = {
     **{name: moment(_ROW[name]) for name in _TIMES},
-    **{name: when(_ROW[name], say("flag_yes"), say("flag_no")) for name in ("active", "awaited", "passed")},
+    **{
+        name: when(_ROW[name], say("flag_yes"), say("flag_no"))
+        for name in ("active", "awaited", "passed", "absent", "held", "inneed", "inperson")
+    },
     **{name: percent(_ROW[name]) for name in ("probability", "confidence", "detectedconfidence")},
     **{name: exact_percent(_ROW[name]) for name in ("grade", "gradelow", "gradehigh")},
     **{f"score{name}": _score(name, _ROW[f"score{name}"]) for name in DIMENSIONS},
@@ -70,12 +96,22 @@ _WORDS: dict[str, Value] = {
     "band": say(["band_", _ROW["band"]]),
     "model": say(["modelname_", _ROW["model"]]),
     "cmid": _TITLES[_ROW["cmid"]] | say("privacy:activitygone"),
+    "cameback": moment(_ROW["cameback"]),
+    "handedin": moment(_ROW["handedin"]),
+    "kind": say(["privacy:kind:", _ROW["kind"]]),
+    "about": each(
+        _ROW["about"],
+        lambda what: when(what.eq("absence"), say("privacy:absence"), _TITLES[what] | say("privacy:activitygone")),
+    ),
+    "opened": each(_OBJECTS, lambda row: letter(_ROW["opened"], row["slot"]).eq("1") & _TITLES[row["cmid"]]),
+    "states": each(_PIECES, _piece),
     "weekly": each(_ROW["weekly"], lambda events, i: say("labelled", label=say("week", i + 1), value=events)),
     "features": each(_ROW["features"], _feature),
     "evidence": each(_ROW["evidence"], _evidence),
     # The class's medians are about other people.
     "reasons": each(_ROW["reasons"], lambda reason: risk_reason(reason, compared=False)),
-    "reason": suggestion_reason(_ROW["reason"], _ROW["details"], _TITLES[_ROW["details"]["after"]]),
+    "reason": say(["wrong_", _ROW["reason"]])
+    | suggestion_reason(_ROW["reason"], _ROW["details"], _TITLES[_ROW["details"]["after"]]),
 }
 
 PAGE = Page("personal", _WORDS)

@@ -7,6 +7,7 @@ from studylens.plugin.pages.formula import (
     Named,
     Value,
     case,
+    concat,
     count,
     digits,
     each,
@@ -17,7 +18,7 @@ from studylens.plugin.pages.formula import (
     when,
 )
 from studylens.plugin.pages.frame import ASKED, FOUND, STUDENTS, VIEWER, empty, hidden_fields, of_listed
-from studylens.plugin.pages.roster import PAGE_SIZES
+from studylens.plugin.pages.roster import PAGE_SIZES, headings
 from studylens.plugin.pages.totals import OWN_SOURCES, STEPS
 from studylens.plugin.pages.words import MODERATE, leaning, offers_no_choice
 
@@ -83,7 +84,7 @@ def _row(student: Formula) -> Formula:
 
 def _downloaded(student: Formula) -> Value:
     cells = [_cell(student, name)[field] for name in DIMENSIONS for field in ("leaning", "source")]
-    return [student["userid"], student["name"], student["groups"], *cells]
+    return concat([student["userid"], student["name"]], student["details"], [student["groups"], *cells])
 
 
 LISTING = Listing(
@@ -98,14 +99,14 @@ LISTING = Listing(
         "size": when(_CHOICES["long"], PAGE_SIZES[1], PAGE_SIZES[0]),
         "page": digits(ASKED["page"]),
     },
-    headings=[
-        *(say(f"column_{name}") for name in ("id", "name", "groups")),
+    headings=headings(
+        say("column_groups"),
         *(
             heading
             for name in DIMENSIONS
             for heading in (say(f"dimension_{name}"), say("column_source", say(f"dimension_{name}")))
         ),
-    ],
+    ),
     cells=each(STUDENTS, _downloaded),
 )
 

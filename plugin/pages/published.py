@@ -17,11 +17,22 @@ from studylens.models.styles.names import STRENGTHS, SURE
 
 PAGE_VERSION = 2
 """Raise it when the pages can no longer read what an earlier release published. They then wait for the next run."""
-_SUMMED_UP = ["groups", "lastseen", "passed", "missing", "completed", "awaited", "audience"]
+_SUMMED_UP = [
+    "groups",
+    "lastseen",
+    "passed",
+    "missing",
+    "completed",
+    "awaited",
+    "audience",
+    "opened",
+    "states",
+    "markbands",
+]
 SOURCES = {
     "course": ["course", "state", "asof", "timezone"],
     "learner": ["course", "learner", "name", *_SUMMED_UP, "weekly", "features"],
-    "risk": ["course", "learner", "score", "band", "trend"],
+    "risk": ["course", "learner", "score", "band", "trend", "needsince", "absent"],
     "style": ["course", "learner", "dimension", "score", "confidence", "source", "detectedscore", "cluster"],
 }
 """The columns that it is made from."""

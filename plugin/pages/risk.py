@@ -19,13 +19,14 @@ from studylens.plugin.pages.formula import (
     whole,
 )
 from studylens.plugin.pages.frame import COURSE, FINISHED, MAY_COMPARE, MODE, SEES_MARKS, VIEWER, WHOLE_CLASS, of_listed
-from studylens.plugin.pages.words import chance, exact_percent, percent, risk_reason
+from studylens.plugin.pages.words import chance, exact_percent, out_of, risk_reason
+from studylens.plugin.pages.work import missing_titles
 
 STEADY_WITHIN = 0.05
 
 SUMMARIES = of_listed("summaries", "summary")
-_RISKS = of_listed("risks", "risk")
-_GRADES = of_listed("grades", "learner", "s.userid, s.finalgrade, s.finalgrademax")
+RISKS = of_listed("risks", "risk")
+GRADES = of_listed("grades", "learner", "s.userid, s.finalgrade, s.finalgrademax")
 # A count for each score, and the engine's scores have four decimals.
 _PLACES = Query(
     "places",
@@ -44,7 +45,7 @@ def place(student: Formula) -> Formula:
 def standing(student: Formula) -> Formula:
     """What the templates `status` and `trend` show of a student, with the reasons and when they were last seen."""
     theirs = student["userid"]
-    return let(SUMMARIES[theirs], lambda summary: let(_RISKS[theirs], lambda risk: _standing(summary, risk)))
+    return let(SUMMARIES[theirs], lambda summary: let(RISKS[theirs], lambda risk: _standing(summary, risk)))
 
 
 def _standing(summary: Formula, risk: Formula) -> Value:
@@ -66,10 +67,11 @@ def _standing(summary: Formula, risk: Formula) -> Value:
     return {
         "band": when(band, {"tone": band, "label": say(["band_", band]), "chance": chance(risk["probability"])}),
         "outcome": let(_outcome(summary), lambda key: key & {"tone": key, "label": say(["outcome_", key])}),
-        "finalgrade": FINISHED & ~summary["awaited"] & let(_GRADES[summary["userid"]], _final_grade),
+        "finalgrade": FINISHED & ~summary["awaited"] & let(GRADES[summary["userid"]], _final_grade),
         "completed": completed & date(completed),
         "reasons": each(risk["reasons"], in_words),
         "missing": ~completed & summary["missing"],
+        "missingnames": ~completed & ~FINISHED & missing_titles(summary),
         "trend": when(trend.notna(), {"way": way, "label": say(["trend_", way])}),
         "grade": when(SEES_MARKS & (risk["grade"] + risk["gradelow"] + risk["gradehigh"]).notna(), grade),
         "lastseen": when(summary["lastseen"], date(summary["lastseen"]), say("never")),
@@ -81,7 +83,7 @@ def _outcome(summary: Formula) -> Formula:
         (~FINISHED, summary["completed"] & "completed"),
         (summary["passed"].notna(), when(summary["passed"], "passed", "failed")),
         (summary["awaited"], "awaited"),
-        (_GRADES[summary["userid"]]["finalgrade"].notna(), "graded"),
+        (GRADES[summary["userid"]]["finalgrade"].notna(), "graded"),
         (summary["completed"], "completed"),
         otherwise="nograde",
     )
@@ -136,22 +138,18 @@ MODELS = Named("models", when(_NOTES, {"notes": _NOTES}))
 """For each thing that is predicted: the model in use, or what is lacking."""
 
 
-def _out_of(some: Formula, total: Formula) -> Formula:
-    return when(total, say("outof", part=some, total=total, percent=percent(some / total)), "–")
-
-
 def _week(row: Formula) -> Value:
     return {
         "week": row["week"],
         "by": when(row["model"].eq("starter"), say("track_starter"), say("track_bands")),
-        "warned": _out_of(row["warned"], row["students"]),
-        "right": _out_of(row["warnedfailed"], row["warned"]),
-        "caught": _out_of(row["warnedfailed"], row["failed"]),
+        "warned": out_of(row["warned"], row["students"]),
+        "right": out_of(row["warnedfailed"], row["warned"]),
+        "caught": out_of(row["warnedfailed"], row["failed"]),
     }
 
 
-_WEEKS = Query("trackweeks", "SELECT * FROM {track} WHERE courseid = :course ORDER BY week")
-TRACK_RECORD = when(WHOLE_CLASS & SEES_MARKS & _WEEKS, {"weeks": each(_WEEKS, _week)})
+TRACKED = Query("trackweeks", "SELECT * FROM {track} WHERE courseid = :course ORDER BY week")
+TRACK_RECORD = when(WHOLE_CLASS & SEES_MARKS & TRACKED, {"weeks": each(TRACKED, _week)})
 """These are totals of the whole class, so they are for those who may see all of it."""
 
 
@@ -159,17 +157,17 @@ def _replayed_week(row: Formula) -> Value:
     return {
         "week": row["week"],
         "by": when(row["model"].eq("starter"), say("track_starter"), say("track_bands")),
-        "caught": _out_of(row["warnedfailed"], row["failed"]),
-        "wrong": _out_of(row["warned"] - row["warnedfailed"], row["warned"]),
-        "awaycaught": _out_of(row["awayfailed"], row["failed"]),
-        "awaywrong": _out_of(row["away"] - row["awayfailed"], row["away"]),
+        "caught": out_of(row["warnedfailed"], row["failed"]),
+        "wrong": out_of(row["warned"] - row["warnedfailed"], row["warned"]),
+        "awaycaught": out_of(row["awayfailed"], row["failed"]),
+        "awaywrong": out_of(row["away"] - row["awayfailed"], row["away"]),
     }
 
 
-_REPLAYED = Query("replayedweeks", "SELECT * FROM {replay} WHERE courseid = :course ORDER BY week")
-_TERM = {"start": date(_REPLAYED[0]["timestart"]), "end": date(_REPLAYED[0]["timeend"])}
-REPLAY = (WHOLE_CLASS & SEES_MARKS & _REPLAYED) & {
-    "about": when(_REPLAYED[0]["own"], say("replay_own", **_TERM), say("replay_other", **_TERM)),
-    "weeks": each(_REPLAYED, _replayed_week),
+REPLAYED = Query("replayedweeks", "SELECT * FROM {replay} WHERE courseid = :course ORDER BY week")
+_TERM = {"start": date(REPLAYED[0]["timestart"]), "end": date(REPLAYED[0]["timeend"])}
+REPLAY = (WHOLE_CLASS & SEES_MARKS & REPLAYED) & {
+    "about": when(REPLAYED[0]["own"], say("replay_own", **_TERM), say("replay_other", **_TERM)),
+    "weeks": each(REPLAYED, _replayed_week),
 }
 """What the warnings would have been in the course's last term."""

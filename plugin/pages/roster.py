@@ -8,17 +8,23 @@ from studylens.plugin.pages.formula import (
     Named,
     Query,
     Value,
+    case,
+    concat,
     count,
     date,
     digits,
     each,
+    iso_date,
     join,
+    largest,
     let,
     link,
     merge,
     present,
     say,
+    smallest,
     when,
+    whole,
 )
 from studylens.plugin.pages.frame import (
     ASKED,
@@ -32,11 +38,27 @@ from studylens.plugin.pages.frame import (
     empty,
     hidden_fields,
 )
-from studylens.plugin.pages.totals import FILTER_VALUES, FILTERS, TOTALS
-from studylens.plugin.pages.words import exact_percent, leaning
+from studylens.plugin.pages.totals import FILTER_VALUES, FILTERS, OBJECTS, TOTALS, is_letter
+from studylens.plugin.pages.words import leaning
+from studylens.plugin.pages.work import MISSING_LETTERS, PIECES, UNDONE_LETTERS, title
 
 PAGE_SIZES = (25, 200)
-_FILTERS = FILTERS | {"similar": "s.cluster = :similar"}
+_BY_PIECE = {
+    "piece": is_letter("states", ":workslot", *MISSING_LETTERS),
+    "notdone": is_letter("states", ":workslot", *UNDONE_LETTERS),
+    "notopened": is_letter("opened", ":objectslot", "0"),
+}
+_FILTERS = FILTERS | _BY_PIECE | {"similar": "s.cluster = :similar"}
+_PIECE = ASKED["piece"] & each(PIECES, lambda piece: piece["piece"].eq(ASKED["piece"]) & piece)[0]
+_OBJECT = ASKED["show"].eq("notopened") & each(OBJECTS, lambda row: row["cmid"].eq(ASKED["piece"]) & row)[0]
+_SHOW = Named(
+    "show",
+    case(
+        (_OBJECT, "notopened"),
+        (_PIECE, when(ASKED["show"].eq("notdone"), "notdone", "piece")),
+        (ASKED["show"].isin([*FILTERS, "similar"]), ASKED["show"]),
+    ),
+)
 _SORTS = {
     "name": "s.nameorder",
     "risk": "s.score",
@@ -80,7 +102,8 @@ _CHOICES = Named(
     "choices",
     {
         "group": VIEWER["group"],
-        "show": ASKED["show"].isin(list(_FILTERS)) & ASKED["show"],
+        "show": _SHOW,
+        "piece": _SHOW.isin(list(_BY_PIECE)) & ASKED["piece"],
         "similar": ASKED["show"].eq("similar") & digits(ASKED["similar"]),
         "search": ASKED["search"],
         "sort": when(ASKED["sort"].isin(_COLUMNS) & ~ASKED["sort"].isin(_UNSORTED), ASKED["sort"], _COLUMNS[1]),
@@ -120,36 +143,39 @@ def _row(student: Formula) -> Formula:
     return merge(student, risk.standing(student), theirs, more)
 
 
-_PASS_MARK = Named(
-    "passmark",
-    risk.PASS_MARK
-    & let(
-        exact_percent(COURSE["passpercent"]),
-        lambda mark: when(COURSE["passsource"].eq("assumed"), say("assumed", mark), mark),
-    ),
-)
-
-
 def _cells(student: Formula) -> Formula:
-    def cells(row: Formula) -> Value:
-        status = row["band"]["label"] | row["outcome"]["label"] | risk.place(student)
-        scores = risk.SUMMARIES[student["userid"]]
+    """Numbers are numbers, and dates can be sorted."""
+
+    def cells(row: Formula, summary: Formula) -> Value:
+        forecast, final = risk.RISKS[student["userid"]], row["finalgrade"] & risk.GRADES[student["userid"]]
+        contacted = MAY_MESSAGE & _CONTACTS[student["userid"]]["latest"]
         return [
-            *(student[name] for name in ("userid", "name", "groups")),
-            *(status, row["band"]["chance"], join(row["reasons"], ". "), row["trend"]["label"], row["grade"]),
-            *(row["lastseen"], _contacted(student)),
-            *(let(scores[f"score{name}"], lambda score: leaning(name, score)) for name in DIMENSIONS),  # noqa: B023
-            *(row["missing"], row["completed"], row["finalgrade"], _PASS_MARK),
+            student["groups"],
+            row["band"]["label"] | row["outcome"]["label"] | risk.place(student),
+            row["band"] & smallest([largest([whole(100 * forecast["probability"]), 1]), 99]),
+            *(join(row["reasons"], ". "), row["trend"]["label"]),
+            *(row["grade"] & whole(forecast[name]) for name in ("grade", "gradelow", "gradehigh")),
+            *(when(summary["lastseen"], iso_date(summary["lastseen"]), say("never")), contacted & iso_date(contacted)),
+            *(leaning(name, summary[f"score{name}"]) for name in DIMENSIONS),
+            *(row["missing"], row["missingnames"], summary["completed"] & iso_date(summary["completed"])),
+            *(final["finalgrade"], final["finalgrademax"], risk.PASS_MARK & COURSE["passpercent"]),
+            risk.PASS_MARK & when(COURSE["passsource"].eq("assumed"), say("flag_yes"), say("flag_no")),
         ]
 
-    return let(risk.standing(student), cells)
+    rest = let(risk.standing(student), lambda row: let(risk.SUMMARIES[student["userid"]], lambda own: cells(row, own)))
+    return concat([student["userid"], student["name"]], student["details"], rest)
+
+
+def headings(*rest: Value) -> Formula:
+    """Of a download whose rows begin with a student's id, name and details."""
+    return concat([say("column_id"), say("column_name")], VIEWER["identity"], list(rest))
 
 
 LISTING = Listing(
     filters=_FILTERS,
     sorts=_SORTS,
     joins=_JOINS,
-    params=FILTER_VALUES | {"similar": _CHOICES["similar"]},
+    params=FILTER_VALUES | {"similar": _CHOICES["similar"], "workslot": _PIECE["slot"], "objectslot": _OBJECT["slot"]},
     choices={
         "filter": _CHOICES["show"],
         "search": _CHOICES["search"],
@@ -158,25 +184,44 @@ LISTING = Listing(
         "size": when(_CHOICES["long"], PAGE_SIZES[1], PAGE_SIZES[0]),
         "page": digits(ASKED["page"]),
     },
-    headings=[
-        *(say(f"column_{name}") for name in ("id", "name", "groups")),
+    headings=headings(
+        say("column_groups"),
         let("risk", _heading),
-        *(say(f"column_{name}") for name in ("chance", "reasons", "trend", "grade", "lastseen", "contacted")),
+        *(say(f"column_{name}") for name in ("chance", "reasons", "trend", "grade_number", "gradelow", "gradehigh")),
+        *(say(f"column_{name}") for name in ("lastseen", "contacted")),
         *(say(f"dimension_{name}") for name in DIMENSIONS),
-        *(say(f"column_{name}") for name in ("missing", "completed", "finalgrade", "passmark")),
-    ],
+        *(say(f"column_{name}") for name in ("missing", "missingnames", "completed", "finalgrade", "finalgrademax")),
+        *(say(f"column_{name}") for name in ("passmark", "passassumed")),
+    ),
     cells=each(STUDENTS, _cells),
 )
 
+_DUE = each(
+    PIECES,
+    lambda piece: (
+        piece["expected"] & (piece["why"].isin(["mostdid", "teacher"]) | piece["piece"].eq(ASKED["piece"])) & piece
+    ),
+)
+_PIECE_CHOOSER = Named(
+    "piecechooser",
+    (_HAS_MISSING & ~_SHOW.isin(["notdone", "notopened"]) & _DUE)
+    & {
+        "options": each(
+            _DUE,
+            lambda piece: {"id": piece["piece"], "title": title(piece), "selected": piece["piece"].eq(ASKED["piece"])},
+        )
+    },
+)
 ROSTER = {
     "intro": say(["roster_", MODE]),
     "action": VIEWER["action"],
-    "hidden": hidden_fields(merge(_CHOICES, {"search": None})),
+    "hidden": hidden_fields(merge(_CHOICES, {"search": None}, _PIECE_CHOOSER & {"piece": None})),
+    "pieces": _PIECE_CHOOSER,
     "search": _CHOICES["search"],
-    "filter": say(["show_", _CHOICES["show"]]),
-    "clearurl": (_CHOICES["show"] | _CHOICES["search"]) & _link(search=None, show=None, similar=None),
+    "filter": say(["show_", _SHOW], (_OBJECT | _PIECE)["title"] | ASKED["piece"]),
+    "clearurl": (_CHOICES["show"] | _CHOICES["search"]) & _link(search=None, show=None, similar=None, piece=None),
     "downloadurl": _link(download=1),
-    "messageurl": MAY_MESSAGE,
+    "messageurl": link("message", back=_link(page=FOUND["page"])),
     "columns": each(_COLUMNS, _column),
     "hasrisk": _HAS_RISK,
     "hasreasons": _HAS_REASONS,

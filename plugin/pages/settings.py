@@ -4,7 +4,6 @@ from studylens.plugin.pages.formula import (
     Formula,
     Named,
     Page,
-    Query,
     Value,
     case,
     date,
@@ -18,14 +17,13 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.frame import COURSE, STATE, VIEWER, empty, header
 from studylens.plugin.pages.words import exact_percent
+from studylens.plugin.pages.work import PIECES
 
 _CHOSEN = given("chosen")
 """What teachers have chosen by now, in a host that keeps that: `start`, `end` and `pass`; `work`, which is 1 for
 expected and 0 for optional, by key; and `setaside`, the dates that the engine found to be an earlier term's."""
 _FORM = given("form")
 """If the viewer may change them: `action`, `sesskey`, and the `values` and `errors` of the same fields, as text."""
-_PIECES = Query("pieces", "SELECT * FROM {work} WHERE courseid = :course ORDER BY id")
-"""Moodle gives those that the viewer may see, with their `title` and `url` as they are now, and a `key`."""
 _HAS_RESULTS = ~STATE.isin(["notrun", "outdated"])
 
 
@@ -81,7 +79,7 @@ def _standing(expected: Formula) -> Formula:
 
 
 _FACTS = Named("facts", [_fact("start", "timestart"), _fact("end", "timeend"), _fact("pass", "passpercent")])
-_WORK = Named("work", _HAS_RESULTS & each(_PIECES, _piece))
+_WORK = Named("work", _HAS_RESULTS & each(PIECES, _piece))
 
 PAGE = Page(
     "settings",

@@ -9,7 +9,10 @@ from studylens.plugin.pages.formula import Named, Query, case, when
 from studylens.plugin.pages.frame import COURSE, GROUPS, NO_RESULTS, SEES_MARKS, STATE, VIEWER
 from studylens.plugin.pages.words import MODERATE, STRONG
 
+OBJECTS = Query("objects", "SELECT * FROM {object} o WHERE o.courseid = :course ORDER BY COALESCE(o.position, 0), o.id")
+"""Moodle gives those that the viewer may see, as they are now, with the teacher's choices since the night."""
 FILTERS = {
+    "need": "s.needsince IS NOT NULL",
     "high": "s.band = 'high'",
     "medium": "s.band = 'medium'",
     "away": "s.lastseen > 0 AND s.lastseen < :awaybefore AND s.completed IS NULL",
@@ -40,6 +43,11 @@ OWN_SOURCES = (CORRECTION, QUESTIONNAIRE, RULES)
 
 def number_of(*conditions: str) -> str:
     return "COALESCE(SUM({}), 0)".format(" + ".join(f"CASE WHEN {each} THEN 1 ELSE 0 END" for each in conditions))
+
+
+def is_letter(column: str, slot: str, *letters: str) -> str:
+    """That one of a student's texts has one of these letters in a slot."""
+    return f"SUBSTR(s.{column}, {slot}, 1) IN ({', '.join(map(repr, letters))})"
 
 
 def _scores_from(source: str) -> str:

@@ -39,6 +39,10 @@ def percent(share: Value) -> Formula:
     return say("percent", whole(100 * share))
 
 
+def out_of(some: Formula, total: Formula) -> Formula:
+    return when(total, say("outof", part=some, total=total, percent=percent(some / total)), "–")
+
+
 def exact_percent(number: Value) -> Formula:
     """Such as "49.5%"."""
     return say("percent", decimal(number))

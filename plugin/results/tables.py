@@ -10,7 +10,19 @@ from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Str
 
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
 
-COURSE_TABLES = ("course", "learner", "style", "risk", "object", "work", "suggestion", "track", "replay", "summary")
+COURSE_TABLES = (
+    "course",
+    "learner",
+    "style",
+    "risk",
+    "object",
+    "work",
+    "suggestion",
+    "track",
+    "replay",
+    "outreach",
+    "summary",
+)
 """A course's rows in these are replaced together."""
 HISTORY_TABLES = ("riskday", "styleday")
 """These keep earlier days: a run replaces only a course's rows of its own day."""
@@ -54,6 +66,13 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
     def whole(*names: str) -> list[Column[Any]]:
         return [Column(name, BigInteger) for name in names]
 
+    def letters() -> list[Column[Any]]:
+        """One for each slot of `object`, and of `work`. `ingest/features/checklist.py` says what they stand for."""
+        return [Column(name, Text) for name in ("opened", "states", "markbands")]
+
+    def slot() -> Column[Any]:
+        return Column("slot", Integer)  # PostgreSQL's SUBSTR takes no larger number
+
     def standalone(*columns: Column[Any]) -> tuple[Column[Any], ...]:
         return () if moodle else columns
 
@@ -78,6 +97,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("awaited"),  # it has finished, but results wait for marks
         *whole("awaybefore"),  # whoever was last seen before this has been away for seven of its days
         json("nochoice"),  # {dimension: {"why": nothing or unused, "pole": the side}}, for those that it cannot measure
+        json("trial"),  # how its latest trial of reminders stands
     )
     table(
         "summary",  # one narrow row per listed student, on which pages filter, count and sort
@@ -95,6 +115,8 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("cluster", "detected"),  # `detected` is how many dimensions have a score from behaviour alone
         *whole("completed", "awaited"),
         *whole("audience"),  # students who are meant to see the same activities share one
+        *letters(),
+        *whole("needsince", "absent"),
     )
     table(
         "learner",  # one row per active student and, once the course has finished, per student with a result
@@ -109,6 +131,8 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("completed", "awaited"),  # when they completed the course; their result waits for marks
         *whole("active", "audience"),
         *numbers("finalgrade", "finalgrademax"),
+        *letters(),
+        *map(json, ("deadlines", "handins", "marks")),  # by the slots of `work`; only a deadline of their own is given
     )
     table(
         "style",  # five rows per active student
@@ -143,6 +167,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("model"),  # "starter" for the order of engagement
         *numbers("trend"),  # change of score since a week ago, null when there is nothing to compare
         *numbers("grade", "gradelow", "gradehigh"),  # the final grade expected, as a percentage; a 90% interval
+        *whole("needsince", "absent"),  # the day from which they have been on the week's list; away, unlike the class
     )
     table(
         "riskday",
@@ -181,6 +206,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         json("lom"),  # the five elements that the memberships came from
         *whole("asksmore"),  # opening it does not finish it
         json("audiences"),  # those that it is meant for; null for everyone
+        slot(),
     )
     table(
         "work",  # what is taken to be expected of the class, in course order
@@ -191,6 +217,13 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("why"),  # teacher, mostdid, fewdid, notdue, nodeadline or offline
         *whole("done", "could"),  # how many students have done it, of those who could
         *whole("counts", "awaited"),  # it counts for everyone's result; results wait for its marks
+        slot(),
+    )
+    table(
+        "outreach",  # each contact or reminder, with the student's visits on either side and their next hand-in
+        course(),
+        learner(),
+        *whole("timecontact", "lastseen", "cameback", "handedin"),
     )
     table(
         "suggestion",
@@ -273,7 +306,44 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         *whole("courseid", "cmid", "itemid", "expected"),
         unique=True,
     )
-    table("contact", "courseid userid", *whole("courseid", "userid", "senderid", "timecreated"))
+    table(
+        "contact",
+        "courseid userid",
+        *whole("courseid", "userid", "senderid", "timecreated"),
+        Column("inperson", BigInteger),  # 1 for a talk, and otherwise it was a message
+        Column("inneed", BigInteger),  # 1 if the student was on the week's list then
+    )
+    table(
+        "note",
+        "courseid userid",
+        *whole("courseid", "userid", "senderid", "timecreated"),
+        Column("kind", String(64), nullable=False),  # note, snooze, or wrong for a flag that was mistaken
+        Column("reason", String(64)),  # why it was
+        Column("timeuntil", BigInteger),
+        Column("body", Text, info={"private": True}),
+    )
+    table(
+        "starter",  # a teacher's own starting text for messages
+        "userid",
+        *whole("userid", "timemodified"),
+        Column("name", String(255), nullable=False, info={"private": True}),
+        Column("body", Text, info={"private": True}),
+    )
+    table(
+        "reminding",  # a course in which a teacher has turned reminders on
+        "courseid",
+        *whole("courseid", "timecreated", "seed"),  # the seed deals students into the two halves of a trial
+        Column("trialend", BigInteger),  # when the second half starts
+        unique=True,
+    )
+    table(
+        "reminder",
+        "courseid userid",
+        *whole("courseid", "userid", "timecreated", "held"),  # held: it was due, but a trial held it back
+        Column("trialend", BigInteger),
+        Column("about", Text, info={"json": True}),  # the pieces of work that it named, and `absence`
+    )
+    Index(f"{tables['reminder'].name}_user", tables["reminder"].c.userid)
     table("opened", "courseid userid", *whole("courseid", "userid", "cmid", "timecreated"))
     table("erasure", "userid", *whole("userid", "courseid", "timecreated"))  # 0 is every user, or every course
     table(
@@ -284,3 +354,8 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         unique=True,
     )
     return tables
+
+
+def open_columns(table: Table) -> list[Column[Any]]:
+    """The engine is never given what people have written."""
+    return [column for column in table.c if not column.info.get("private")]

@@ -14,10 +14,12 @@ from flask import Flask, Response, abort, request, send_file, stream_with_contex
 from werkzeug.exceptions import HTTPException
 
 from studylens.plugin.package import SOURCE
+from studylens.plugin.pages.strings import say
 from studylens.plugin.results.database import Results
-from studylens.plugin.web.courses import course_list, course_name
+from studylens.plugin.web.across_courses import HEADINGS, across_courses
+from studylens.plugin.web.courses import course_list
 from studylens.plugin.web.render import render
-from studylens.plugin.web.report import PATHS, Report
+from studylens.plugin.web.report import PATHS, Report, course_name
 from studylens.plugin.web.selection import Row, Selection
 
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -83,6 +85,14 @@ def create_app(results: Results, token: str) -> Flask:
         with selected() as selection:
             return page("Courses", "panel/courses", course_list(selection, token))
 
+    @app.get("/<any(week, programme):name>")
+    def across(name: str) -> str:
+        number = min(max(request.args.get("page", 1, int), 1), 10**6)
+        with selected() as selection:
+            return page(
+                say(HEADINGS[name]), f"local_studylens/{name}", across_courses(name, selection.of, number, token)
+            )
+
     def show(name: str) -> str | Response:
         with selected() as selection:
             report = asked_report(name, selection)
@@ -103,6 +113,8 @@ def create_app(results: Results, token: str) -> Flask:
 
 def _csv_line(cells: list[object]) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    line, texts = io.StringIO(), ("" if cell is None else str(cell) for cell in cells)
-    csv.writer(line).writerow(f"'{text}" if _STARTS_A_FORMULA.match(text) else text for text in texts)
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{cell}" if isinstance(cell, str) and _STARTS_A_FORMULA.match(cell) else cell for cell in cells
+    )
     return line.getvalue()

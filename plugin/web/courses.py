@@ -3,7 +3,8 @@
 from urllib.parse import urlencode
 
 from studylens.plugin.pages.strings import say
-from studylens.plugin.web.report import PATHS, Report, date, last_run_failed
+from studylens.plugin.web.across_courses import HEADINGS
+from studylens.plugin.web.report import PATHS, Report, course_name, date, last_run_failed
 from studylens.plugin.web.selection import Row, Selection
 
 _STATES = {"running": "Running", "upcoming": "Not started", "finished": "Finished", "empty": "No students"}
@@ -11,10 +12,6 @@ _COURSES = """
     SELECT c.courseid, c.name, c.state, c.mode, c.timezone, c.timestart, c.timeend, c.asof, c.timeupdated,
            COUNT(s.id) AS students, SUM(s.band = 'high') AS high, SUM(s.band = 'medium') AS medium
       FROM local_studylens_course c LEFT JOIN local_studylens_summary s ON s.courseid = c.courseid GROUP BY c.id"""
-
-
-def course_name(course: Row) -> str:
-    return str(course["name"] or course["courseid"])
 
 
 def course_list(selection: Selection, token: str) -> Row:
@@ -39,7 +36,13 @@ def course_list(selection: Selection, token: str) -> Row:
     latest = max(courses, key=lambda course: course["asof"] or 0)
     newest = Report("overview", selection, latest, {}, token)
     return context | {
-        "listing": {"courses": rows},
+        "listing": {
+            "courses": rows,
+            "links": [
+                {"url": f"/{name}?{urlencode({'token': token})}", "label": say(label)}
+                for name, label in HEADINGS.items()
+            ],
+        },
         "updated": newest.named("updated"),
         "models": newest.named("models"),
         "stylemodels": Report("preferences", selection, latest, {}, token).named("stylemodels"),

@@ -17,7 +17,7 @@ from studylens.plugin.pages.published import class_medians
 from studylens.plugin.pages.strings import say
 from studylens.plugin.web.selection import Listing, Row, Selection
 
-PATHS = {name: f"/{name}" for name in (*TABS, "learner")} | {"overview": "/course"}
+PATHS = {name: f"/{name}" for name in (*TABS, "learner") if name != "reminders"} | {"overview": "/course"}
 _DOWNLOAD_ROWS = 500
 
 
@@ -57,7 +57,9 @@ class Report:
             decimal=lambda number: f"{number:.2f}".rstrip("0").rstrip("."),
             date=lambda time: date(time, zone),
             moment=lambda time: moment(time, zone),
+            isodate=lambda time: f"{datetime.fromtimestamp(time, ZoneInfo(zone or 'UTC')):%Y-%m-%d}",
             link=self._link,
+            live=lambda work: work,
         )
 
     def named(self, name: str) -> Any:
@@ -90,6 +92,8 @@ class Report:
 
     @cached_property
     def _listed(self) -> list[str]:
+        if "listed" in self._page["named"]:
+            return list(self.named("listed"))
         return self.named("found")["ids"] if self.has_listing else [self.asked.get("user", "")]
 
     @property
@@ -100,7 +104,9 @@ class Report:
             "seesformer": True,
             "group": self._selection.group,
             "warning": "warning_failed" if last_run_failed(self._selection) else "",
-            "action": PATHS[self._name],
+            "action": PATHS.get(self._name),
+            "coursename": course_name(self.course),
+            "now": self.course["asof"],
             "params": self._params,
         }
 
@@ -116,7 +122,12 @@ class Report:
                    FROM local_studylens_learner s WHERE s.courseid = :course AND {listed}"""
         rows = {row["userid"]: row for row in self._selection.rows(sql, {}, self._listed)}
         return [
-            row | {"name": row["name"] or say("unnamed", each), "groups": ", ".join(sorted(set(row["groups"] or ())))}
+            row
+            | {
+                "identity": row["name"] and each,
+                "name": row["name"] or say("unnamed", each),
+                "groups": ", ".join(sorted(set(row["groups"] or ()))),
+            }
             for each in self._listed
             if (row := rows.get(each))
         ]
@@ -136,6 +147,10 @@ class Report:
             return class_medians(pd.DataFrame(self._selection.rows(sql, {})))[self._selection.course]
 
         return self.course["typical"] or self._selection.cached("typical", since_an_erasure)
+
+
+def course_name(course: Row) -> str:
+    return str(course["name"] or course["courseid"])
 
 
 def last_run_failed(selection: Selection) -> bool:

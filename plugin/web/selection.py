@@ -21,6 +21,9 @@ class Selection:
         """`cache` holds what has been worked out from whole classes since the results last changed."""
         self.connection, self._cache, self.course, self.group = connection, cache, course, ""
 
+    def of(self, course: str) -> "Selection":
+        return Selection(self.connection, self._cache, course)
+
     def rows(self, sql: str, params: Mapping[str, Any], listed: Sequence[str] = ()) -> list[Row]:
         in_group = " AND EXISTS (SELECT 1 FROM json_each(s.groups) WHERE value = :group)" if self.group else ""
         conditions = {

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support.moodle_site import MoodleSite
+from support.needy_term import needy_term
 from support.panel_term import Term
 
 _FOLDERS = [folder for folder in os.environ.get("STUDYLENS_TEST_MOODLE", "").split(os.pathsep) if folder]
@@ -48,3 +49,8 @@ def log_in(moodle, browser):
 @pytest.fixture
 def new_term(moodle, tmp_path):
     return partial(Term, moodle, tmp_path / "workspace")
+
+
+@pytest.fixture
+def needy(moodle, tmp_path):
+    return partial(needy_term, moodle, tmp_path / "workspace")

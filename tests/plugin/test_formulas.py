@@ -13,6 +13,7 @@ from studylens.plugin.pages.evaluate import OPERATIONS, Evaluator
 from studylens.plugin.pages.formula import (
     Named,
     case,
+    concat,
     count,
     digits,
     each,
@@ -21,6 +22,7 @@ from studylens.plugin.pages.formula import (
     join,
     largest,
     let,
+    letter,
     merge,
     part,
     present,
@@ -59,6 +61,8 @@ CASES = [
      [[1, 2], [2], [1, 2], [2, 3], [1, 2, 3], []]),
     (each(sort_by(ROWS, "n"), lambda row: row["k"]), ["b", "a", "a"]),
     (each(group_by(ROWS, "k"), lambda rows: count(rows)), [2, 1]),
+    ([concat([1], None, [], [2, [3]])], [[1, 2, [3]]]),
+    ([letter("abc", 2), letter("abc", 4), letter(NONE, 1)], ["b", "", None]),
     (merge({"a": 1, "b": 2}, None, {"b": None}), {"a": 1, "b": None}),
 ]  # fmt: skip
 COMPILED = [compile.Compiler()(written) for written, _ in CASES]

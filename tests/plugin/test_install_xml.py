@@ -2,7 +2,7 @@ from importlib.resources import files
 
 import pytest
 from lxml import etree
-from sqlalchemy import BigInteger, Double, Text
+from sqlalchemy import BigInteger, Double, Integer, Text
 
 from studylens.plugin.results.tables import input_tables, result_tables
 
@@ -16,7 +16,7 @@ XML = {
 
 
 def xmldb_type(column):
-    known = {BigInteger: ("int", "10"), Double: ("float", None), Text: ("text", None)}
+    known = {BigInteger: ("int", "10"), Integer: ("int", "9"), Double: ("float", None), Text: ("text", None)}
     return known.get(type(column.type)) or ("char", str(column.type.length))
 
 

@@ -142,8 +142,8 @@ def test_whoever_has_a_grade_is_shown_it_even_without_a_pass_mark(tmp_path):
     for row, grade in zip(rows["learner"], (0, 12.5, None), strict=True):
         row |= {"passed": None, "finalgrade": grade, "finalgrademax": None}
     panel = Panel(workspace_results(tmp_path, rows))
-    shown = {row["ID"]: (row["Result"], row["Final grade"], row["Pass mark"]) for row in panel.download()}
-    assert shown == {"1": ("No pass mark", "0", ""), "2": ("No pass mark", "12.5", ""), "3": ("No grade", "", "")}
+    shown = {row["ID"]: (row["Result"], row["Final grade"], row["Pass mark (%)"]) for row in panel.download()}
+    assert shown == {"1": ("No pass mark", "0.0", ""), "2": ("No pass mark", "12.5", ""), "3": ("No grade", "", "")}
 
 
 @pytest.mark.parametrize("as_of", ["2026-03-30 00:30", "2026-10-26 23:30"])

@@ -128,7 +128,7 @@ def test_the_download_has_every_page_and_no_formula(page):
     follow(page, "bands")
     rows = downloaded_rows(page)
     assert [row["Student"] for row in rows] == ["'=1+1 Vega", *NAMES[1:]]
-    assert (rows[0]["Risk"], rows[0]["Chance of not passing"]) == ("High", "95%")
+    assert (rows[0]["Risk"], rows[0]["Chance of not passing (%)"]) == ("High", "95")
 
 
 def test_the_starter_is_an_order_without_bands(page):

@@ -30,6 +30,7 @@ class MoodleSite:
             set_config('debug', DEBUG_DEVELOPER);
             set_config('debugdisplay', 1);
             set_config('noemailever', 1);
+            set_config('noreplyaddress', 'noreply@example.com');
             $DB->set_field('message_processors', 'enabled', 0, ['name' => 'email']);
             $DB->set_field('tool_usertours_tours', 'enabled', 0);
             return (array) $CFG;""")
@@ -164,7 +165,7 @@ class MoodleSite:
 
     def log_in(self, context, user, notices):
         """A page on which `user` is logged in. PHP notices, missing strings and script errors go into `notices`."""
-        context.set_default_timeout(120_000)  # the first page after a purge compiles the theme
+        context.set_default_timeout(45_000)  # the first page after a purge compiles the theme
         context.add_init_script(_REPORT_NOTICES)
         page = context.new_page()
         page.on("console", lambda line: line.text.startswith("NOTICE") and notices.append(line.text))
@@ -174,6 +175,13 @@ class MoodleSite:
         answer = context.request.post("/login/index.php", form=form, max_redirects=0)
         assert "testsession" in answer.headers.get("location", ""), answer.text()
         return page
+
+    def fill_login(self, page, user):
+        """On the login page, to which an expired session leads."""
+        page.wait_for_load_state("networkidle")  # its script empties the password's field
+        page.locator("#username").fill(user["username"])
+        page.locator("#password").fill(PASSWORD)
+        page.locator("#loginbtn").click()
 
 
 def unique(stem):

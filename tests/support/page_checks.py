@@ -2,12 +2,13 @@
 
 import csv
 import io
+import os
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-expect.set_options(timeout=60_000)  # a busy machine can take longer than the usual 5 s to load a Moodle page
+expect.set_options(timeout=15_000)  # a busy machine can take longer than the usual 5 s to load a Moodle page
 
 PHONE = {"width": 360, "height": 740}
 
@@ -32,3 +33,17 @@ def downloaded_rows(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
     return list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text(encoding="utf-8-sig"))))
+
+
+def assert_fit_for_use(page, name):
+    """On a phone and at a desk. With STUDYLENS_TEST_SCREENSHOTS naming a folder, pictures of both go there."""
+    # Moodle would lay an open drawer over a narrow page.
+    page.evaluate("document.querySelectorAll('.drawer.show [data-action=closedrawer]').forEach(each => each.click())")
+    for width in (375, 1280):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.wait_for_function("document.getAnimations().every(each => each.playState !== 'running')")
+        if folder := os.environ.get("STUDYLENS_TEST_SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True)
+        folded = page.evaluate_handle("[...document.querySelectorAll('details:not([open])')]")
+        assert_accessible(page)
+        folded.evaluate("each => each.forEach(details => details.open = false)")

@@ -40,7 +40,7 @@ def course_rows(course="c1", learners=None, objects=None, mode="bands", now=NOW,
             rows["styleday"].append(style | {"day": now - 30 * DAY, "score": rng.randint(-11, 11)})
             rows["styleday"].append(style | {"day": now - DAY})
         if mode in ("bands", "starter"):
-            risk = owner | _risk(rng, score, mode)
+            risk = owner | _risk(rng, score, mode) | {"needsince": now - index % 10 * 2 * DAY if score > 0.78 else None}
             rows["risk"].append(risk)
             rows["riskday"] += [risk | {"day": now - 5 * n * DAY, "score": score / (1 + n / 4)} for n in range(5)]
         if mode != "finished":
@@ -55,8 +55,14 @@ def course_rows(course="c1", learners=None, objects=None, mode="bands", now=NOW,
     head |= {"startsource": "course", "endsource": "none", "passpercent": 50, "passsource": "assumed"}
     return rows | {
         "course": [head | {"timestart": now - 42 * DAY, "timereset": None, "asof": now, "timeupdated": now}],
-        "object": [{"course": course, "object": cmid} | _object(index) for index, cmid in enumerate(objects)],
-        "work": [{"course": course, "object": objects[index]} | _work(index, now) for index in (2, 5)],
+        "object": [
+            {"course": course, "object": cmid} | _object(index) | {"slot": index + 1}
+            for index, cmid in enumerate(objects)
+        ],
+        "work": [
+            {"course": course, "object": objects[index]} | _work(index, now) | {"slot": 1 + index // 5}
+            for index in (2, 5)
+        ],
         "model": _models(),
     }
 
@@ -89,6 +95,12 @@ def _learner(rng, index, mode, now):
         "finalgrademax": 100,
         "missing": max(3 - index // 4, 0),
         "active": 1,
+        "opened": "".join("0" if index == 3 or (index + slot) % 4 == 0 else "1" for slot in range(len(TITLES))),
+        "states": "vo" if index < 12 else "lh" if index % 7 == 0 else "ho",
+        "markbands": "--" if index < 12 else f"{index % 5}-",
+        "deadlines": [None, None],
+        "handins": [None if index < 12 else now - 9 * DAY, None],
+        "marks": [None if index < 12 else 20 * (index % 5) + 5, None],
         "features": {name: rng.random() if name in shares else int(10 ** rng.uniform(0, 5.5)) for name in FEATURES},
     }
 

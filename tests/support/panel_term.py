@@ -136,17 +136,17 @@ class Term:
         return self.php(_BACKUP, start=start, into=into, target=target)
 
     @contextmanager
-    def alone(self):
-        """Only this course takes part, so that what other tests have left on the site costs no time."""
+    def alone(self, *others):
+        """Only these courses take part, so that what other tests have left on the site costs no time."""
         choose = "set_config('scope', $scope, 'local_studylens'); set_config('courses', $course, 'local_studylens');"
-        self.php(choose, scope="chosen")
+        self.php(choose, scope="chosen", course=",".join(str(term.id) for term in (self, *others)))
         try:
             yield
         finally:
             self.php(choose, scope="all", course="")
 
-    def night(self):
-        with self.alone():
+    def night(self, *others):
+        with self.alone(*others):
             self.moodle.run_engine(self.workspace, "--quick")
 
     def url(self, script="index", **params):

@@ -53,6 +53,6 @@ def _apply(connection, prefix, change):
 def _column(field):
     if field["sequence"]:
         return Column(field["name"], BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
-    kinds = {("int", "10"): BigInteger, ("float", None): Double, ("text", None): Text}
+    kinds = {("int", "10"): BigInteger, ("int", "9"): Integer, ("float", None): Double, ("text", None): Text}
     kind = String(int(field["length"])) if field["type"] == "char" else kinds[field["type"], field["length"]]
     return Column(field["name"], kind, nullable=not field["notnull"], server_default=field["default"])

@@ -41,6 +41,12 @@ class access {
     /** @var bool Whether the viewer is here as a student, and so sees only themselves. */
     public readonly bool $own;
 
+    /** @var int|null The one student whom the viewer may see, as that student or as their mentor. */
+    public readonly ?int $only;
+
+    /** @var bool Whether the viewer is here as the head of a category, for the whole class's totals and no names. */
+    private readonly bool $totalsonly;
+
     /** @var stdClass[] The viewer's groups, once they have been read. */
     private array $groups;
 
@@ -51,22 +57,56 @@ class access {
     private bool $seesformer;
 
     /**
-     * Lets the current user into a course's pages, or throws.
+     * Lets the current user into a course's pages, or throws. Given a course's id, it also makes that the page's course.
+     * The capability says what they come as. A mentor, with viewmentee, comes for one student.
      *
-     * @param int $courseid
-     * @param string $capability One of view, message, editmaterials, editsettings or viewown.
+     * @param int|stdClass $course
+     * @param string $capability
+     * @param int|null $mentee
      */
-    public function __construct(int $courseid, string $capability) {
-        $this->course = get_course($courseid);
-        require_login($this->course, false);
-        $this->context = context_course::instance($courseid);
+    public function __construct(int|stdClass $course, string $capability, ?int $mentee = null) {
+        global $USER;
+        $this->course = is_int($course) ? get_course($course) : $course;
+        if (is_int($course)) {
+            require_login($this->course, false);
+        }
+        $this->context = context_course::instance($this->course->id);
         $this->own = $capability === 'viewown';
-        require_capability("local/studylens:$capability", $this->context);
-        if (!$this->own) {
+        $this->only = $this->own ? (int) $USER->id : $mentee;
+        $this->totalsonly = $capability === 'viewcategory';
+        require_capability("local/studylens:$capability", match ($capability) {
+            'viewmentee' => \context_user::instance($mentee),
+            'viewcategory' => \context_coursecat::instance($this->course->category),
+            default => $this->context,
+        });
+        if (!$this->only && !$this->totalsonly) {
             require_capability('local/studylens:view', $this->context);
         }
         if (!participation::includes($this->course)) {
             throw new moodle_exception('notincluded', 'local_studylens', course_get_url($this->course));
+        }
+    }
+
+    /**
+     * The same for a page or a task that spans courses, or null where the current user has no such access.
+     *
+     * @param stdClass $course
+     * @param string $capability
+     * @param int|null $mentee
+     * @return self|null
+     */
+    public static function from_afar(stdClass $course, string $capability, ?int $mentee = null): ?self {
+        global $USER;
+        // Someone who has logged in as another user of one course is held to that course.
+        $heldto = $USER->loginascontext ?? null;
+        $isinside = in_array($capability, ['viewmentee', 'viewcategory']) || can_access_course($course, null, '', true);
+        if (!$isinside || ($heldto?->contextlevel == CONTEXT_COURSE && $heldto->instanceid != $course->id)) {
+            return null;
+        }
+        try {
+            return participation::includes($course) ? new self($course, $capability, $mentee) : null;
+        } catch (\required_capability_exception) {
+            return null;
         }
     }
 
@@ -100,7 +140,7 @@ class access {
      * @return bool
      */
     public function sees_everyone(): bool {
-        return !$this->own && (
+        return $this->totalsonly || !$this->only && (
             groups_get_course_groupmode($this->course) != SEPARATEGROUPS
             || has_capability('moodle/site:accessallgroups', $this->context)
         );
@@ -113,7 +153,12 @@ class access {
      */
     public function sees_marks(): bool {
         global $DB;
-        if ($this->own || !has_capability('moodle/grade:viewall', $this->context)) {
+        // As in the gradebook, a mentor sees what the student may.
+        $asmentor = ['moodle/grade:viewall', 'moodle/user:viewuseractivitiesreport'];
+        $hasright = $this->only
+            ? !$this->own && $this->course->showgrades && has_any_capability($asmentor, \context_user::instance($this->only))
+            : has_capability('moodle/grade:viewall', $this->context);
+        if (!$hasright) {
             return false;
         }
         // A result rests on every mark, so one that is hidden withholds them all.
@@ -126,13 +171,31 @@ class access {
     }
 
     /**
+     * Whether the viewer is a student to whom the gradebook shows their released marks.
+     *
+     * @return bool
+     */
+    public function sees_own_marks(): bool {
+        return $this->own && $this->course->showgrades && has_capability('moodle/grade:view', $this->context);
+    }
+
+    /**
+     * The details by which the viewer may tell students apart, such as an ID number.
+     *
+     * @return array
+     */
+    public function identity(): array {
+        return $this->only ? [] : fields::get_identity_fields($this->context);
+    }
+
+    /**
      * Whether the viewer is shown students whose enrolment has ended: in a finished course, if the gradebook would.
      *
      * @return bool
      */
     public function sees_former(): bool {
         global $DB;
-        return $this->seesformer ??= !$this->own
+        return $this->seesformer ??= !$this->only
             && has_capability('moodle/course:viewsuspendedusers', $this->context)
             && $DB->record_exists('local_studylens_course', ['courseid' => $this->course->id, 'state' => 'finished']);
     }
@@ -147,7 +210,7 @@ class access {
         $showsmembers = fn($group) => $group->visibility == GROUPS_VISIBILITY_ALL
             || has_capability('moodle/course:viewhiddengroups', $this->context)
             || ($group->visibility == GROUPS_VISIBILITY_MEMBERS && groups_is_member($group->id));
-        return $this->groups ??= $this->own
+        return $this->groups ??= $this->only
             ? []
             : array_filter(groups_get_all_groups($this->course->id, $this->sees_everyone() ? 0 : $USER->id), $showsmembers);
     }
@@ -200,16 +263,20 @@ class access {
      */
     public function students(array $userids): array {
         global $DB;
-        [$names, $in] = [fields::for_name()->get_sql('u')->selects, results::ids($userids)];
+        [$fields, $in] = [fields::for_name()->including(...$this->identity())->get_sql('u'), results::ids($userids)];
         $active = $this->sees_former() ? $this->enrolment()->is_current() : '1 = 1';
-        return $DB->get_records_sql(
-            "SELECT u.id, CASE WHEN $active THEN 1 ELSE 0 END AS active $names
+        $users = $DB->get_records_sql(
+            "SELECT u.id, CASE WHEN $active THEN 1 ELSE 0 END AS active $fields->selects
                FROM {local_studylens_learner} s
-               JOIN {user} u ON u.id = s.userid
+               JOIN {user} u ON u.id = s.userid $fields->joins
               WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_theirs()} AND {$this->is_student()}
            ORDER BY u.lastname, u.firstname, u.id",
-            [$this->course->id]
+            [...$fields->params, $this->course->id]
         );
+        foreach ($users as $user) {
+            $user->identity = array_map(fn($field) => (string) $user->{strtolower($field)}, $this->identity());
+        }
+        return $users;
     }
 
     /**
@@ -231,7 +298,7 @@ class access {
             fn($counted) => $this->sees_everyone()
                 || $unseen($counted, $this->is_theirs()) === self::SMALLEST_GROUP
                 || in_array($unseen($counted, "{$this->is_theirs()} AND {$this->is_student()}"), [0, self::SMALLEST_GROUP]),
-            array_filter(['risk' => $this->own ? null : 's.score IS NOT NULL', 'style' => 's.detected > 0'])
+            array_filter(['risk' => $this->only ? null : 's.score IS NOT NULL', 'style' => 's.detected > 0'])
         );
     }
 
@@ -241,9 +308,8 @@ class access {
      * @return string SQL
      */
     private function is_theirs(): string {
-        global $USER;
         return match (true) {
-            $this->own => 's.userid = ' . (int) $USER->id,
+            (bool) $this->only => "s.userid = $this->only",
             $this->sees_everyone() => '1 = 1',
             default => self::is_in_groups($this->limited_to()),
         };
@@ -274,7 +340,8 @@ class access {
      * @return \cm_info[] By id.
      */
     public function activities(): array {
-        return array_filter(get_fast_modinfo($this->course)->get_cms(), fn($cm) => $cm->uservisible && !$cm->deletioninprogress);
+        $cms = get_fast_modinfo($this->course, $this->only ?? 0)->get_cms();
+        return array_filter($cms, fn($cm) => $cm->uservisible && !$cm->deletioninprogress);
     }
 
     /**

@@ -27,19 +27,25 @@ class cleanup {
     /** @var string[] Tables with a row's course and student. */
     public const COURSE_USER_TABLES = [
         'learner', 'summary', 'style', 'styleday', 'risk', 'riskday', 'suggestion', 'contact', 'opened',
+        'outreach', 'note', 'reminder',
     ];
 
     /** @var string[] Tables whose rows of a course every run can make again. */
-    private const NIGHTLY_TABLES = ['course', 'learner', 'summary', 'style', 'risk', 'suggestion', 'object', 'work', 'replay'];
+    private const NIGHTLY_TABLES = [
+        'course', 'learner', 'summary', 'style', 'risk', 'suggestion', 'object', 'work', 'replay', 'outreach',
+    ];
 
     /** @var string[] Tables about a user that serve all their courses. */
-    public const USER_TABLES = ['answer', 'correction'];
+    public const USER_TABLES = ['answer', 'correction', 'starter'];
 
     /** @var string[] Those that find a person: any other row comes with a learner row, and history outlives that. */
-    public const LOOKUP_TABLES = ['learner', 'styleday', 'riskday', 'contact', 'opened'];
+    public const LOOKUP_TABLES = ['learner', 'styleday', 'riskday', 'contact', 'opened', 'note', 'reminder'];
+
+    /** @var string[] Those whose rows also say which teacher made them. */
+    public const SENT_TABLES = ['contact', 'note'];
 
     /**
-     * The courses with rows about a user, as a student or as the sender of a message.
+     * The courses with rows about a user, as a student or as a teacher who wrote.
      *
      * @param int $userid
      * @return int[]
@@ -47,7 +53,9 @@ class cleanup {
     public static function courses_of(int $userid): array {
         global $DB;
         $queries = array_map(fn($table) => "SELECT courseid FROM {local_studylens_$table} WHERE userid = ?", self::LOOKUP_TABLES);
-        $queries[] = 'SELECT courseid FROM {local_studylens_contact} WHERE senderid = ?';
+        foreach (self::SENT_TABLES as $table) {
+            $queries[] = "SELECT courseid FROM {local_studylens_$table} WHERE senderid = ?";
+        }
         return $DB->get_fieldset_sql(implode(' UNION ', $queries), array_fill(0, count($queries), $userid));
     }
 
@@ -81,7 +89,9 @@ class cleanup {
             self::delete(self::USER_TABLES, ['userid' => $userid]);
         }
         // That a student was contacted is the student's record, so only the sender goes from it.
-        $DB->set_field('local_studylens_contact', 'senderid', 0, ['senderid' => $userid] + $incourse);
+        foreach (self::SENT_TABLES as $table) {
+            $DB->set_field("local_studylens_$table", 'senderid', 0, ['senderid' => $userid] + $incourse);
+        }
     }
 
     /**

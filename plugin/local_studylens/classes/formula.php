@@ -112,7 +112,8 @@ class formula {
             'sorted' => self::sorted($a, $b),
             'grouped' => self::grouped($a, $b),
             'merge' => array_replace([], ...self::known($values)),
-            'say', 'decimal', 'date', 'moment', 'link' => $this->operations[$operation](...$values),
+            'flatten' => array_merge(...self::known($a)),
+            'say', 'decimal', 'date', 'isodate', 'moment', 'link', 'live' => $this->operations[$operation](...$values),
             default => in_array(null, $values, true) ? null : match ($operation) {
                 '+' => $a + $b,
                 '-' => $a - $b,
@@ -122,6 +123,7 @@ class formula {
                 '<=' => $a <= $b,
                 '>' => $a > $b,
                 '>=' => $a >= $b,
+                'letter' => substr($a, $b - 1, 1),
                 'abs' => abs($a),
                 'floor' => (int) floor($a),
             },

@@ -67,8 +67,8 @@ class page {
      * @return string[] Addresses without parameters, by page.
      */
     public static function addresses(access $access): array {
-        $pages = $access->own ? [] : array_filter([
-            ...self::shared('tabs'),
+        $pages = $access->only || !$access->can('view') ? [] : array_filter([
+            ...array_diff(self::shared('tabs'), reminding::is_allowed() ? [] : ['reminders']),
             'learner',
             $access->can('message') ? 'message' : null,
             $access->can('message') ? 'invite' : null,
@@ -97,19 +97,91 @@ class page {
      */
     public static function show_tab(string $name): void {
         $access = new access(required_param('id', PARAM_INT), 'view');
-        $asked = ['search' => optional_param('search', '', PARAM_RAW_TRIMMED)];
-        foreach (self::definition($name)['asks'] as $param) {
-            $asked[$param] ??= optional_param($param, '', PARAM_ALPHANUMEXT);
-        }
+        $name = isset(self::addresses($access)[$name]) ? $name : 'overview';
         $title = words::say($name === 'overview' ? 'pluginname' : $name);
         self::set_up($access, self::script($name), $title, self::params($name, $access->course->id));
-        $report = new report($access, $name, $asked);
+        $report = new report($access, $name, self::asked($name));
         if ($report->has_listing() && optional_param('download', false, PARAM_BOOL)) {
             $filename = clean_filename("studylens-{$access->course->shortname}" . ($name === 'overview' ? '' : "-$name"));
             \core\dataformat::download_data($filename, 'csv', $report->headings(), $report->download());
         } else {
             self::show($name, $report->context());
         }
+    }
+
+    /**
+     * The parameters of the address that a page reads.
+     *
+     * @param string $name
+     * @return array
+     */
+    public static function asked(string $name): array {
+        $asked = ['search' => optional_param('search', '', PARAM_RAW_TRIMMED), 'piece' => optional_param('piece', '', PARAM_RAW_TRIMMED)];
+        foreach (self::definition($name)['asks'] as $param) {
+            $asked[$param] ??= optional_param($param, '', PARAM_ALPHANUMEXT);
+        }
+        return $asked;
+    }
+
+    /**
+     * The context of a page that reads no rows itself. What it is given may be closures, which are called only if needed.
+     *
+     * @param string $name
+     * @param array $given
+     * @param string|null $part
+     * @return mixed
+     */
+    public static function work_out(string $name, array $given, ?string $part = null): mixed {
+        $page = self::definition($name);
+        $formula = new formula(function (string $name) use (&$given, $page, &$formula) {
+            $value = array_key_exists($name, $given) ? $given[$name] : $formula->value($page['named'][$name]);
+            return $given[$name] = $value instanceof \Closure ? $value() : $value;
+        }, words::operations(null));
+        return $formula->value($part === null ? $page['context'] : $page['context'][$part] ?? null);
+    }
+
+    /**
+     * The items on the page that was asked for, and the context of the template `paging`.
+     *
+     * @param array $items
+     * @param int $size
+     * @return array
+     */
+    public static function paged(array $items, int $size): array {
+        global $PAGE;
+        $page = max(1, min(optional_param('page', 1, PARAM_INT), (int) ceil(count($items) / $size)));
+        $link = fn($number) => $PAGE->url->out(false, ['page' => $number]);
+        $paging = ['previousurl' => $page > 1 ? $link($page - 1) : null, 'nexturl' => $page * $size < count($items) ? $link($page + 1) : null];
+        return [array_slice($items, ($page - 1) * $size, $size), $paging];
+    }
+
+    /**
+     * The context of the template `empty`.
+     *
+     * @param string $cause
+     * @return array
+     */
+    public static function nothing(string $cause): array {
+        return ['cause' => words::say("empty_$cause"), 'advice' => words::say("empty_{$cause}_advice")];
+    }
+
+    /**
+     * Sets up a page that belongs to no one course.
+     *
+     * @param string $script
+     * @param string $title
+     * @param array $params
+     */
+    public static function set_up_alone(string $script, string $title, array $params = []): void {
+        global $PAGE;
+        require_login(null, false);
+        $PAGE->set_context(\context_system::instance());
+        $PAGE->set_url(new moodle_url("/local/studylens/$script.php", $params));
+        $PAGE->set_pagelayout('report');
+        $PAGE->set_title($title);
+        $PAGE->set_heading($title);
+        $PAGE->set_secondary_navigation(false);
+        $PAGE->set_primary_active_tab("local_studylens_$script");
     }
 
     /**

@@ -81,7 +81,7 @@ class report {
      *
      * @return array
      */
-    public function context(): array {
+    public function context(): ?array {
         return $this->work_out($this->page['context']);
     }
 
@@ -109,14 +109,23 @@ class report {
      * @return \Generator
      */
     public function download(): \Generator {
-        $ids = $this->selection ? $this->value('listing')->all() : [];
-        foreach (array_chunk($ids, self::DOWNLOAD_ROWS) as $some) {
-            $this->values = ['listed' => $some];
+        $pieces = isset($this->page['queries']['pieces']) ? ['pieces' => $this->value('pieces')] : [];
+        foreach (array_chunk($this->found(), self::DOWNLOAD_ROWS) as $some) {
+            $this->values = ['listed' => $some] + $pieces;
             foreach ($this->work_out($this->page['listing']['cells']) as $cells) {
                 // A spreadsheet would run a cell that starts like a formula.
-                yield preg_replace('/^\s*[=+\-@]/', "'$0", array_map('strval', $cells));
+                yield array_map(fn($cell) => is_string($cell) ? preg_replace('/^\s*[=+\-@]/', "'$0", $cell) : (string) $cell, $cells);
             }
         }
+    }
+
+    /**
+     * The id of every student that the list finds, on whichever page.
+     *
+     * @return array
+     */
+    public function found(): array {
+        return $this->selection ? $this->value('listing')->all() : [];
     }
 
     /**
@@ -143,12 +152,9 @@ class report {
      * @return mixed
      */
     private function work_out(mixed $formula): mixed {
-        $own = [
-            'say' => words::say(...),
-            'decimal' => words::decimal(...),
-            'date' => fn(int $time) => words::date($time, $this->course),
-            'moment' => words::moment(...),
+        $own = words::operations($this->course) + [
             'link' => $this->link(...),
+            'live' => fn(array $entries) => (new live_work($this->access, $this->student, $this->course))->update($entries),
         ];
         return (new formula($this->value(...), $own))->value($formula);
     }
@@ -175,6 +181,11 @@ class report {
                 'params' => page::params($this->name, $access->course->id),
                 'countsopenings' => true,
                 'hassheets' => true,
+                'hascontacts' => true,
+                'followsup' => $access->can('message') || $access->can('followup'),
+                'coursename' => page::plain($access->course->fullname, $access->context),
+                'now' => time(),
+                'identity' => array_map(\core_user\fields::get_display_name(...), $access->identity()),
             ],
             'groups' => array_map(
                 fn($group) => ['id' => (string) $group->id, 'name' => page::plain($group->name, $access->context)],
@@ -194,7 +205,11 @@ class report {
             'typical' => $access->sees_everyone() && $this->course['typical']
                 ? $this->course['typical']
                 : $this->selection->kept('medians', [], fn() => medians::of($this->selection)),
-            'contacts' => results::contacts($access, $this->student),
+            'followup' => (new follow_up($access, $this->student))->entries(),
+            'followupform' => $this->asked['form'] ?? null,
+            'reminding' => reminding::of_course($access->course->id) + ($access->can('editsettings')
+                ? ['action' => page::url('reminding', $access->course->id)->out(false), 'sesskey' => sesskey()]
+                : []),
             'corrections' => $this->value('statement')['corrections'] ?? [],
             'statement' => preferences::of_users([$this->student])[$this->student] ?? [],
             'chosen' => (new choices($access, $this->course))->current(),
@@ -256,6 +271,8 @@ class report {
             'userid' => (string) $id,
             'name' => $this->access->name($users[$id]),
             'active' => (int) $users[$id]->active,
+            'details' => $users[$id]->identity,
+            'identity' => implode(', ', array_filter($users[$id]->identity, 'strlen')),
             'groups' => implode(', ', array_intersect_key($groups, $memberships[$id] ?? [])),
         ], array_values(array_intersect($this->value('listed'), array_keys($users))));
     }

@@ -98,30 +98,6 @@ class results {
     }
 
     /**
-     * Who has messaged a learner from these pages, latest first.
-     *
-     * @param access $access
-     * @param int $userid
-     * @return array[] Each with time and sender.
-     */
-    public static function contacts(access $access, int $userid): array {
-        global $DB;
-        $names = \core_user\fields::for_name()->get_sql('u')->selects;
-        $records = $DB->get_records_sql(
-            "SELECT c.id, c.timecreated, u.deleted $names
-               FROM {local_studylens_contact} c
-          LEFT JOIN {user} u ON u.id = c.senderid
-              WHERE c.courseid = ? AND c.userid = ?
-           ORDER BY c.timecreated DESC, c.id DESC",
-            [$access->course->id, $userid]
-        );
-        return array_map(fn($record) => [
-            'time' => (int) $record->timecreated,
-            'sender' => ($record->deleted ?? 1) ? words::say('formerteacher') : $access->name($record),
-        ], array_values($records));
-    }
-
-    /**
      * Why the results are not as fresh as they should be, if they are not.
      *
      * @param access $access

@@ -33,6 +33,9 @@ class todo {
     /** @var string[] And their closing dates. */
     private const CLOSES = ['timeclose', 'timeavailableto', 'cutoffdate'];
 
+    /** @var stdClass[] What the gradebook holds, once that has been asked. */
+    private array $grades;
+
     /**
      * Reads nothing yet.
      *
@@ -59,22 +62,42 @@ class todo {
      */
     public function left(array $rows, array $cms): array {
         $rows = array_filter($rows, fn($row) => isset($cms[$row['cmid']]));
-        [$opened, $grades] = $rows ? [$this->finished_by_opening(array_column($rows, 'cmid')), $this->grades()] : [[], []];
+        $opened = $rows ? $this->finished_by_opening(array_column($rows, 'cmid')) : [];
         $left = [];
         foreach ($rows as $row) {
-            $cm = $cms[$row['cmid']];
-            $grade = $grades["$cm->modname $cm->instance"] ?? (object) ['marked' => null, 'excluded' => 0, 'locked' => 0];
-            $work = $grade->excluded ? null : match ($cm->modname) {
-                'assign' => $this->assignment($cm, $grade),
-                'quiz' => $grade->marked ? null : $this->quiz($cm),
-                'workshop' => $this->workshop($cm),
-                default => $grade->marked || in_array($cm->id, $opened) || $this->has_completed($cm) ? null : $this->other($cm),
-            };
-            if ($work !== null) {
+            $work = in_array($row['cmid'], $opened) ? null : $this->standing($cms[$row['cmid']]);
+            if ($work && $work['open'] && !$work['done'] && !$work['excused']) {
                 $left[] = self::with_deadline($row, $work);
             }
         }
         return $left;
+    }
+
+    /**
+     * Whether an activity is `done`, `excused` and `open` for the student, and when it is `due` if it has a deadline of its own.
+     *
+     * @param cm_info $cm
+     * @return array
+     */
+    public function standing(cm_info $cm): array {
+        $this->grades ??= $this->grades();
+        $grade = $this->grades["$cm->modname $cm->instance"] ?? (object) ['marked' => null, 'excluded' => 0, 'locked' => 0];
+        return ['excused' => (bool) $grade->excluded] + match ($cm->modname) {
+            'assign' => $this->assignment($cm, $grade),
+            'quiz' => ($grade->marked ? ['done' => true] : []) + $this->quiz($cm),
+            'workshop' => $this->workshop($cm),
+            default => ['done' => $grade->marked || $this->has_completed($cm)] + $this->other($cm),
+        };
+    }
+
+    /**
+     * Whether the student has opened an activity since the night.
+     *
+     * @param int $cmid
+     * @return bool
+     */
+    public function has_opened(int $cmid): bool {
+        return (bool) $this->opened_since([$cmid], '1 = 1');
     }
 
     /**
@@ -91,17 +114,17 @@ class todo {
         $reason = $work['due'] ? ($work['due'] < time() ? 'overdue' : 'due') : 'required';
         // Where the night found no deadline to hold against them, as for one from before they joined, none is.
         $wasletoff = $row['reason'] === 'required' && $reason === 'overdue';
-        return $wasletoff ? $row : ['reason' => $reason, 'details' => $work['due'] ? $work : []] + $row;
+        return $wasletoff ? $row : ['reason' => $reason, 'details' => array_filter(['due' => $work['due']])] + $row;
     }
 
     /**
-     * An assignment, if the student can hand it in and has yet to. The latest attempt counts.
+     * How an assignment stands. The latest attempt counts.
      *
      * @param cm_info $cm
      * @param stdClass $grade
-     * @return array|null With due.
+     * @return array
      */
-    private function assignment(cm_info $cm, stdClass $grade): ?array {
+    private function assignment(cm_info $cm, stdClass $grade): array {
         global $CFG;
         require_once($CFG->dirroot . '/mod/assign/locallib.php');
         $assign = new \assign($cm->context, $cm, $this->course);
@@ -123,58 +146,64 @@ class todo {
         $open = self::is_between($own->allowsubmissionsfromdate, $closes) && empty($flags->locked) && !$grade->locked;
         // Nothing tells whether offline work was handed in, so it is never called overdue.
         $deadline = $own->nosubmissions ? [] : ['due' => (int) ($extension ?: $own->duedate ?: $closes)];
-        return $open && !$done ? $deadline : null;
+        return compact('open', 'done') + $deadline;
     }
 
     /**
-     * A quiz, if the student can attempt it and has finished no attempt.
+     * How a quiz stands. One finished attempt is enough.
      *
      * @param cm_info $cm
-     * @return array|null With due.
+     * @return array
      */
-    private function quiz(cm_info $cm): ?array {
+    private function quiz(cm_info $cm): array {
         global $CFG, $DB;
         require_once($CFG->dirroot . '/mod/quiz/lib.php');
         $own = quiz_update_effective_access($DB->get_record('quiz', ['id' => $cm->instance], '*', MUST_EXIST), $this->userid);
         $theirs = 'quiz = ? AND userid = ? AND preview = 0';
         $states = $DB->get_fieldset_select('quiz_attempts', 'state', $theirs, [$cm->instance, $this->userid]);
-        $done = array_intersect($states, ['submitted', 'finished'])
-            || ($own->attempts && count(array_keys($states, 'abandoned')) >= $own->attempts);
-        return self::is_between($own->timeopen, $own->timeclose) && !$done ? ['due' => (int) $own->timeclose] : null;
+        $usedup = $own->attempts && count(array_keys($states, 'abandoned')) >= $own->attempts;
+        return [
+            'done' => (bool) array_intersect($states, ['submitted', 'finished']),
+            'open' => self::is_between($own->timeopen, $own->timeclose) && !$usedup,
+            'due' => (int) $own->timeclose,
+        ];
     }
 
     /**
-     * A workshop, if the student can hand their work in and has yet to.
+     * How a workshop stands.
      *
      * @param cm_info $cm
-     * @return array|null With due.
+     * @return array
      */
-    private function workshop(cm_info $cm): ?array {
+    private function workshop(cm_info $cm): array {
         global $CFG, $DB;
         require_once($CFG->dirroot . '/mod/workshop/locallib.php');
         $workshop = new \workshop($DB->get_record('workshop', ['id' => $cm->instance], '*', MUST_EXIST), $cm, $this->course);
-        $todo = $workshop->creating_submission_allowed($this->userid) && !$workshop->get_submission_by_author($this->userid);
-        return $todo ? ['due' => (int) $workshop->submissionend] : null;
+        return [
+            'done' => (bool) $workshop->get_submission_by_author($this->userid),
+            'open' => $workshop->creating_submission_allowed($this->userid),
+            'due' => (int) $workshop->submissionend,
+        ];
     }
 
     /**
-     * Any other activity, if it is open.
+     * Whether any other activity is open.
      *
      * @param cm_info $cm
-     * @return array|null
+     * @return array
      */
-    private function other(cm_info $cm): ?array {
+    private function other(cm_info $cm): array {
         global $CFG, $DB;
         if ($cm->modname === 'lesson') {
             require_once($CFG->dirroot . '/mod/lesson/locallib.php');
             $lesson = new \lesson($DB->get_record('lesson', ['id' => $cm->instance], '*', MUST_EXIST), $cm, $this->course);
             $lesson->update_effective_access($this->userid);
-            return self::is_between($lesson->available, $lesson->deadline) ? ['due' => (int) $lesson->deadline] : null;
+            return ['open' => self::is_between($lesson->available, $lesson->deadline), 'due' => (int) $lesson->deadline];
         }
         $dates = array_column(\core\activity_dates::get_dates_for_module($cm, $this->userid), 'timestamp', 'dataid');
         $dates += $cm->modname === 'forum' ? (array) $cm->customdata : [];
         $first = fn(array $names) => (int) current(array_intersect_key($dates, array_flip($names)));
-        return self::is_between($first(self::OPENS), $first(self::CLOSES)) ? [] : null;
+        return ['open' => self::is_between($first(self::OPENS), $first(self::CLOSES))];
     }
 
     /**
@@ -209,11 +238,22 @@ class todo {
      * @return int[]
      */
     private function finished_by_opening(array $cmids): array {
+        return $this->opened_since($cmids, 'o.asksmore = 0');
+    }
+
+    /**
+     * Of some activities, those that meet a condition on their row o, and that the student has opened since the night.
+     *
+     * @param array $cmids
+     * @param string $condition
+     * @return array
+     */
+    private function opened_since(array $cmids, string $condition): array {
         global $DB;
         $log = get_log_manager()->get_readers(\core\log\sql_internal_table_reader::class)['logstore_standard'] ?? null;
         return !$log ? [] : $DB->get_fieldset_sql(
             'SELECT o.cmid FROM {local_studylens_object} o
-              WHERE o.courseid = ? AND o.cmid IN (' . results::ids($cmids) . ") AND o.asksmore = 0 AND EXISTS (
+              WHERE o.courseid = ? AND o.cmid IN (' . results::ids($cmids) . ") AND $condition AND EXISTS (
                     SELECT 1 FROM {{$log->get_internal_log_table_name()}} l
                      WHERE l.userid = ? AND l.contextlevel = ? AND l.contextinstanceid = o.cmid AND l.crud = 'r'
                            AND l.timecreated >= ? AND l.realuserid IS NULL)",

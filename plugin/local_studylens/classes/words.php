@@ -38,6 +38,22 @@ class words {
     }
 
     /**
+     * The operations by which formulas word things, given a course's result row if they are about one.
+     *
+     * @param array|null $course
+     * @return array
+     */
+    public static function operations(?array $course): array {
+        return [
+            'say' => self::say(...),
+            'decimal' => self::decimal(...),
+            'date' => fn(int $time) => self::date($time, $course),
+            'isodate' => fn(int $time) => (new \DateTime("@$time"))->setTimezone(self::zone($course))->format('Y-m-d'),
+            'moment' => self::moment(...),
+        ];
+    }
+
+    /**
      * A number with up to two decimal places.
      *
      * @param float $number

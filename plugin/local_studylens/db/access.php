@@ -37,6 +37,25 @@ $capabilities = [
         'contextlevel' => CONTEXT_COURSE,
         'archetypes' => ['teacher' => CAP_ALLOW, 'editingteacher' => CAP_ALLOW, 'manager' => CAP_ALLOW],
     ],
+    'local/studylens:followup' => [
+        'riskbitmask' => RISK_PERSONAL,
+        'captype' => 'write',
+        'contextlevel' => CONTEXT_COURSE,
+        'archetypes' => ['teacher' => CAP_ALLOW, 'editingteacher' => CAP_ALLOW, 'manager' => CAP_ALLOW],
+        'clonepermissionsfrom' => 'local/studylens:message',
+    ],
+    // Moodle has no archetype for a mentor, and the same role often serves parents, so the site must decide.
+    'local/studylens:viewmentee' => [
+        'riskbitmask' => RISK_PERSONAL,
+        'captype' => 'read',
+        'contextlevel' => CONTEXT_USER,
+        'archetypes' => [],
+    ],
+    'local/studylens:viewcategory' => [
+        'captype' => 'read',
+        'contextlevel' => CONTEXT_COURSECAT,
+        'archetypes' => ['manager' => CAP_ALLOW],
+    ],
     'local/studylens:editmaterials' => [
         'captype' => 'write',
         'contextlevel' => CONTEXT_COURSE,

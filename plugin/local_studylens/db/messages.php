@@ -15,7 +15,7 @@
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 /**
- * The notifications: a teacher's message on sites where conversations are turned off, and the invitation to the questionnaire.
+ * The plugin's notifications.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -24,17 +24,17 @@
 
 defined('MOODLE_INTERNAL') || die();
 
+$everywhere = [
+    'defaults' => [
+        'popup' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
+        'email' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
+    ],
+];
+
 $messageproviders = [
-    'contact' => [
-        'defaults' => [
-            'popup' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
-            'email' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
-        ],
-    ],
-    'invitation' => [
-        'defaults' => [
-            'popup' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
-            'email' => MESSAGE_PERMITTED + MESSAGE_DEFAULT_ENABLED,
-        ],
-    ],
+    // A teacher's message, on sites where conversations are turned off.
+    'contact' => $everywhere,
+    'invitation' => $everywhere,
+    'reminder' => $everywhere,
+    'digest' => $everywhere + ['capability' => 'local/studylens:view'],
 ];

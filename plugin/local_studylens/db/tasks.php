@@ -29,4 +29,12 @@ $tasks = [
         'classname' => '\local_studylens\task\copy_config',
         'minute' => '*/10', 'hour' => '*', 'day' => '*', 'month' => '*', 'dayofweek' => '*',
     ],
+    [
+        'classname' => '\local_studylens\task\digest',
+        'minute' => 'R', 'hour' => '7', 'day' => '*', 'month' => '*', 'dayofweek' => '1',
+    ],
+    [
+        'classname' => '\local_studylens\task\remind',
+        'minute' => 'R', 'hour' => '9', 'day' => '*', 'month' => '*', 'dayofweek' => '*',
+    ],
 ];

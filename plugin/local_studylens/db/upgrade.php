@@ -242,5 +242,149 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
         upgrade_plugin_savepoint(true, 2027010307, 'local', 'studylens');
     }
 
+    if ($oldversion < 2027010308) {
+        local_studylens_add_fields('local_studylens_course', [
+            new xmldb_field('trial', XMLDB_TYPE_TEXT),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010308, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010309) {
+        local_studylens_add_fields('local_studylens_summary', [
+            new xmldb_field('opened', XMLDB_TYPE_TEXT),
+            new xmldb_field('states', XMLDB_TYPE_TEXT),
+            new xmldb_field('markbands', XMLDB_TYPE_TEXT),
+            new xmldb_field('needsince', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('absent', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010309, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010310) {
+        local_studylens_add_fields('local_studylens_learner', [
+            new xmldb_field('opened', XMLDB_TYPE_TEXT),
+            new xmldb_field('states', XMLDB_TYPE_TEXT),
+            new xmldb_field('markbands', XMLDB_TYPE_TEXT),
+            new xmldb_field('deadlines', XMLDB_TYPE_TEXT),
+            new xmldb_field('handins', XMLDB_TYPE_TEXT),
+            new xmldb_field('marks', XMLDB_TYPE_TEXT),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010310, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010311) {
+        local_studylens_add_fields('local_studylens_risk', [
+            new xmldb_field('needsince', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('absent', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010311, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010312) {
+        local_studylens_add_fields('local_studylens_object', [
+            new xmldb_field('slot', XMLDB_TYPE_INTEGER, '9'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010312, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010313) {
+        local_studylens_add_fields('local_studylens_work', [
+            new xmldb_field('slot', XMLDB_TYPE_INTEGER, '9'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010313, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010314) {
+        $table = new xmldb_table('local_studylens_outreach');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timecontact', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('lastseen', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('cameback', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('handedin', XMLDB_TYPE_INTEGER, '10');
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-userid', XMLDB_INDEX_NOTUNIQUE, ['courseid', 'userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010314, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010315) {
+        local_studylens_add_fields('local_studylens_contact', [
+            new xmldb_field('inperson', XMLDB_TYPE_INTEGER, '10'),
+            new xmldb_field('inneed', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010315, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010316) {
+        $table = new xmldb_table('local_studylens_note');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('senderid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timecreated', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('kind', XMLDB_TYPE_CHAR, '64', null, XMLDB_NOTNULL);
+        $table->add_field('reason', XMLDB_TYPE_CHAR, '64');
+        $table->add_field('timeuntil', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('body', XMLDB_TYPE_TEXT);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-userid', XMLDB_INDEX_NOTUNIQUE, ['courseid', 'userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010316, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010317) {
+        $table = new xmldb_table('local_studylens_starter');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timemodified', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('name', XMLDB_TYPE_CHAR, '255', null, XMLDB_NOTNULL);
+        $table->add_field('body', XMLDB_TYPE_TEXT);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('userid', XMLDB_INDEX_NOTUNIQUE, ['userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010317, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010318) {
+        $table = new xmldb_table('local_studylens_reminding');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timecreated', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('seed', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('trialend', XMLDB_TYPE_INTEGER, '10');
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid', XMLDB_INDEX_UNIQUE, ['courseid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010318, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010319) {
+        $table = new xmldb_table('local_studylens_reminder');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timecreated', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('held', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('trialend', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('about', XMLDB_TYPE_TEXT);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-userid', XMLDB_INDEX_NOTUNIQUE, ['courseid', 'userid']);
+        $table->add_index('userid', XMLDB_INDEX_NOTUNIQUE, ['userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010319, 'local', 'studylens');
+    }
+
     return true;
 }

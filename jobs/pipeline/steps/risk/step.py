@@ -10,6 +10,7 @@ from studylens.jobs.pipeline.steps.risk.replay import course_replays, site_repla
 from studylens.jobs.pipeline.steps.risk.status import evaluation_rows, model_rows, note
 from studylens.jobs.pipeline.steps.risk.track import track_rows
 from studylens.jobs.pipeline.steps.risk.training import site_model
+from studylens.models.risk.need import is_absent, is_in_need
 from studylens.models.risk.warnings import warnings
 
 _USUAL_PASS_PERCENT = 50
@@ -31,6 +32,7 @@ class Risk:
         today, last_week = (rows[rows["days_ago"] == days].reset_index(drop=True) for days in (0, 7))
         if len(today):
             risk = warnings(today, last_week, self._site.model)
+            risk = risk.assign(need=is_in_need(today, risk), absent=is_absent(today))
             frames |= {"risk": risk, "riskday": risk.assign(day=self._run.day)}
         return frames
 

@@ -108,6 +108,21 @@ class overview {
     }
 
     /**
+     * How often teachers have said that a flag was wrong, and why.
+     *
+     * @return string
+     */
+    public static function wrong_flags(): string {
+        global $DB;
+        $totals = $DB->get_records_sql(
+            "SELECT reason, COUNT(*) AS flags, COUNT(DISTINCT courseid) AS courses FROM {local_studylens_note}
+              WHERE kind = 'wrong' GROUP BY reason ORDER BY COUNT(*) DESC, reason"
+        );
+        $row = fn($total) => [self::word("wrong_$total->reason", $total->reason), self::count($total->flags), self::count($total->courses)];
+        return self::section('wrongflags', ['reason', 'flags', 'courses'], array_map($row, array_values($totals)));
+    }
+
+    /**
      * A model's name as it starts a line.
      *
      * @param string $model

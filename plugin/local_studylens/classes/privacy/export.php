@@ -18,7 +18,6 @@ namespace local_studylens\privacy;
 
 use core_privacy\local\request\writer;
 use local_studylens\cleanup;
-use local_studylens\formula;
 use local_studylens\page;
 use local_studylens\questionnaire;
 use local_studylens\results;
@@ -33,7 +32,7 @@ use local_studylens\words;
  */
 class export {
     /** @var string[] Columns that are about someone else, or that the words of another column already give. */
-    private const LEFT_OUT = ['id', 'userid', 'senderid', 'details', 'bywording'];
+    private const LEFT_OUT = ['id', 'userid', 'senderid', 'details', 'bywording', 'markbands', 'deadlines', 'handins', 'marks'];
 
     /**
      * Prepare to export one context.
@@ -58,6 +57,7 @@ class export {
             $this->table($table, $table, $course + ['userid' => $this->userid]);
         }
         $this->table('sent', 'contact', $course + ['senderid' => $this->userid]);
+        $this->table('written', 'note', $course + ['senderid' => $this->userid]);
     }
 
     /**
@@ -103,33 +103,40 @@ class export {
      * @return array
      */
     private function readable(array $row): array {
-        $wording = page::definition('personal');
-        $own = [
-            'say' => words::say(...),
-            'decimal' => words::decimal(...),
-            'date' => fn(int $time) => words::date($time, null),
-            'moment' => words::moment(...),
+        $course = $row['courseid'] ?? 0;
+        $given = [
+            'row' => $row,
+            'course' => null,
+            'titles' => fn() => self::titles($course),
+            'objects' => fn() => results::of_course('object', $course),
+            'pieces' => fn() => results::of_course('work', $course),
         ];
-        $formula = new formula(function (string $name) use ($row, $wording, &$formula) {
-            return match ($name) {
-                'row' => $row,
-                'course' => null,
-                'titles' => array_map(fn($cm) => page::plain($cm->name, $cm->context), get_fast_modinfo($row['courseid'], -1)->cms),
-                default => $formula->value($wording['named'][$name]),
-            };
-        }, $own);
         $cells = [];
         foreach (array_diff_key($row, array_flip(self::LEFT_OUT)) as $column => $value) {
             if ($value !== null) {
                 $cells[rtrim(words::say("privacy:metadata:field:$column"), '.')] = match (true) {
                     $column === 'courseid' => self::course_name($value),
                     $column === 'sheet' => $this->answers(),
-                    isset($wording['context'][$column]) => $formula->value($wording['context'][$column]) ?? $value,
-                    default => $value,
+                    default => page::work_out('personal', $given, $column) ?? $value,
                 };
             }
         }
         return $cells;
+    }
+
+    /**
+     * The names of a course's activities and grade items, by the ids that the engine gives them.
+     *
+     * @param int $courseid
+     * @return array
+     */
+    private static function titles(int $courseid): array {
+        global $DB;
+        $names = array_map(fn($cm) => $cm->name, get_fast_modinfo($courseid, -1)->cms);
+        foreach ($DB->get_records_menu('grade_items', ['courseid' => $courseid], '', 'id, itemname') as $id => $name) {
+            $names["item:$id"] = (string) $name;
+        }
+        return array_map(fn($name) => page::plain($name, \context_course::instance($courseid)), $names);
     }
 
     /**

@@ -33,20 +33,26 @@ use local_studylens\cleanup;
 class provider implements
     \core_privacy\local\metadata\provider,
     \core_privacy\local\request\core_userlist_provider,
-    \core_privacy\local\request\plugin\provider {
+    \core_privacy\local\request\plugin\provider,
+    \core_privacy\local\request\user_preference_provider {
     /** @var string[] The personal fields of each table, besides userid. */
     private const FIELDS = [
         'learner' => 'courseid lastseen events activedays passed weekly features early late missing completed active audience'
-            . ' awaited finalgrade finalgrademax',
+            . ' awaited finalgrade finalgrademax opened states markbands deadlines handins marks',
         'summary' => 'courseid nameorder searchname lastseen passed band score trend place missing cluster detected'
-            . ' completed awaited audience scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
+            . ' completed awaited audience opened states markbands needsince absent'
+            . ' scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
             . ' sourceprocessing sourceperception sourceinput sourceunderstanding sourcesocial',
         'style' => 'courseid dimension score confidence source evidence detectedscore detectedconfidence detectedsource cluster',
         'styleday' => 'courseid day dimension score source',
-        'risk' => 'courseid score probability band reasons model trend grade gradelow gradehigh',
+        'risk' => 'courseid score probability band reasons model trend grade gradelow gradehigh needsince absent',
         'riskday' => 'courseid day score probability band model',
         'suggestion' => 'courseid sortorder cmid reason details',
-        'contact' => 'courseid senderid timecreated',
+        'contact' => 'courseid senderid timecreated inperson inneed',
+        'note' => 'courseid senderid timecreated kind reason timeuntil body',
+        'reminder' => 'courseid timecreated held trialend about',
+        'outreach' => 'courseid timecontact lastseen cameback handedin',
+        'starter' => 'timemodified name body',
         'opened' => 'courseid cmid timecreated',
         'answer' => 'timemodified sheet bywording',
         'correction' => 'timemodified score dimension',
@@ -67,6 +73,7 @@ class provider implements
         }
         $copied = $described(['userid', 'fullname', 'activity', 'marks', 'sheet']);
         $collection->add_external_location_link('engine', $copied, 'privacy:metadata:engine');
+        $collection->add_user_preference('local_studylens_noreminders', 'privacy:metadata:noreminders');
         return $collection->add_subsystem_link('core_message', [], 'privacy:metadata:messages');
     }
 
@@ -101,7 +108,9 @@ class provider implements
             foreach (cleanup::LOOKUP_TABLES as $table) {
                 $userlist->add_from_sql('userid', $incourse('userid', $table), $course);
             }
-            $userlist->add_from_sql('senderid', $incourse('senderid', 'contact'), $course);
+            foreach (cleanup::SENT_TABLES as $table) {
+                $userlist->add_from_sql('senderid', $incourse('senderid', $table), $course);
+            }
             // The engine also holds the clicks of staff and of suspended students, who have no results.
             $userlist->add_from_sql(
                 'userid',
@@ -128,6 +137,18 @@ class provider implements
             } else if ($context->contextlevel == CONTEXT_USER && $context->instanceid == $userid) {
                 (new export($context, $userid))->user();
             }
+        }
+    }
+
+    /**
+     * Export whether a user has asked for no reminders.
+     *
+     * @param int $userid
+     */
+    public static function export_user_preferences(int $userid): void {
+        if (\local_studylens\reminding::has_opted_out($userid)) {
+            $about = get_string('privacy:metadata:noreminders', 'local_studylens');
+            \core_privacy\local\request\writer::export_user_preference('local_studylens', 'noreminders', get_string('yes'), $about);
         }
     }
 
@@ -189,7 +210,6 @@ class provider implements
     private static function may_be_known(int $userid): bool {
         global $DB;
         return !$DB->record_exists('local_studylens_erasure', ['userid' => $userid, 'courseid' => 0])
-            || $DB->record_exists('local_studylens_answer', ['userid' => $userid])
-            || $DB->record_exists('local_studylens_correction', ['userid' => $userid]);
+            || array_filter(cleanup::USER_TABLES, fn($table) => $DB->record_exists("local_studylens_$table", ['userid' => $userid]));
     }
 }

@@ -1,0 +1,114 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+namespace local_studylens;
+
+/**
+ * One student's work as Moodle has it now: they may have done some since the night, and other work may have closed.
+ *
+ * @package    local_studylens
+ * @copyright  2026 The StudyLens contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+class live_work {
+    /** @var string[] The states that a hand-in, an extension or the clock can have changed. */
+    private const UNSETTLED = ['not_open_yet', 'open', 'draft', 'overdue', 'closed', 'optional'];
+
+    /**
+     * Reads nothing yet.
+     *
+     * @param access $access
+     * @param int $userid
+     * @param array|null $night
+     */
+    public function __construct(
+        /** @var access What the viewer may see. */
+        private readonly access $access,
+        /** @var int The student. */
+        private readonly int $userid,
+        /** @var array|null The course's result row. */
+        private readonly ?array $night,
+    ) {
+    }
+
+    /**
+     * Brings last night's entries, which the engine's plugin/pages/work.py describes, up to date.
+     *
+     * @param array $entries
+     * @return array
+     */
+    public function update(array $entries): array {
+        if (!$entries) {
+            return [];
+        }
+        $todo = new todo($this->access->course, $this->userid, $this->night);
+        $cms = get_fast_modinfo($this->access->course, $this->userid)->cms;
+        $hidden = $this->access->sees_marks() ? [] : ($this->access->sees_own_marks() ? $this->hidden_marks($cms) : null);
+        return array_map(function ($entry) use ($todo, $cms, $hidden) {
+            if ($hidden === null || in_array($entry['piece'], $hidden)) {
+                $entry['mark'] = null;
+            }
+            // A mentor cannot enter the course.
+            $entry['url'] = $this->access->only && !$this->access->own ? null : $entry['url'];
+            if ($cm = $cms[$entry['piece']] ?? null) {
+                $entry['visible'] = $cm->uservisible;
+                $entry = in_array($entry['state'], self::UNSETTLED) ? self::settled($entry, $todo->standing($cm)) : $entry;
+            }
+            return $entry;
+        }, $entries);
+    }
+
+    /**
+     * An entry in the light of how its activity stands.
+     *
+     * @param array $entry
+     * @param array $now
+     * @return array
+     */
+    private static function settled(array $entry, array $now): array {
+        $due = $now['due'] ?? $entry['due'];
+        $isdue = $due && $due < time();
+        $state = match (true) {
+            $now['excused'] => 'excused',
+            $now['done'] => 'handed_in',
+            $entry['state'] === 'optional' => 'optional',
+            !$now['open'] || !$entry['visible'] => $isdue ? 'closed' : 'not_open_yet',
+            $isdue => 'overdue',
+            default => $entry['state'] === 'draft' ? 'draft' : 'open',
+        };
+        return compact('state', 'due') + $entry;
+    }
+
+    /**
+     * The pieces whose marks the gradebook now hides from the student.
+     *
+     * @param array $cms
+     * @return array
+     */
+    private function hidden_marks(array $cms): array {
+        global $DB;
+        $ishidden = fn($table) => "$table.hidden = 1 OR $table.hidden > " . time();
+        $items = $DB->get_records_sql(
+            "SELECT i.id, i.itemmodule, i.iteminstance
+               FROM {grade_items} i
+          LEFT JOIN {grade_grades} g ON g.itemid = i.id AND g.userid = ?
+              WHERE i.courseid = ? AND ({$ishidden('i')} OR {$ishidden('g')} OR g.finalgrade IS NULL)",
+            [$this->userid, $this->access->course->id]
+        );
+        $ids = array_column(array_map(fn($cm) => ["$cm->modname $cm->instance", $cm->id], $cms), 1, 0);
+        return array_map(fn($item) => (string) ($ids["$item->itemmodule $item->iteminstance"] ?? "item:$item->id"), $items);
+    }
+}

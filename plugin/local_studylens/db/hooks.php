@@ -1,0 +1,31 @@
+<?php
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
+
+/**
+ * The hooks that the plugin listens to.
+ *
+ * @package    local_studylens
+ * @copyright  2026 The StudyLens contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+
+defined('MOODLE_INTERNAL') || die();
+
+$callbacks = [
+    ['hook' => \core\hook\navigation\primary_extend::class, 'callback' => '\local_studylens\hooks::extend_primary'],
+    ['hook' => \core_user\hook\extend_user_menu::class, 'callback' => '\local_studylens\hooks::extend_user_menu'],
+    ['hook' => \core\hook\output\after_http_headers::class, 'callback' => '\local_studylens\hooks::add_card'],
+];
