@@ -123,6 +123,7 @@ TABLES: dict[str, Table] = {
         pass_share=_NUMBER,  # the share that is assumed to pass where there is neither
         timezone=_TEXT,  # where the course's days begin and end; UTC when unknown
         shows=_WORDS,  # of Shows
+        off=_WORDS,  # what the site or the teacher has switched off: risk, styles or suggestions
     ),
     "enrolments": _table(
         "course learner",
@@ -136,6 +137,7 @@ TABLES: dict[str, Table] = {
         added=_TIME,  # when the enrolment was really made, if its `start` was set back
         completed=_TIME,  # when they completed the course
         groups=_WORDS,
+        withheld=_FLAG,  # they have objected, or not consented, so nothing is worked out or learnt from them
     ),
     "objects": _table(
         "course object",

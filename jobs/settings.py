@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     grade_column: str | None = Field(None, description="The grade sheet's column with the final grade")
     as_of: date | None = Field(None, description="Use nothing after the end of this day")
     visit_gap: int = Field(30, ge=1, le=240, description="Minutes without an event that end a visit")
+    retention_days: int | None = Field(None, ge=1, description="Days for which history and training rows are kept")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice")
     quick: bool = Field(False, description="Smaller model searches")
     train: bool = Field(True, description="Retrain models; if off, saved ones are used as they are")

@@ -18,6 +18,20 @@ _A_WEEK = 7 * DAY
 
 
 class Courses(Records):
+    def is_off(self, part: str) -> pd.Series:
+        """For each course: whether risk, styles or suggestions are switched off."""
+        return pd.Series([isinstance(off, list) and part in off for off in self.info["off"].tolist()], dtype=bool)
+
+    def taking_part_in(self, part: str) -> "Courses":
+        """The same courses, with no students in those where that is switched off."""
+        if not (is_off := self.is_off(part)).any():
+            return self
+        enrolments = self.stored["enrolments"]
+        stored = {**self.stored, "enrolments": enrolments[~lookup(is_off, enrolments["course"])]}
+        others = Courses(stored, self.info["as_of"], self.visit_gap)
+        others.terms = self.terms
+        return others
+
     @cached_property
     def work(self) -> Work:
         """What each student owes."""

@@ -61,8 +61,7 @@ class Records:
     @cached_property
     def students(self) -> pd.DataFrame:
         """Everyone who has been a student by now, by course and id. `active` marks those who still are."""
-        rows = self.stored["enrolments"].join(self.info[["as_of", "since"]], on="course")
-        rows = only(rows, (rows["role"] != "staff") & ~(rows["start"] > rows["as_of"]) & ~(rows["end"] < rows["since"]))
+        rows = only(self._enrolled, self._enrolled["withheld"] != 1)
         # Where the source says when a suspension began, the student was active until then.
         status_allows = ~rows["status"].isin([Status.SUSPENDED, Status.SHUT_OUT, Status.LEFT]) | rows["end"].notna()
         if (shut_out := rows["status"] == Status.SHUT_OUT).any():
@@ -70,6 +69,16 @@ class Records:
                 shut_out, np.fmax(rows["end"], rows["course"].map(self._last_sign_of(rows[shut_out])))
             )
         return rows.assign(active=status_allows & ~(rows["end"] <= rows["as_of"]))
+
+    @cached_property
+    def withheld(self) -> pd.Series:
+        """For each course: how many more would be `students`, had they not objected or held back their consent."""
+        return self.per_course(self._enrolled[self._enrolled["withheld"] == 1])
+
+    @cached_property
+    def _enrolled(self) -> pd.DataFrame:
+        rows = self.stored["enrolments"].join(self.info[["as_of", "since"]], on="course")
+        return only(rows, (rows["role"] != "staff") & ~(rows["start"] > rows["as_of"]) & ~(rows["end"] < rows["since"]))
 
     @cached_property
     def joined(self) -> pd.Series:

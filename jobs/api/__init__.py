@@ -27,12 +27,12 @@ class Workspace:
 
     path: Path
 
-    def table(self, name: str) -> "pd.DataFrame":
-        """The table that `studylens export NAME` prints. Ids are text."""
+    def table(self, name: str, *, pseudonyms: bool = False) -> "pd.DataFrame":
+        """The table that `studylens export NAME` prints, with `--pseudonyms` if asked. Ids are text."""
         from studylens.jobs.export.tables import whole_table
         from studylens.jobs.workspace import folder
 
-        return whole_table(folder.Workspace.open(self.path), name)
+        return whole_table(folder.Workspace.open(self.path), name, pseudonyms)
 
 
 def open_workspace(path: _Path) -> Workspace:

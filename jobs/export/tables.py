@@ -17,6 +17,7 @@ from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_
 from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import DAY
 from studylens.jobs.export.names import TABLES
+from studylens.jobs.export.pseudonyms import Pseudonyms
 from studylens.jobs.pipeline.workers import parts_of
 from studylens.jobs.workspace.folder import Workspace
 from studylens.models.names import DIMENSIONS, MATERIAL_POLES
@@ -27,18 +28,24 @@ from studylens.plugin.results.database import Results
 Chunks = Iterator[pd.DataFrame]
 
 
-def whole_table(workspace: Workspace, name: str) -> pd.DataFrame:
+def whole_table(workspace: Workspace, name: str, pseudonyms: bool = False) -> pd.DataFrame:
     if name not in TABLES:
         raise InputError(f"there is no table {name!r}; there are {', '.join(TABLES)}")
-    chunks = list(getattr(Exports(workspace), name)())
+    chunks = list(Exports(workspace, pseudonyms).chunks(name))
     return pd.concat([chunk for chunk in chunks if len(chunk)] or chunks[:1], ignore_index=True)
 
 
 class Exports:
     """Each table comes in chunks, of which the first has every column."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, pseudonyms: bool = False) -> None:
         self._workspace = workspace
+        self.disguised: Callable[[pd.DataFrame], pd.DataFrame] = (
+            Pseudonyms(workspace).apply if pseudonyms else lambda rows: rows
+        )
+
+    def chunks(self, table: str) -> Chunks:
+        return map(self.disguised, getattr(self, table)())
 
     @cached_property
     def results(self) -> Results:
@@ -58,8 +65,11 @@ class Exports:
 
     def features(self) -> Chunks:
         def rows(courses: Courses) -> pd.DataFrame:
-            parts = [courses.students[["course", "learner"]], behaviour_features(courses), risk_features(courses)]
-            return pd.concat(parts, axis=1)[courses.listed]
+            rows = courses.students[["course", "learner"]][courses.listed]
+            for part, features in (("styles", behaviour_features), ("risk", risk_features)):
+                some = courses.taking_part_in(part)
+                rows = rows.merge(some.students[["course", "learner"]].join(features(some)), "left")
+            return rows
 
         return self._from_store(rows, ["learner", *FEATURE_NAMES, *RISK_FEATURES])
 

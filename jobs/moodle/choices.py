@@ -14,6 +14,7 @@ from studylens.ingest.questionnaire import sheet_scores
 from studylens.ingest.store.erasures import Erasure
 from studylens.ingest.store.rows import merge
 from studylens.ingest.tables import DAY
+from studylens.jobs.moodle.permissions import Permissions
 
 _SETTLING = 14 * DAY
 """A reset this soon after the start is still part of getting that term ready."""
@@ -34,11 +35,14 @@ class Choices:
     settings: Sequence[Any] = ()
     """Rows of the plugin's table `setting`."""
     contacts: list[dict[str, Any]] = field(default_factory=list)
+    permissions: Permissions = field(default_factory=Permissions)
+    retention_days: int | None = None
 
     def add_to(self, batch: Batch) -> None:
         """Call this after the database has been read, so that a choice about a deleted activity invents none."""
         if self.answers:
             batch.add("answers", self.answers)
+        self.permissions.add_to(batch)
         if self.contacts:
             batch.add("contacts", self.contacts)
         objects = batch.arrow("objects")
@@ -91,6 +95,8 @@ def read_choices(connection: Connection, config: Mapping[str, str], tables: Mapp
         answers=[*(_sheet(row) for row in rows("answer") if row.sheet.strip("-")), *_corrections(rows("correction"))],
         objects=[*map(_material, rows("material")), *map(_work, rows("workchoice"))],
         settings=rows("setting"),
+        permissions=Permissions.of(config, rows("stance"), rows("switchedoff")),
+        retention_days=int(config.get("retention", 0)) or None,
         contacts=[
             *(_contact(row, "contact") for row in rows("contact")),
             *(_contact(row, "held" if row.held else "reminder", row.trialend) for row in rows("reminder")),

@@ -75,6 +75,7 @@ class MoodleHost:
         mirror_moodle(self._source, self._choices, workspace, files, self.settings, now, summary, accept_losses)
         store, ours = workspace.store(), Results.workspace(workspace.results_path)
         for results in (ours, *self.results):
+            self._choices.permissions.delete_objectors_results(results)
             drop_withdrawn_answers(results, store)
             drop_future_days(results, max(now, store.state["clock"]["trusted"]))
         for moodles in self.results:
@@ -91,6 +92,7 @@ class MoodleHost:
             check_rights(source, self.settings.prefix)
         chosen = {
             "private_messages": self.settings.private_messages or self._choices.private_messages,
+            "retention_days": self._choices.retention_days or self.settings.retention_days,
             "pass_share": self._choices.pass_share or self.settings.pass_share,
         }
         self.settings = self.settings.model_copy(update=chosen)

@@ -26,7 +26,7 @@ from studylens.plugin.results.publication import Publication
 from studylens.plugin.results.tables import input_tables, open_columns, result_tables
 
 TERM_INPUTS = ("contact", "opened", "note", "reminder")
-PERSONAL_INPUTS = ("answer", "correction", "starter", *TERM_INPUTS)
+PERSONAL_INPUTS = ("answer", "correction", "starter", "stance", *TERM_INPUTS)
 _GRANT = "give this account the rights that `studylens doctor --sql` prints, as after every upgrade"
 
 
@@ -160,6 +160,12 @@ class MoodleResults(Results):
     ) -> None:
         self._host.site_lock.confirm()
         super().publish_site(frames, courses, hidden)
+
+    def expire(self, before: int) -> None:
+        super().expire(before)
+        with self.engine.begin() as connection:
+            for table in map(self._host.tables.__getitem__, TERM_INPUTS):
+                connection.execute(table.delete().where(table.c.timecreated < before))
 
     def in_name_order(self, connection: Connection, summaries: pa.Table) -> pa.Table:
         """By last name, in the database's own collation, as Moodle lists people."""

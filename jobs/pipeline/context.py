@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 
 import pandas as pd
 
 from studylens.ingest.store import Store
+from studylens.ingest.tables import DAY
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.settings import Settings
 from studylens.jobs.workspace.folder import Workspace
@@ -26,6 +28,12 @@ class Run:
     """Lines for the run's summary: what each model does, or what it lacks."""
     replays: bool = False
     """Whether this is a look at a past day of a live site."""
+
+    @property
+    def kept_from(self) -> float:
+        """History and training rows from before this are past the retention period. A clock that jumps ends none."""
+        days = self.settings.retention_days
+        return min(self.as_of, self.store.state.get("read_at", self.as_of)) - days * DAY if days else -inf
 
     def answers(self) -> pd.DataFrame:
         """The questionnaires and corrections given by now."""

@@ -48,7 +48,9 @@ def describe_courses(courses: Courses) -> dict[str, pa.Table]:
     if len(courses.stored["contacts"]):
         frames["outreach"] = outreach(courses)
     records = object_records(courses)
-    frames |= describe_styles(courses, records) | describe_terms(courses) | describe_study(courses, records)
+    frames |= describe_styles(courses.taking_part_in("styles"), records)
+    frames |= describe_terms(courses.taking_part_in("risk"))
+    frames |= describe_study(courses.taking_part_in("suggestions"), records)
     return as_tables(courses, frames)
 
 
@@ -74,6 +76,8 @@ def heads(courses: Courses) -> pd.DataFrame:
         awaited=results["awaited"],
         whole_log=courses.whole_log,
         students=size,
+        withheld=courses.withheld,
+        **{f"{part}_off": courses.is_off(part) for part in ("risk", "styles", "suggestions")},
         active=courses.per_course(students[students["active"]]),
         events_used=by_active,
         events_of_inactive=by_students - by_active,

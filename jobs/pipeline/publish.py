@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
@@ -57,6 +58,8 @@ def model_and_publish(
         workspace.forget_training()
     for results in targets:
         results.publish_site(site, store.course_ids(), store.existing_courses())
+        if settings.retention_days:
+            results.expire(int(run.kept_from))
 
 
 def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Summary) -> Frames:
@@ -85,7 +88,7 @@ def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
     for done, part in enumerate(run.extracts.parts):
         run.progress(f"Publishing: {done / len(run.extracts.parts):.0%}")
         frames: Frames = {
-            "course": part.frame("course").assign(asof=run.as_of),
+            "course": part.frame("course").assign(asof=run.as_of, switchedoff=_switched_off),
             "learner": part.frame("learner").assign(features=_shown_features(part, run.settings)),
             "work": part.frame("work"),
         }
@@ -125,10 +128,16 @@ def _note_graded_but_running(run: Run, courses: pd.DataFrame) -> None:
         )
 
 
+def _switched_off(heads: pd.DataFrame) -> list[list[str]]:
+    flags = heads.filter(like="_off")
+    return [[name.removesuffix("_off") for name in flags.columns[row]] for row in flags.to_numpy()]
+
+
 def _shown_features(part: Extracts, settings: Settings) -> pd.api.extensions.ExtensionArray:
     # Counts that take in private messages feed the models, but no page may show them.
     shown = [name for name in FEATURE_NAMES if not (settings.private_messages and name.startswith("messages_"))]
     rows = part.arrow("features")
-    rows = rows.filter(rows["active"])
-    values = [rows[name].to_numpy().round(3) for name in shown]
-    return pd.arrays.ArrowExtensionArray(pa.StructArray.from_arrays(values, shown))
+    rows, heads = rows.filter(rows["active"]), part.arrow("course")
+    features = pa.StructArray.from_arrays([rows[name].to_numpy().round(3) for name in shown], shown)
+    has_none = pc.is_in(part.arrow("learner")["course"], heads["course"].filter(heads["styles_off"])).to_numpy()
+    return pd.arrays.ArrowExtensionArray(features.take(pa.array((~has_none).cumsum() - 1, mask=has_none)))

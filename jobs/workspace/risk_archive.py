@@ -39,6 +39,8 @@ class Entry:
     seen_elsewhere: int
     digest: str
     has_every_feature: bool = True
+    withheld: int = 0
+    """How many of its students were left out, at their own wish."""
 
     @cached_property
     def name(self) -> str:
@@ -77,7 +79,9 @@ class Archive:
                 try:
                     schema = pq.read_schema(file)
                     saved = json.loads(schema.metadata[_KEY]) | {"has_every_feature": set(VALUES) <= set(schema.names)}
-                    self.entries.append(Entry(**{field.name: saved[field.name] for field in fields(Entry)}))
+                    self.entries.append(
+                        Entry(**{each.name: saved[each.name] for each in fields(Entry) if each.name in saved})
+                    )
                 except (OSError, ValueError, KeyError, TypeError) as error:
                     log.warning("%s is damaged, and is left out of training: %s", path, error)
 

@@ -21,15 +21,18 @@ log = logging.getLogger(__name__)
 def carry_over(run: Run, live: pd.DataFrame, totals: pd.DataFrame, *, keep: bool) -> pd.DataFrame:
     """The archived rows of terms that the store no longer shows in full. With `keep`, the `live` rows join the file.
 
-    `totals` has a row per course: reset, running and course_events. Running courses are archived too, since a reset can
-    come on any day. Until then a term's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
+    `totals` has a row per course: reset, running, ended, withheld and course_events. Running courses are archived too,
+    since a reset can come on any day.
+    Until then a term's rows are replaced nightly, so a withdrawn answer or erased learner drops out.
     """
     path = run.workspace.training_dir / "styles.parquet"
     archived = _read(path, live, keep)
-    archived = archived[archived["course"].isin(run.store.existing_courses())]
+    has_expired = archived["ended"].fillna(archived["asof"]) < run.kept_from
+    archived = archived[archived["course"].isin(run.store.existing_courses()) & ~has_expired]
     now = archived[TERM_KEY].merge(totals, on=TERM_KEY, how="left").set_axis(archived.index)
     over = now["running"].ne(True)
-    lost = over & ~(now["course_events"] >= INTACT * archived["course_events"])
+    has_new_objections = now["withheld"] > archived["withheld"].fillna(0)
+    lost = over & ~(now["course_events"] >= INTACT * archived["course_events"]) & ~has_new_objections
     if keep:
         rows = archived
         if run.settings.as_of is None:  # a look at the past must not replace what is known of the present
@@ -41,7 +44,9 @@ def carry_over(run: Run, live: pd.DataFrame, totals: pd.DataFrame, *, keep: bool
             )
             rows = pd.concat([archived[lost], fresh])
         _write(path, rows)
-    return archived[lost & (archived["asof"] <= run.as_of) & archived["course"].isin(run.store.course_ids())]
+    courses = run.extracts.frame("course")
+    in_scope = set(run.store.course_ids()).difference(courses["course"][courses["styles_off"]])
+    return archived[lost & (archived["asof"] <= run.as_of) & archived["course"].isin(in_scope)]
 
 
 def replaced(live: pd.DataFrame, archived: pd.DataFrame) -> pd.Series:

@@ -35,6 +35,11 @@ if (optional_param('download', false, PARAM_BOOL)) {
     die();
 }
 
+if (optional_param('card', false, PARAM_BOOL)) {
+    require_once($CFG->libdir . '/filelib.php');
+    send_file(\local_studylens\admin\model_card::html(), 'studylens-model-card.html', 0, 0, true, true, 'text/html');
+}
+
 $result = (new \local_studylens\check\last_run())->get_result();
 $type = match ($result->get_status()) {
     \core\check\result::OK => \core\output\notification::NOTIFY_SUCCESS,
@@ -44,7 +49,7 @@ $type = match ($result->get_status()) {
 
 echo $OUTPUT->header();
 echo $OUTPUT->heading(get_string('admin_status', 'local_studylens'));
-echo $OUTPUT->notification($result->get_summary(), $type, false);
+echo $OUTPUT->notification(strip_tags($result->get_summary()), $type, false);
 echo \local_studylens\admin\overview::runs();
 echo \local_studylens\admin\overview::replay();
 echo \local_studylens\admin\overview::wrong_flags();
@@ -53,4 +58,6 @@ if ($DB->record_exists('local_studylens_evaluation', [])) {
     $download = new moodle_url($PAGE->url, ['download' => 1]);
     echo html_writer::link($download, get_string('admin_download', 'local_studylens'), ['class' => 'btn btn-secondary']);
 }
+$card = new moodle_url($PAGE->url, ['card' => 1]);
+echo ' ' . html_writer::link($card, get_string('admin_modelcard', 'local_studylens'), ['class' => 'btn btn-secondary']);
 echo $OUTPUT->footer();

@@ -28,6 +28,7 @@ use local_studylens\choices;
 use local_studylens\page;
 use local_studylens\report;
 use local_studylens\results;
+use local_studylens\switches;
 use local_studylens\words;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
@@ -47,6 +48,9 @@ foreach (['start', 'end', 'pass'] as $name) {
 }
 $choices = new choices($access, results::of_course('course', $access->course->id)[0] ?? null);
 if (!$errors = $choices->save($values)) {
+    if (optional_param('hasswitches', false, PARAM_BOOL)) {
+        switches::choose($access->course->id, optional_param_array('on', [], PARAM_ALPHA));
+    }
     redirect($PAGE->url, words::say('settings_saved'), null, notification::NOTIFY_SUCCESS);
 }
 page::show('settings', (new report($access, 'settings', ['form' => $choices->form($values, $errors)]))->context());

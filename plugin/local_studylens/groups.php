@@ -37,6 +37,7 @@ $access = new access(required_param('id', PARAM_INT), 'view');
 require_capability('moodle/course:managegroups', $access->context);
 $audience = new audience($access, optional_param('group', 0, PARAM_INT));
 page::set_up($access, 'groups', words::say('groups_make'), array_filter(['group' => $audience->group]));
+page::require_part($access, 'styles');
 
 $students = $audience->ids();
 if (count($students) < 2 || count($students) > group_plan::MOST_STUDENTS) {
@@ -58,6 +59,7 @@ if ($choices = $form->choices()) {
         $made = words::say('groups_made', ['number' => $plan->make(), 'name' => s($choices->name)]);
         redirect(new moodle_url('/group/index.php', ['id' => $access->course->id]), $made, null, notification::NOTIFY_SUCCESS);
     } else {
+        page::log($access, 'groups');
         $preview = $plan->preview() + $form->confirmation($plan->fingerprint()) + ['changed' => (bool) $confirmed];
     }
 }

@@ -36,7 +36,8 @@ require(__DIR__ . '/../../config.php');
 $access = new access(required_param('id', PARAM_INT), 'message');
 $audience = new audience($access, optional_param('group', 0, PARAM_INT));
 page::set_up($access, 'invite', words::say('invite'), array_filter(['group' => $audience->group]));
-$students = invitation::sort_out(array_intersect($audience->ids(), $audience->holding('viewown')));
+page::require_part($access, 'styles');
+$students = invitation::sort_out(array_intersect($audience->ids(analysed: true), $audience->holding('viewown')));
 
 if (data_submitted()) {
     require_sesskey();

@@ -33,6 +33,9 @@ use local_studylens\page;
  */
 function local_studylens_extend_navigation_course(navigation_node $navigation, stdClass $course): void {
     $entrances = ['overview' => ['index', 'pluginname'], 'own' => ['own', 'ownpage']];
+    if (!\local_studylens\switches::is_on('ownpage', $course->id)) {
+        $entrances['own'] = ['notice', 'notice'];
+    }
     foreach (access::entrances($course) as $entrance) {
         [$script, $label] = $entrances[$entrance];
         $navigation->add(
@@ -56,14 +59,17 @@ function local_studylens_status_checks(): array {
 }
 
 /**
- * Links a student's profile to their mentor's page about them.
+ * Links a user's own profile to the notice, and a student's to their mentor's page about them.
  *
  * @param \core_user\output\myprofile\tree $tree
  * @param stdClass $user
  */
 function local_studylens_myprofile_navigation(\core_user\output\myprofile\tree $tree, stdClass $user): void {
     global $USER;
-    if (!$user->deleted && $user->id != $USER->id && has_capability('local/studylens:viewmentee', context_user::instance($user->id))) {
+    if ($user->id == $USER->id) {
+        $url = new moodle_url('/local/studylens/notice.php');
+        $tree->add_node(new \core_user\output\myprofile\node('miscellaneous', 'studylens', get_string('notice', 'local_studylens'), null, $url));
+    } else if (!$user->deleted && has_capability('local/studylens:viewmentee', context_user::instance($user->id))) {
         $url = new moodle_url('/local/studylens/mentee.php', ['user' => $user->id]);
         $tree->add_node(new \core_user\output\myprofile\node('reports', 'studylens', get_string('mentee', 'local_studylens'), null, $url));
     }

@@ -27,7 +27,6 @@ use local_studylens\access;
 use local_studylens\page;
 use local_studylens\preferences;
 use local_studylens\questionnaire;
-use local_studylens\reminding;
 use local_studylens\report;
 use local_studylens\words;
 
@@ -36,13 +35,10 @@ require(__DIR__ . '/../../config.php');
 
 $access = new access(required_param('id', PARAM_INT), 'viewown');
 page::set_up($access, 'own', words::say('ownpage'));
+page::require_part($access, 'ownpage');
 
 if (data_submitted()) {
     require_sesskey();
-    if (($stop = optional_param('noreminders', null, PARAM_BOOL)) !== null) {
-        set_user_preference('local_studylens_noreminders', $stop ?: null);
-        redirect($PAGE->url, words::say($stop ? 'own_reminders_off' : 'own_reminders_on'), null, notification::NOTIFY_SUCCESS);
-    }
     [$chosen, $seen] = array_map(fn($name) => optional_param_array($name, [], PARAM_ALPHANUMEXT), ['score', 'seen']);
     if (preferences::correct_from_page($USER->id, $chosen, $seen)) {
         redirect($PAGE->url, words::say('correctionstale'), null, notification::NOTIFY_WARNING);
@@ -56,15 +52,10 @@ $stage = match (substr_count($sheet, '-')) {
     0 => 'review',
     default => 'continue',
 };
-$stopped = reminding::has_opted_out($USER->id);
 page::show('own', (new report($access, 'own', [], $USER->id))->context() + [
     'action' => $PAGE->url->out(false),
     'sesskey' => sesskey(),
-    'reminders' => reminding::of_course($access->course->id)['mode'] === 'off' && !$stopped ? null : [
-        'status' => words::say($stopped ? 'own_reminders_off' : 'own_reminders_on'),
-        'label' => words::say($stopped ? 'reminder_resume' : 'reminder_stop'),
-        'value' => (int) !$stopped,
-    ],
+    'noticeurl' => page::url('notice', $access->course->id)->out(false),
     'questionnaireurl' => page::url('questionnaire', $access->course->id)->out(false),
     'questionnairelabel' => words::say("questionnaire_$stage"),
     'progress' => questionnaire::progress($sheet),

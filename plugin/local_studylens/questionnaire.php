@@ -49,6 +49,7 @@ if ($background) {
 
 $access = new access(required_param('id', PARAM_INT), 'viewown');
 page::set_up($access, 'questionnaire', words::say('questionnaire'));
+page::require_part($access, 'styles');
 
 if ($background) {
     $warning = questionnaire_page::save($posted);

@@ -50,6 +50,19 @@ if ($hassiteconfig) {
         $settings->hide_if('local_studylens/categories', 'local_studylens/scope', 'eq', 'all');
         $settings->hide_if('local_studylens/courses', 'local_studylens/scope', 'eq', 'all');
 
+        foreach (\local_studylens\switches::PARTS as $part) {
+            $settings->add(new admin_setting_configcheckbox(...$named("use$part"), defaultsetting: 1));
+        }
+
+        $bases = ['objection', 'consent', 'neither'];
+        $bases = array_combine($bases, array_map(fn($basis) => new lang_string("setting_basis_$basis", 'local_studylens'), $bases));
+        $settings->add(new admin_setting_configselect(...$named('basis'), defaultsetting: 'objection', choices: $bases));
+        $settings->add(new admin_setting_configtextarea(...$named('notice'), defaultsetting: ''));
+        $settings->add(new admin_setting_configtext(...$named('contact'), defaultsetting: '', paramtype: PARAM_TEXT));
+        // A slip of a few days would delete a running term's history.
+        $days = '/^([3-9]\d|[1-9]\d{2,4})?\z/';
+        $settings->add(new admin_setting_configtext(...$named('retention'), defaultsetting: '', paramtype: $days, size: 5));
+
         $settings->add(new admin_setting_configcheckbox(...$named('privatemessages'), defaultsetting: 0));
         $settings->add(new admin_setting_configcheckbox(...$named('reminders'), defaultsetting: 0));
 

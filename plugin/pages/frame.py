@@ -6,6 +6,7 @@ from studylens.plugin.pages.formula import (
     Query,
     Value,
     case,
+    concat,
     each,
     given,
     let,
@@ -31,6 +32,7 @@ VIEWER = given("viewer")
 - `warning`: the key of a string, when the results are not as fresh as they should be.
 - `coursename`, and the time `now`. `identity`: the headings of the details by which students can be told apart.
 - `countsopenings`, `hassheets`, `hascontacts`: the host has the tables `opened`; `answer`; `contact` and `note`.
+- `hasstances`: it can give the students who are `notanalysed`. `off`: the parts that are now switched off.
 """
 ASKED = given("asked")
 """The parameters of the address, as text."""
@@ -52,8 +54,18 @@ STATE = Named(
 )
 NO_RESULTS = STATE.isin(["notrun", "outdated", "upcoming"])
 SEES_MARKS = VIEWER["marks"]
-MODE = Named("mode", when(COURSE["mode"].eq("finished") & ~SEES_MARKS, "withheld", COURSE["mode"]))
-"""What the course has to show: bands, starter (an order of engagement), none, finished, or withheld results."""
+_OFF = Named("off", concat(COURSE["switchedoff"], VIEWER["off"]))
+IS_ON = {part: ~Formula("among", part, _OFF) for part in ("risk", "styles", "suggestions")}
+"""A host removes the rows of whatever has been switched off since the night, and says so in the course's row."""
+MODE = Named(
+    "mode",
+    case(
+        (COURSE["mode"].eq("finished"), when(SEES_MARKS, "finished", "withheld")),
+        (IS_ON["risk"], COURSE["mode"]),
+        otherwise="off",
+    ),
+)
+"""What the course has to show: bands, starter (an order of engagement), none, off, finished, or withheld results."""
 FINISHED = MODE.eq("finished")
 """It has, and the viewer may see its results."""
 WHOLE_CLASS = VIEWER["everyone"] & ~VIEWER["group"]

@@ -24,6 +24,7 @@ from studylens.plugin.pages.formula import (
 from studylens.plugin.pages.frame import (
     COURSE,
     FINISHED,
+    IS_ON,
     MODE,
     SEES_MARKS,
     STATE,
@@ -138,7 +139,7 @@ _RESULTS: Value = {
     "passmark": risk.PASS_MARK,
     "place": risk.place(_STUDENT) & say("place", place=risk.place(_STUDENT), total=TOTALS["ranked"]),
     "risk": risk.standing(_STUDENT),
-    "riskchart": ~_COMPLETED & _risk_chart(),
+    "riskchart": ~_COMPLETED & IS_ON["risk"] & _risk_chart(),
     "activity": ACTIVITY_TOTALS,
     "others": case(
         (TYPICAL["sample"], say("typical_sample", TYPICAL["sample"])),
@@ -146,7 +147,8 @@ _RESULTS: Value = {
         otherwise=say("typical_groups"),
     ),
     "weekly": weekly_chart(compared=True),
-    "profile": profile(own=False),
+    "on": IS_ON,
+    "profile": IS_ON["styles"] & profile(own=False),
     "behaviour": let(each(_BEHAVIOUR["features"], _measured), lambda rows: rows & {"rows": rows}),
     "suggestions": SUGGESTIONS,
     "nosuggestions": when(STATE.eq("finished"), say("nosuggestions_finished"), say("nosuggestions")),

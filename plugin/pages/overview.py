@@ -1,8 +1,8 @@
 """The course's overview: who may need help."""
 
 from studylens.plugin.pages import risk
-from studylens.plugin.pages.formula import Formula, Page, case, link, present, say, when
-from studylens.plugin.pages.frame import COURSE, MODE, NO_RESULTS, VIEWER, empty, header
+from studylens.plugin.pages.formula import Formula, Page, case, given, link, present, say, when
+from studylens.plugin.pages.frame import COURSE, IS_ON, MODE, NO_RESULTS, VIEWER, empty, header
 from studylens.plugin.pages.roster import LISTING, ROSTER
 from studylens.plugin.pages.totals import TOTALS, WHY_NOBODY
 
@@ -10,6 +10,7 @@ TILES = {
     "bands": ("high", "medium", "away", "never", "missed", "completed"),
     "starter": ("never", "away", "missed", "completed"),
     "none": ("never", "away", "missed", "completed"),
+    "off": ("never", "away", "missed", "completed"),
     "withheld": ("never", "completed"),
     "finished": ("awaited", "passed", "failed", "never"),
 }
@@ -46,9 +47,10 @@ PAGE = Page(
         "header": header("overview", by_group=True),
         "empty": WHY_NOBODY & empty(WHY_NOBODY),
         "class": ~WHY_NOBODY & _CLASS,
-        "track": ~NO_RESULTS & risk.TRACK_RECORD,
-        "replay": risk.REPLAY,
-        "models": ~WHY_NOBODY & risk.MODELS,
+        "notanalysed": VIEWER["hasstances"] & given("notanalysed"),
+        "track": ~NO_RESULTS & IS_ON["risk"] & risk.TRACK_RECORD,
+        "replay": IS_ON["risk"] & risk.REPLAY,
+        "models": ~WHY_NOBODY & IS_ON["risk"] & risk.MODELS,
     },
     LISTING,
 )

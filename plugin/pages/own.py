@@ -2,7 +2,7 @@
 
 from studylens.plugin.pages import work
 from studylens.plugin.pages.formula import Formula, Page, Value, case, each, given, join, part, say
-from studylens.plugin.pages.frame import FRESHNESS, STATE
+from studylens.plugin.pages.frame import FRESHNESS, IS_ON, STATE
 from studylens.plugin.pages.learner import ACTIVITY_TOTALS, SUGGESTIONS, weekly_chart
 from studylens.plugin.pages.profile import profile
 from studylens.plugin.pages.words import POLES_OF, leaning
@@ -50,7 +50,8 @@ PAGE = Page(
             (STATE.eq("finished"), say("nosuggestions_finished")),
             otherwise=say("own_nosuggestions"),
         ),
-        "profile": profile(own=True),
+        "on": IS_ON,
+        "profile": IS_ON["styles"] & profile(own=True),
         "corrections": each(POLES_OF, _menu),
         "activity": _CURRENT & ACTIVITY_TOTALS,
     },

@@ -81,7 +81,7 @@ _WORDS: dict[str, Value] = {
     **{name: moment(_ROW[name]) for name in _TIMES},
     **{
         name: when(_ROW[name], say("flag_yes"), say("flag_no"))
-        for name in ("active", "awaited", "passed", "absent", "held", "inneed", "inperson")
+        for name in ("active", "analysed", "awaited", "passed", "absent", "held", "inneed", "inperson")
     },
     **{name: percent(_ROW[name]) for name in ("probability", "confidence", "detectedconfidence")},
     **{name: exact_percent(_ROW[name]) for name in ("grade", "gradelow", "gradehigh")},

@@ -1,7 +1,7 @@
 """A course in one line, to be set beside the others of its category. It names nobody, and hides small groups."""
 
 from studylens.plugin.pages.formula import Page, Query, case, each, let, link, say, when
-from studylens.plugin.pages.frame import COURSE, NO_RESULTS, STATE, VIEWER
+from studylens.plugin.pages.frame import COURSE, IS_ON, NO_RESULTS, STATE, VIEWER
 from studylens.plugin.pages.risk import REPLAYED, STEADY_WITHIN, TRACKED
 from studylens.plugin.pages.week import RECENT
 from studylens.plugin.pages.words import out_of
@@ -38,6 +38,7 @@ PAGE = Page(
             (NO_RESULTS, say(["empty_", STATE])),
             (STATE.eq("finished"), say("coursefinished")),
             (_IS_SMALL, say("toosmall", SMALLEST_GROUP)),
+            (~IS_ON["risk"], say("about_off")),
             (COURSE["mode"].eq("none"), say("nowarnings")),
         ),
         "need": _IS_SCORED & out_of(_CLASS["needy"], _CLASS["students"]),
@@ -45,6 +46,7 @@ PAGE = Page(
         & when(_CLASS["needy"] < SMALLEST_GROUP, say("toofew"), out_of(_CONTACTED, _CLASS["needy"])),
         "trend": _IS_SCORED & _CLASS["trends"] & say("classtrend", worse=_CLASS["worse"], better=_CLASS["better"]),
         "past": ~NO_RESULTS
+        & IS_ON["risk"]
         & let(
             _PAST,
             lambda week: (

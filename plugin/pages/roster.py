@@ -31,6 +31,7 @@ from studylens.plugin.pages.frame import (
     COURSE,
     FINISHED,
     FOUND,
+    IS_ON,
     MAY_MESSAGE,
     MODE,
     STUDENTS,
@@ -80,7 +81,7 @@ _CONTACTS = Query(
 )
 
 _HAS_RISK, _HAS_REASONS = (
-    ~MODE.isin(["none", "withheld"]) | (TOTALS["showcompleted"] > 0),
+    ~MODE.isin(["none", "off", "withheld"]) | (TOTALS["showcompleted"] > 0),
     MODE.isin(["bands", "starter"]),
 )
 _HAS_MISSING = ~COURSE["mode"].eq("finished") & (TOTALS["knownmissing"] > 0)
@@ -156,7 +157,7 @@ def _cells(student: Formula) -> Formula:
             *(join(row["reasons"], ". "), row["trend"]["label"]),
             *(row["grade"] & whole(forecast[name]) for name in ("grade", "gradelow", "gradehigh")),
             *(when(summary["lastseen"], iso_date(summary["lastseen"]), say("never")), contacted & iso_date(contacted)),
-            *(leaning(name, summary[f"score{name}"]) for name in DIMENSIONS),
+            *(IS_ON["styles"] & leaning(name, summary[f"score{name}"]) for name in DIMENSIONS),
             *(row["missing"], row["missingnames"], summary["completed"] & iso_date(summary["completed"])),
             *(final["finalgrade"], final["finalgrademax"], risk.PASS_MARK & COURSE["passpercent"]),
             risk.PASS_MARK & when(COURSE["passsource"].eq("assumed"), say("flag_yes"), say("flag_no")),

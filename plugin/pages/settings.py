@@ -93,6 +93,7 @@ PAGE = Page(
         "anywaiting": (each(_FACTS, lambda fact: fact["waiting"]) | each(_WORK, lambda piece: piece["waiting"])) & True,
         "form": _FORM & {name: _FORM[name] for name in ("action", "sesskey")},
         "unsaved": _FORM["errors"] & say("settings_unsaved"),
+        "switches": _CHOSEN & given("switches"),
         "facts": _FACTS,
         "work": _WORK & {"pieces": _WORK},
     },

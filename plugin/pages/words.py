@@ -106,7 +106,7 @@ def leaning(dimension: Value, score: Formula, may_be_strong: Value = True) -> Fo
 
 
 def risk_reason(reason: Formula, compared: Value) -> Formula:
-    """Such as "Last seen 16 days ago; most of the class, 2". Unless `compared`, it gives the fact alone."""
+    """Such as "Last seen 16 days ago (class median: 2)". Unless `compared`, it gives the fact alone."""
     key, typical = reason["key"], whole(reason["typical"])
     others = say(["reason_", key, "_class"], typical) | typical
     return let(

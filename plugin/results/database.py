@@ -135,6 +135,12 @@ class Results:
                 if "learner" in table.c
             )
 
+    def expire(self, before: int) -> None:
+        """Delete the history of earlier days."""
+        with self.engine.begin() as connection:
+            for table in map(self.tables.__getitem__, HISTORY_TABLES):
+                connection.execute(table.delete().where(table.c.day < before))
+
     def remove_course(self, course: str) -> None:
         with self.engine.begin() as connection:
             self._remove(connection, course)

@@ -107,7 +107,7 @@ class Swap:
             rows.append(head | {"digests": json_text(digests), "timeupdated": head["timeupdated"] or int(time.time())})
         return encode(
             data_columns(self._tables["course"]),
-            pd.DataFrame(rows).astype(dict.fromkeys(["digests", "typical", "nochoice", "trial"], "str")),
+            pd.DataFrame(rows).astype(dict.fromkeys(["digests", "typical", "nochoice", "trial", "switchedoff"], "str")),
         )
 
     def _with_later_styles(self, courses: Collection[str]) -> set[str]:

@@ -98,6 +98,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("awaybefore"),  # whoever was last seen before this has been away for seven of its days
         json("nochoice"),  # {dimension: {"why": nothing or unused, "pole": the side}}, for those that it cannot measure
         json("trial"),  # how its latest trial of reminders stands
+        json("switchedoff"),  # those of risk, styles and suggestions that these rows lack
     )
     table(
         "summary",  # one narrow row per listed student, on which pages filter, count and sort
@@ -322,6 +323,13 @@ def input_tables(prefix: str = "") -> dict[str, Table]:
         Column("timeuntil", BigInteger),
         Column("body", Text, info={"private": True}),
     )
+    table(
+        "stance",  # a student's objection (0) or consent (1), for all their courses
+        "userid",
+        *whole("userid", "analysed", "timemodified"),
+        unique=True,
+    )
+    table("switchedoff", "courseid part", *whole("courseid"), Column("part", String(64), nullable=False), unique=True)
     table(
         "starter",  # a teacher's own starting text for messages
         "userid",

@@ -113,9 +113,9 @@ def test_a_tutor_gets_no_median_of_marks_since_few_may_have_one(moodle, log_in):
         session = log_in(user).request
         for url in (course.url(), course.url(download=1), course.url("learner", user=student)):
             text = session.get(url).text()
-            assert "Marks average 40%" in text and "16 days ago; most of the class, 2" in text
-            assert ("40%; most of the class, 65%" in text) == shown
-        assert "90%" in text and ("90%; most of the class, 60%" in text) == shown  # right answers
+            assert "Marks average 40%" in text and "16 days ago (class median: 2)" in text
+            assert ("40% (class median: 65%)" in text) == shown
+        assert "90%" in text and ("90% (class median: 60%)" in text) == shown  # right answers
 
 
 def test_a_student_cannot_open_the_teachers_pages(moodle, log_in):

@@ -46,7 +46,7 @@ def test_they_need_the_site_and_the_teacher_and_stop_when_they_should(moodle, te
     assert "Hello Ben" in text and "for a while" in text and "Essay one &amp; more" in text and "Stop these" in text
 
     ben = log_in(term.ben)
-    ben.goto(term.url("own"))
+    ben.goto(term.url("notice"))
     ben.get_by_role("button", name="Stop these reminders").click()
     term.php("$DB->delete_records('notifications', ['eventtype' => 'assign_overdue']);")
     backdate(term, "reminder", 8)

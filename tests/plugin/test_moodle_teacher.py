@@ -33,7 +33,7 @@ def test_from_the_course_to_a_learner_whose_viewing_is_logged(moodle, course, lo
     assert listed_names(page) == NAMES[:25]
     page.get_by_role("link", name=NAMES[1]).click()
     expect(page.get_by_role("heading", name="<b>x</b> Young")).to_be_visible()
-    expect(page.locator(".local-studylens")).to_contain_text("Last seen 16 days ago; most of the class, 2")
+    expect(page.locator(".local-studylens")).to_contain_text("Last seen 16 days ago (class median: 2)")
     logged = moodle.php(
         "return array_values($DB->get_records('logstore_standard_log', $where, '', 'id, userid, relateduserid'));",
         where={"eventname": r"\local_studylens\event\learner_viewed", "courseid": course.id},

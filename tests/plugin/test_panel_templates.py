@@ -63,10 +63,10 @@ def test_the_questionnaire_has_55_different_items_of_two_choices():
 @pytest.mark.parametrize(
     ("key", "value", "typical", "sentence"),
     [
-        ("days_absent", 16, 2, "Last seen 16 days ago; most of the class, 2"),
+        ("days_absent", 16, 2, "Last seen 16 days ago (class median: 2)"),
         ("days_absent", 16, None, "Last seen 16 days ago"),
-        ("work_missed", 1.0, 0, "Has not handed in 1 piece of work; most of the class, 0 missing"),
-        ("mean_mark", 34.5, 70, "Marks average 35%; most of the class, 70%"),
+        ("work_missed", 1.0, 0, "Has not handed in 1 piece of work (class median: 0 missing)"),
+        ("mean_mark", 34.5, 70, "Marks average 35% (class median: 70%)"),
     ],
 )
 def test_risk_reasons(key, value, typical, sentence):

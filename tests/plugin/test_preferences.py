@@ -92,7 +92,7 @@ def test_nobody_is_strongly_anything_on_weak_evidence(tmp_path, source, confiden
 
 def test_choices_are_worded(tmp_path):
     shown = Panel(tmp_path, course_rows()).dimensions("/learner", user=1)[2]
-    assert "Chose video and pictures over text and audio 62% of the time; classmates on the same days, 45%" in shown
+    assert "Chose video and pictures over text and audio 62% of the time (classmates on the same days: 45%)" in shown
 
 
 def test_each_networks_share_is_shown_and_so_are_rules_that_were_stopped(tmp_path):

@@ -93,7 +93,7 @@ def test_from_the_course_list_to_a_learner(page):
     expect(page.get_by_role("checkbox")).to_have_count(0)
     follow(page, NAMES[0])
     for words in (
-        "Last seen 16 days ago; most of the class, 2",
+        "Last seen 16 days ago (class median: 2)",
         "49%, and probably between 31% and 66%",
         "Strongly visual",
         "97% sure of the direction",

@@ -50,6 +50,7 @@ def describe_terms(courses: Courses, more_days: Collection[int] = ()) -> dict[st
         # An end that is read from the log can be known only after the lull that shows it.
         "finished": end + LULL * (terms["end_source"] == "class_gone"),
         "first_event": first_event,
+        "withheld": courses.withheld,
         "family": info["name"].map(family),
     }
     rows = rows.drop(columns=["moment", "enrolled", "start", "end"])

@@ -44,7 +44,10 @@ def finished_terms(
         # A log that stops when teaching does, with its grade sheet.
         courses = closed(courses, courses.per_course(courses.students, courses.outcomes.students["passed"].notna()) > 0)
         described.append(
-            Described(part, as_tables(courses, describe_terms(courses, days) | {"course": heads(courses)}))
+            Described(
+                part,
+                as_tables(courses, describe_terms(courses.taking_part_in("risk"), days) | {"course": heads(courses)}),
+            )
         )
     if not described:
         return []

@@ -72,7 +72,7 @@ def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Sourc
 
 
 def _check_scores(run: Run, part: list[str]) -> pd.DataFrame:
-    courses = Courses.from_store(run.store, part, run.as_of, run.settings.visit_gap * 60)
+    courses = Courses.from_store(run.store, part, run.as_of, run.settings.visit_gap * 60).taking_part_in("styles")
     choices = choices_in(Routes(Usage(courses)), object_records(courses))
     return check_scores(choices.by_day(), choices.dealt_again(run.settings.seed)).rename(dict(enumerate(part)), level=0)
 

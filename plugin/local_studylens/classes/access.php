@@ -225,13 +225,15 @@ class access {
     }
 
     /**
-     * The condition that the user of a row s is still one of the students. Nobody is shown their own risk.
+     * The condition that the user of a row s is still one of the students. Nobody is shown their own risk,
+     * and nothing is shown of someone who is not to be analysed.
      *
      * @return string SQL
      */
     public function is_student(): string {
         global $USER;
         $enrolled = $this->sees_former() ? $this->enrolment()->is_current_or_former() : $this->enrolment()->is_current();
+        $enrolled .= ' AND ' . stance::condition();
         return $this->own ? $enrolled : 's.userid <> ' . (int) $USER->id . " AND $enrolled";
     }
 
@@ -277,6 +279,28 @@ class access {
             $user->identity = array_map(fn($field) => (string) $user->{strtolower($field)}, $this->identity());
         }
         return $users;
+    }
+
+    /**
+     * The first so many by name of the active students whom the viewer could see, were they analysed. Each has their `total`.
+     *
+     * @param int|null $group
+     * @param int $most
+     * @return array
+     */
+    public function not_analysed(?int $group, int $most): array {
+        global $DB, $USER;
+        $names = fields::for_name()->get_sql('u')->selects;
+        $theirs = $group ? self::is_in_groups([$group]) : $this->is_theirs();
+        $candidates = stance::basis() === 'consent' ? $this->enrolment()->everyone() : '{local_studylens_stance}';
+        return $DB->get_records_sql(
+            "SELECT u.id, COUNT(*) OVER () AS total $names FROM $candidates s JOIN {user} u ON u.id = s.userid
+              WHERE NOT (" . stance::condition() . ") AND s.userid <> ? AND $theirs AND {$this->enrolment()->is_student_now()}
+           ORDER BY u.lastname, u.firstname, u.id",
+            [$USER->id],
+            0,
+            $most
+        );
     }
 
     /**

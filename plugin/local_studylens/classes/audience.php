@@ -44,24 +44,21 @@ class audience {
     /**
      * Their ids.
      *
+     * @param bool $analysed Whether to leave out those who are not. They need a group like anyone else.
      * @return int[] In order.
      */
-    public function ids(): array {
-        global $DB;
+    public function ids(bool $analysed = false): array {
+        global $DB, $USER;
         $course = $this->access->course->id;
         $groups = $this->group ? [$this->group] : $this->access->limited_to();
         $theirs = $groups === null ? '1 = 1' : access::is_in_groups($groups);
+        $allowed = $analysed ? stance::condition() : '1 = 1';
         $active = $DB->get_fieldset_sql(
             "SELECT DISTINCT s.userid FROM {user_enrolments} s JOIN {enrol} m ON m.id = s.enrolid
-              WHERE m.courseid = ? AND $theirs AND {$this->access->is_student()} AND " . (new enrolment($course))->is_current(),
-            [$course]
+              WHERE m.courseid = ? AND $theirs AND s.userid <> ? AND $allowed AND " . (new enrolment($course))->is_student_now(),
+            [$course, $USER->id]
         );
-        // Those conditions check the roles of last night's students only.
-        $students = array_flip([
-            ...$DB->get_fieldset_select('local_studylens_learner', 'userid', 'courseid = ?', [$course]),
-            ...array_diff($this->holding('viewown'), $this->holding('view')),
-        ]);
-        $ids = array_map('intval', array_filter($active, fn($id) => isset($students[$id])));
+        $ids = array_map('intval', $active);
         sort($ids);
         return $ids;
     }

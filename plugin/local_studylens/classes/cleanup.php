@@ -36,7 +36,7 @@ class cleanup {
     ];
 
     /** @var string[] Tables about a user that serve all their courses. */
-    public const USER_TABLES = ['answer', 'correction', 'starter'];
+    public const USER_TABLES = ['answer', 'correction', 'starter', 'stance'];
 
     /** @var string[] Those that find a person: any other row comes with a learner row, and history outlives that. */
     public const LOOKUP_TABLES = ['learner', 'styleday', 'riskday', 'contact', 'opened', 'note', 'reminder'];
@@ -91,6 +91,21 @@ class cleanup {
         // That a student was contacted is the student's record, so only the sender goes from it.
         foreach (self::SENT_TABLES as $table) {
             $DB->set_field("local_studylens_$table", 'senderid', 0, ['senderid' => $userid] + $incourse);
+        }
+    }
+
+    /**
+     * Delete what has been worked out about a user. What they or their teachers have written stays.
+     *
+     * @param int $userid
+     */
+    public static function delete_results_of(int $userid): void {
+        global $DB;
+        $results = array_diff(self::COURSE_USER_TABLES, ['contact', 'note', 'reminder']);
+        foreach (self::courses_of($userid) as $course) {
+            self::delete($results, ['courseid' => $course, 'userid' => $userid]);
+            $DB->set_field('local_studylens_course', 'typical', null, ['courseid' => $course]);
+            self::mark_changed($course);
         }
     }
 

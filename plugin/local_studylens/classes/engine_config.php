@@ -29,7 +29,10 @@ class engine_config {
         'core' => ['gradebookroles', 'siteguest', 'siteidentifier', 'timezone'],
         'logstore_standard' => ['loglifetime'],
         'tool_log' => ['enabled_stores'],
-        'local_studylens' => ['categories', 'courses', 'passpercent', 'privatemessages', 'scope', 'version'],
+        'local_studylens' => [
+            'categories', 'courses', 'passpercent', 'privatemessages', 'scope', 'version',
+            'basis', 'retention', 'userisk', 'usestyles', 'usesuggestions',
+        ],
     ];
 
     /**

@@ -69,13 +69,42 @@ class enrolment {
      * @return string SQL
      */
     public function is_current(): string {
-        [$now, $active, $enabled] = [time(), ENROL_USER_ACTIVE, ENROL_INSTANCE_ENABLED];
-        $inforce = "ue.status = $active AND e.status = $enabled AND ue.timestart <= $now AND (ue.timeend = 0 OR ue.timeend > $now)";
         $roleless = $this->roleless ??= $this->without_student_role();
         $hasrole = count($roleless) > self::MOST_LISTED
             ? $this->has_student_role()
             : 's.userid NOT IN (' . results::ids($roleless) . ')';
-        return $this->is_enrolled($inforce, 'au.deleted = 1 OR au.suspended = 1') . " AND $hasrole";
+        return "{$this->can_enter()} AND $hasrole";
+    }
+
+    /**
+     * The same for someone who need not be among last night's students. It is slower.
+     *
+     * @return string
+     */
+    public function is_student_now(): string {
+        $teaching = results::ids($this->roles('editingteacher', 'teacher'));
+        return "{$this->can_enter()} AND {$this->has_student_role()} AND NOT EXISTS (
+            SELECT 1 FROM {role_assignments} ta WHERE ta.userid = s.userid AND ta.contextid IN ($this->contexts) AND ta.roleid IN ($teaching))";
+    }
+
+    /**
+     * A table of the `userid` of everyone who is enrolled in any way.
+     *
+     * @return string
+     */
+    public function everyone(): string {
+        return "(SELECT DISTINCT ue.userid FROM {user_enrolments} ue JOIN {enrol} e ON e.id = ue.enrolid WHERE e.courseid = $this->courseid)";
+    }
+
+    /**
+     * That their enrolment is in force.
+     *
+     * @return string
+     */
+    private function can_enter(): string {
+        [$now, $active, $enabled] = [time(), ENROL_USER_ACTIVE, ENROL_INSTANCE_ENABLED];
+        $inforce = "ue.status = $active AND e.status = $enabled AND ue.timestart <= $now AND (ue.timeend = 0 OR ue.timeend > $now)";
+        return $this->is_enrolled($inforce, 'au.deleted = 1 OR au.suspended = 1');
     }
 
     /**

@@ -68,7 +68,8 @@ class group_plan {
      * @return array[]
      */
     private function scores(array $userids, array $dimensions): array {
-        $sql = 'SELECT * FROM {local_studylens_summary} WHERE courseid = :course AND userid IN (' . results::ids($userids) . ')';
+        $sql = 'SELECT * FROM {local_studylens_summary} s WHERE courseid = :course AND userid IN (' . results::ids($userids) . ')'
+            . ' AND ' . stance::condition();
         $summaries = array_column(results::query($sql, ['course' => $this->access->course->id]), null, 'userid');
         [$statements, $scores] = [preferences::of_users($userids), []];
         foreach ($userids as $id) {

@@ -77,8 +77,14 @@ class hooks {
             return;
         }
         $access = in_array('own', access::entrances($PAGE->course)) ? access::from_afar($PAGE->course, 'viewown') : null;
-        if ($access && ($card = (new report($access, 'card', [], $USER->id))->context())) {
-            $card['url'] = page::url('own', $PAGE->course->id)->out(false);
+        $card = match (true) {
+            !$access => null,
+            stance::basis() === 'consent' && stance::of($USER->id) === null => ['asks' => true],
+            !stance::allows($USER->id) || !switches::is_on('ownpage', $PAGE->course->id) => null,
+            default => (new report($access, 'card', [], $USER->id))->context(),
+        };
+        if ($card) {
+            $card['url'] = page::url(isset($card['asks']) ? 'notice' : 'own', $PAGE->course->id)->out(false);
             $hook->add_html($hook->renderer->render_from_template('local_studylens/card', $card));
         }
     }

@@ -64,7 +64,7 @@ class observer {
      */
     public static function course_deleted(event\course_deleted $event): void {
         cleanup::clear_results($event->objectid);
-        cleanup::delete(['erasure', 'reminding'], ['courseid' => $event->objectid]);
+        cleanup::delete(['erasure', 'reminding', 'switchedoff'], ['courseid' => $event->objectid]);
     }
 
     /**

@@ -67,8 +67,14 @@ class page {
      * @return string[] Addresses without parameters, by page.
      */
     public static function addresses(access $access): array {
+        $off = switches::off($access->course->id);
+        $hidden = array_keys(array_filter([
+            'reminders' => !reminding::is_allowed(),
+            'preferences' => in_array('styles', $off),
+            'materials' => !array_diff(['styles', 'suggestions'], $off),
+        ]));
         $pages = $access->only || !$access->can('view') ? [] : array_filter([
-            ...array_diff(self::shared('tabs'), reminding::is_allowed() ? [] : ['reminders']),
+            ...array_diff(self::shared('tabs'), $hidden),
             'learner',
             $access->can('message') ? 'message' : null,
             $access->can('message') ? 'invite' : null,
@@ -101,11 +107,40 @@ class page {
         $title = words::say($name === 'overview' ? 'pluginname' : $name);
         self::set_up($access, self::script($name), $title, self::params($name, $access->course->id));
         $report = new report($access, $name, self::asked($name));
-        if ($report->has_listing() && optional_param('download', false, PARAM_BOOL)) {
+        $download = $report->has_listing() && optional_param('download', false, PARAM_BOOL);
+        if ($report->has_listing()) {
+            self::log($access, $name, $download);
+        }
+        if ($download) {
             $filename = clean_filename("studylens-{$access->course->shortname}" . ($name === 'overview' ? '' : "-$name"));
             \core\dataformat::download_data($filename, 'csv', $report->headings(), $report->download());
         } else {
             self::show($name, $report->context());
+        }
+    }
+
+    /**
+     * Logs that the viewer was shown students' names beside their results.
+     *
+     * @param access $access
+     * @param string $page
+     * @param bool $download
+     */
+    public static function log(access $access, string $page, bool $download = false): void {
+        $event = $download ? event\results_downloaded::class : event\results_viewed::class;
+        $event::create(['context' => $access->context, 'other' => ['page' => $page]])->trigger();
+    }
+
+    /**
+     * Sends the viewer elsewhere if the course has a part switched off or, for a student, if they are not analysed.
+     *
+     * @param access $access
+     * @param string $part
+     */
+    public static function require_part(access $access, string $part): void {
+        global $USER;
+        if (!switches::is_on($part, $access->course->id) || ($access->own && !stance::allows($USER->id))) {
+            redirect(self::url($access->own ? 'notice' : 'index', $access->course->id));
         }
     }
 

@@ -155,6 +155,10 @@ class preferences {
         }
         foreach ($summaries as $summary) {
             ['courseid' => $course, 'userid' => $user] = $summary;
+            // A course that has styles off has no rows of them.
+            if (!isset($styles[$course][$user])) {
+                continue;
+            }
             $stated = [];
             foreach (self::overlay($styles[$course][$user] ?? [], $statements[$user] ?? []) as $dimension => $style) {
                 $stated += ["score$dimension" => $style['score'], "source$dimension" => $style['source']];

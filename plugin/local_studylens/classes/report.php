@@ -67,6 +67,7 @@ class report {
         $this->addresses = page::addresses($access);
         $this->group = isset($access->groups()[$asked['group'] ?? '']) ? $asked['group'] : '';
         $course = results::of_course('course', $access->course->id)[0] ?? null;
+        $course = $course ? switches::enforce($course) : null;
         $readable = $course && $course['pageversion'] === page::shared('version');
         if ($readable && !$course['restated'] && !$student) {
             preferences::restate_since_run($course);
@@ -182,6 +183,8 @@ class report {
                 'countsopenings' => true,
                 'hassheets' => true,
                 'hascontacts' => true,
+                'off' => switches::off($access->course->id),
+                'hasstances' => stance::basis() !== 'neither',
                 'followsup' => $access->can('message') || $access->can('followup'),
                 'coursename' => page::plain($access->course->fullname, $access->context),
                 'now' => time(),
@@ -206,6 +209,8 @@ class report {
                 ? $this->course['typical']
                 : $this->selection->kept('medians', [], fn() => medians::of($this->selection)),
             'followup' => (new follow_up($access, $this->student))->entries(),
+            'switches' => switches::form($access),
+            'notanalysed' => $this->not_analysed(),
             'followupform' => $this->asked['form'] ?? null,
             'reminding' => reminding::of_course($access->course->id) + ($access->can('editsettings')
                 ? ['action' => page::url('reminding', $access->course->id)->out(false), 'sesskey' => sesskey()]
@@ -275,6 +280,18 @@ class report {
             'identity' => implode(', ', array_filter($users[$id]->identity, 'strlen')),
             'groups' => implode(', ', array_intersect_key($groups, $memberships[$id] ?? [])),
         ], array_values(array_intersect($this->value('listed'), array_keys($users))));
+    }
+
+    /**
+     * The context of the list of students who are not analysed, if there are any.
+     *
+     * @return array|null
+     */
+    private function not_analysed(): ?array {
+        $users = $this->access->not_analysed((int) $this->group, page::shared('longestpage'));
+        $total = $users ? (int) reset($users)->total : 0;
+        $more = $total > count($users) ? words::say('andmore', $total - count($users)) : null;
+        return $users ? ['names' => array_map($this->access->name(...), array_values($users))] + compact('total', 'more') : null;
     }
 
     /**

@@ -27,9 +27,10 @@ class week {
     /**
      * The context of each course's part of the page.
      *
+     * @param bool $shown Whether the user will see the names, which is logged.
      * @return array
      */
-    public static function courses(): array {
+    public static function courses(bool $shown = true): array {
         global $DB, $USER;
         $courses = enrol_get_all_users_courses($USER->id, true, '*');
         $in = results::ids(array_keys($courses));
@@ -37,8 +38,11 @@ class week {
         $parts = [];
         foreach (array_intersect_key($courses, array_flip($running)) as $course) {
             // Students cannot come to a hidden course.
-            if ($course->visible && ($access = access::from_afar($course, 'view'))) {
+            if ($course->visible && switches::is_on('risk', $course->id) && ($access = access::from_afar($course, 'view'))) {
                 $parts[] = (new report($access, 'week_course'))->context();
+                if ($shown) {
+                    page::log($access, 'week');
+                }
             }
         }
         return $parts;

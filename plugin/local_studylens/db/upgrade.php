@@ -386,5 +386,39 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
         upgrade_plugin_savepoint(true, 2027010319, 'local', 'studylens');
     }
 
+    if ($oldversion < 2027010320) {
+        local_studylens_add_fields('local_studylens_course', [
+            new xmldb_field('switchedoff', XMLDB_TYPE_TEXT),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010320, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010321) {
+        $table = new xmldb_table('local_studylens_stance');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('analysed', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('timemodified', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('userid', XMLDB_INDEX_UNIQUE, ['userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010321, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010322) {
+        $table = new xmldb_table('local_studylens_switchedoff');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('part', XMLDB_TYPE_CHAR, '64', null, XMLDB_NOTNULL);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-part', XMLDB_INDEX_UNIQUE, ['courseid', 'part']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010322, 'local', 'studylens');
+    }
+
     return true;
 }

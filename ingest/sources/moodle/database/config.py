@@ -17,7 +17,10 @@ WANTED = {
     "core": ("gradebookroles", "siteguest", "siteidentifier", "timezone"),
     "logstore_standard": ("loglifetime",),
     "tool_log": ("enabled_stores",),
-    PLUGIN: ("categories", "courses", "passpercent", "privatemessages", "scope", "version"),
+    PLUGIN: (
+        *("categories", "courses", "passpercent", "privatemessages", "scope", "version"),
+        *("basis", "retention", "userisk", "usestyles", "usesuggestions"),
+    ),
 }
 """By component. The plugin copies the same ones, with a digest in place of the site's identifier."""
 

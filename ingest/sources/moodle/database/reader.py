@@ -208,7 +208,11 @@ def _course(row: Any, reset: int | None, options: ReadOptions, log_from: int = 0
 
 
 def _former_students(db: Database, store: Store, facts: LogFacts) -> pa.Table:
-    earlier = store.arrow("enrolments").filter(pc.field("status") == Status.LEFT.value).drop_columns(["name", "groups"])
+    earlier = (
+        store.arrow("enrolments")
+        .filter(pc.field("status") == Status.LEFT.value)
+        .drop_columns(["name", "groups", "withheld"])
+    )
     return pa.concat_tables(conform("enrolments", rows) for rows in (earlier, people.leavers(db, facts.unassigned)))
 
 

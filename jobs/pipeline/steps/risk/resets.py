@@ -14,6 +14,7 @@ from studylens.jobs.workspace.risk_archive import Archive
 
 def keep_before_reset(courses: Courses, workspace: Workspace) -> None:
     """Leave training rows for terms that are reset at their `as_of` time, unless they were cut short."""
+    courses = courses.taking_part_in("risk")
     ended = closed(courses, ~was_cut_short(courses))
     frames = describe_terms(ended) | {"course": heads(ended)}
     reset = courses.info["as_of"] + 1.0

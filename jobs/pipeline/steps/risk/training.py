@@ -86,11 +86,16 @@ def site_model(run: Run, snapshots: Snapshots) -> SiteModel:
 
 def _usable_terms(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entry]:
     """Bring the archive up to date, and list what had finished by now."""
-    existing, in_scope = set(run.store.existing_courses()), set(run.store.course_ids())
-    archive.remove([entry for entry in archive.entries if entry.course not in existing])
+    courses, existing = run.extracts.frame("course").set_index("course"), set(run.store.existing_courses())
+    in_scope = set(run.store.course_ids()).difference(courses.index[courses["risk_off"]])
+    archive.remove([entry for entry in archive.entries if entry.course not in existing or entry.end < run.kept_from])
+    for present in run.extracts.frame("risk_term").query("withheld > 0").itertuples():
+        # Nothing tells which rows are those of someone who has objected since, so the term is taken afresh.
+        held = archive.overlapping(present.course, present.start)
+        archive.remove([entry for entry in held if entry.withheld < present.withheld])
     for entry, part in training_terms(snapshots, run.extracts):
-        archive.keep(entry, part)
-    courses = run.extracts.frame("course").set_index("course")
+        if entry.end >= run.kept_from:
+            archive.keep(entry, part)
     # Marks also go when a class is unenrolled, but those are not coming back.
     awaited = courses["awaited"] & (2 * courses["active"] > courses["students"])
     over, resumed, partial = [], [], []

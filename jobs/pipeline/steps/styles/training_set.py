@@ -41,6 +41,7 @@ def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -
     totals = _course_totals(courses, events)
     about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
     rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
+    rows = rows[~(rows["ended"] < run.kept_from)]
 
     archived = carry_over(run, rows[rows["tag"].notna()].drop(columns=["learner", *_SIZES]), totals, keep=keep)
     rows = pd.concat([rows[~replaced(rows, archived)], archived], ignore_index=True)
@@ -82,6 +83,8 @@ def _course_totals(courses: pd.DataFrame, events: pd.Series) -> pd.DataFrame:
             "course": courses["course"].astype("str"),
             "reset": courses["timereset"].astype(float).fillna(0),
             "running": courses["state"] == "running",
+            "ended": courses["timeend"].astype(float).where(courses["state"] == "finished"),
+            "withheld": courses["withheld"].astype(float),
             "course_events": events.reindex(courses["course"]).fillna(0).to_numpy(dtype=float),
         }
     )

@@ -6,6 +6,7 @@ from studylens.ingest.course.courses import Courses
 from studylens.ingest.features.study.candidates import candidates
 from studylens.ingest.features.study.progress import Progress
 from studylens.ingest.features.study.sessions import sessions
+from studylens.ingest.frames import lookup
 from studylens.jobs.pipeline.steps.suggest.objects import object_fits
 from studylens.models.names import MATERIAL_POLES
 
@@ -17,6 +18,7 @@ def describe_study(courses: Courses, records: pd.DataFrame) -> dict[str, pd.Data
         return {"object_fit": fits}
     learners, ids = courses.students["learner"].array, courses.objects["id"].array
     played, offered = sessions(progress, fits[list(MATERIAL_POLES)].to_numpy()), candidates(progress)
+    played = played[~lookup(courses.is_off("styles"), played["course"])]  # they would tell of a preference
     return {
         "object_fit": fits,
         "session": played.assign(learner=learners.take(played.pop("student"))),

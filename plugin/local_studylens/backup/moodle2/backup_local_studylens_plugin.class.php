@@ -29,14 +29,16 @@ class backup_local_studylens_plugin extends backup_local_plugin {
     private const WORK = ['itemid', 'expected'];
 
     /**
-     * Add the dates and the pass mark to course.xml.
+     * Add the dates, the pass mark and what is switched off to course.xml.
      *
      * @return backup_plugin_element
      */
     protected function define_course_plugin_structure() {
         $setting = new backup_nested_element('studylens_setting', null, self::SETTING);
         $setting->set_source_table('local_studylens_setting', ['courseid' => backup::VAR_COURSEID]);
-        return $this->holding($setting);
+        $off = new backup_nested_element('studylens_off', null, ['part']);
+        $off->set_source_table('local_studylens_switchedoff', ['courseid' => backup::VAR_COURSEID]);
+        return $this->holding($setting, $off);
     }
 
     /**

@@ -38,7 +38,7 @@ class restore_local_studylens_plugin extends restore_local_plugin {
      * @return restore_path_element[]
      */
     protected function define_course_plugin_structure() {
-        return $this->paths('studylens_setting');
+        return $this->paths('studylens_setting', 'studylens_off');
     }
 
     /**
@@ -76,6 +76,15 @@ class restore_local_studylens_plugin extends restore_local_plugin {
             'passpercent' => $percent > 0 && $percent <= 100 ? $percent : null,
             'coursestart' => $time('coursestart') ?? 0,
         ];
+    }
+
+    /**
+     * Switch off what the backup had off.
+     *
+     * @param array $data
+     */
+    public function process_studylens_off($data): void {
+        \local_studylens\switches::switch_off($this->task->get_courseid(), (string) ($data['part'] ?? ''));
     }
 
     /**

@@ -52,6 +52,7 @@ class provider implements
         'note' => 'courseid senderid timecreated kind reason timeuntil body',
         'reminder' => 'courseid timecreated held trialend about',
         'outreach' => 'courseid timecontact lastseen cameback handedin',
+        'stance' => 'analysed timemodified',
         'starter' => 'timemodified name body',
         'opened' => 'courseid cmid timecreated',
         'answer' => 'timemodified sheet bywording',

@@ -69,7 +69,7 @@ class digest extends \core\task\scheduled_task {
      * @param \stdClass $teacher
      */
     private static function send(\stdClass $teacher): void {
-        $courses = array_filter(week::courses(), fn($course) => !$course['warning']);
+        $courses = array_filter(week::courses(shown: false), fn($course) => !$course['warning']);
         $counts = [];
         foreach (['new', 'waiting', 'unchanged', 'back'] as $stage) {
             $counts[$stage] = array_sum(array_column(array_column($courses, $stage), 'total'));

@@ -93,10 +93,11 @@ class remind extends \core\task\scheduled_task {
         }
         if ($due) {
             $own = page::url('own', $due[0]->access->course->id);
+            $stop = page::url('notice', $due[0]->access->course->id)->out(false) . '#sl-noreminders';
             $html = html_writer::tag('p', s(words::say('reminder_greeting', $student->firstname)))
                 . implode(array_map(fn($reminder) => $reminder->html(), $due))
                 . html_writer::tag('p', s(words::say('reminder_help')))
-                . html_writer::tag('p', html_writer::link("{$own->out(false)}#sl-reminders", s(words::say('reminder_stop'))));
+                . html_writer::tag('p', html_writer::link($stop, s(words::say('reminder_stop'))));
             messenger::notify('reminder', $student, words::say('reminder_subject'), $html, $own, words::say('ownpage'));
         }
     }
