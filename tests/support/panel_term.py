@@ -38,7 +38,9 @@ _BACKUP = """
     require_once($CFG->dirroot . '/backup/util/includes/restore_includes.php');
     $how = [false, backup::MODE_GENERAL, $USER->id];
     $backup = new backup_controller(backup::TYPE_1COURSE, $course, backup::FORMAT_MOODLE, ...$how);
-    $backup->get_plan()->get_setting('users')->set_value(false);
+    foreach (['users', 'logs'] as $part) {
+        $backup->get_plan()->get_setting($part)->set_value(in_array($part, $parts));
+    }
     $backup->execute_plan();
     $packer = get_file_packer('application/vnd.moodle.backup');
     $file = $backup->get_results()['backup_destination'];
@@ -131,9 +133,9 @@ class Term:
             marks=[[s["id"], mark] for s, mark in zip(self.students, marks, strict=False) if mark is not None],
         )
 
-    def copy(self, start=0, into=0, target="NEW_COURSE"):
-        """By Moodle's backup and restore, without the students."""
-        return self.php(_BACKUP, start=start, into=into, target=target)
+    def copy(self, start=0, into=0, target="NEW_COURSE", parts=()):
+        """By Moodle's backup and restore. The `parts` that it can include are users and logs."""
+        return self.php(_BACKUP, start=start, into=into, target=target, parts=parts)
 
     @contextmanager
     def alone(self, *others):

@@ -19,7 +19,7 @@ from studylens.ingest.sources.moodle.database.config import digest
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES, read_courses
 from studylens.ingest.sources.moodle.database.database import Database, SourceError, in_groups
 from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
-from studylens.ingest.sources.moodle.database.losses import Size, hidden_since, unexplained, vanished
+from studylens.ingest.sources.moodle.database.losses import Deletions, Size, hidden_since, unexplained, vanished
 from studylens.ingest.sources.moodle.database.resets import begins_a_term, stored_term
 from studylens.ingest.sources.moodle.database.responses import Checksums, Stored
 from studylens.ingest.sources.moodle.database.schema import LOG
@@ -87,7 +87,7 @@ def read_moodle(
             " deleted; repair the database or, if they are meant to be gone, run once with --accept-losses"
         )
     had = {course: Size(*size) for course, size in before.get("sizes", {}).items() if not meant_to_shrink(course)}
-    doubts = unexplained(had, sizes, facts.deletions)
+    doubts = unexplained(had, sizes, facts.deletions + _deletions_under_way(db))
     clock = checked_clock(before.get("clock") or {"trusted": store.last_event}, now, facts.days)
     trusted = min(clock["trusted"], now)
     kept_from = trusted - lifetime if lifetime else 0
@@ -166,6 +166,12 @@ def _sizes(batch: Batch, sums: Mapping[int, WorkSums]) -> dict[str, Size]:
         str(course): Size(students[str(course)], activities[str(course)], own.grades, own.hand_ins)
         for course, own in sums.items()
     }
+
+
+def _deletions_under_way(db: Database) -> Deletions:
+    """An activity leaves its course at once, but is logged as deleted only when Moodle's cron gets to it."""
+    cm = db["course_modules"].c
+    return Counter((str(course), "") for (course,) in db.rows(select(cm.course).where(cm.deletioninprogress == 1)))
 
 
 def _new_terms(
