@@ -160,6 +160,11 @@ class MoodleResults(Results):
     ) -> None:
         self._host.site_lock.confirm()
         super().publish_site(frames, courses, hidden)
+        with self.engine.begin() as connection:
+            for table in map(self._host.tables.__getitem__, TERM_INPUTS):
+                held = set(map(str, connection.scalars(select(table.c.courseid).distinct())))
+                for course in held.difference(courses, hidden):
+                    connection.execute(table.delete().where(table.c.courseid == int(course)))
 
     def expire(self, before: int) -> None:
         super().expire(before)

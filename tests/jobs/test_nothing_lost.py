@@ -117,9 +117,11 @@ def test_a_course_that_is_left_out_is_hidden_and_comes_back_whole(served, chosen
 
 
 def test_a_hidden_course_is_deleted_after_ninety_days(site):
+    site.add("local_studylens_contact", *({"courseid": course, "userid": 11} for course in (2, 3)))
     site.configure(scope="chosen", courses="3")
     for days, kept in [(1, {"2", "3"}), (89, {"2", "3"}), (3, {"2", "3"}), (1, {"3"})]:
         next_night(site, days)
+        assert {str(course) for (course,) in site.sql("SELECT courseid FROM {local_studylens_contact}")} == kept
         assert {row[0] for row in site.clicks()} == {row[0] for row in site.history()} == kept
 
 
