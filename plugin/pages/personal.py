@@ -57,7 +57,8 @@ def _score(dimension: Value, score: Formula) -> Formula:
 
 
 def _source(source: Formula) -> Formula:
-    return say(["source_", when(source.isin([*OWN_SOURCES, "none"]), source, "model")])
+    named = say(["source_", when(source.isin(OWN_SOURCES), source, "model")])
+    return when(source.eq("none"), say("privacy:noscore"), named)
 
 
 def _feature(value: Formula, name: Formula) -> Formula:
@@ -87,6 +88,7 @@ _WORDS: dict[str, Value] = {
     **{name: exact_percent(_ROW[name]) for name in ("grade", "gradelow", "gradehigh")},
     **{f"score{name}": _score(name, _ROW[f"score{name}"]) for name in DIMENSIONS},
     **{name: _source(_ROW[name]) for name in ("source", "detectedsource", *(f"source{each}" for each in DIMENSIONS))},
+    **{name: say("privacy:set", _ROW[name] + 1) for name in ("audience", "cluster")},
     "score": when(
         _ROW["dimension"], _score(_ROW["dimension"], _ROW["score"]), say("privacy:risk", decimal(_ROW["score"]))
     ),

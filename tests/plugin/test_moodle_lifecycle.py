@@ -108,6 +108,8 @@ def test_an_export_holds_every_row_about_them_and_an_erasure_leaves_none(moodle,
     assert exported["Corrections"][0]["The score"] == "Moderately verbal (7 on a scale from -11 to 11)"
     assert exported["Suggestions opened"][0]["The activity"].startswith("Page")
     assert len(exported["Questionnaire"][0]["The answer to each item of the questionnaire"]) == 55
+    assert exported["Preferences"][0]["The model that gave the score from behaviour alone"] == "There is no score yet"
+    assert any(str(value).startswith("Set 1 of") for value in exported["Summary"][0].values())
     assert len(exported["Contacts"][0]) == 2  # the course and the time, but not who wrote
     assert not re.findall(r"[a-z]+_[a-z]+|\b1\d{9}\b", json.dumps(exported))  # no key, and no Unix time
 
@@ -226,6 +228,33 @@ def test_an_account_that_was_deleted_by_mistake_starts_afresh(moodle, term):
     moodle.views(term.ana, term.page, [time.time()])
     term.night()
     assert [row["events"] for row in moodle.rows("learner", userid=term.ana["id"])] == ["1"]
+
+
+def test_an_approved_erasure_request_stays_when_the_account_is_restored(moodle, term):
+    moodle.php(
+        r"""use tool_dataprivacy\api;
+        $CFG->noreplyaddress = 'nobody@example.com';
+        set_debugging(DEBUG_NONE);  // "not sending email" would be a notice
+        $named = ['name' => 'Teaching', 'descriptionformat' => FORMAT_HTML];
+        $kept = ['lawfulbases' => 'gdpr_art_6_1_a', 'retentionperiod' => 'P1Y'];
+        $CFG->forced_plugin_settings['tool_dataprivacy'] = [
+            'context_system_purpose' => api::create_purpose((object) ($named + $kept))->get('id'),
+            'context_system_category' => api::create_category((object) $named)->get('id'),
+        ];
+        $request = api::create_data_request($user, api::DATAREQUEST_TYPE_DELETE);
+        $request->set('status', api::DATAREQUEST_STATUS_APPROVED)->save();
+        $task = new tool_dataprivacy\task\process_data_request_task();
+        $task->set_custom_data(['requestid' => $request->get('id')]);
+        $task->execute();
+        $DB->set_field('user', 'deleted', 0, ['id' => $user]);""",
+        user=term.ana["id"],
+    )
+    time.sleep(1)
+    moodle.enrol(term.ana, term.course)
+    moodle.views(term.ana, term.page, [time.time()])
+    term.night()
+    assert moodle.rows("erasure", userid=term.ana["id"], courseid=0)
+    assert holding(moodle, userid=term.ana["id"]) == {"erasure"} and not in_store(term, term.ana)
 
 
 def test_deleted_answers_leave_the_history_at_once(moodle, term):

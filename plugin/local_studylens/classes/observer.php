@@ -17,6 +17,7 @@
 namespace local_studylens;
 
 use core\event;
+use tool_dataprivacy\api;
 
 /**
  * Keeps the plugin's tables in step with what Moodle resets and deletes between runs.
@@ -99,9 +100,22 @@ class observer {
     /**
      * The engine sees a deleted account for itself. With no erasure on record, one that is restored starts afresh.
      *
+     * An erasure request ends by deleting the account. On a site with a data registry, Moodle leaves the user's own
+     * context out of the request while they are in a running course, so the privacy provider cannot tell that it is one.
+     *
      * @param event\user_deleted $event
      */
     public static function user_deleted(event\user_deleted $event): void {
-        cleanup::delete_user($event->objectid);
+        global $DB;
+        $iserased = class_exists(api::class) && $DB->record_exists('tool_dataprivacy_request', [
+            'userid' => $event->objectid,
+            'type' => api::DATAREQUEST_TYPE_DELETE,
+            'status' => api::DATAREQUEST_STATUS_DELETED,
+        ]);
+        if ($iserased) {
+            cleanup::erase_user($event->objectid);
+        } else {
+            cleanup::delete_user($event->objectid);
+        }
     }
 }
