@@ -97,6 +97,24 @@ def test_the_plugin_copies_the_settings_that_the_engine_reads_and_no_secret(mood
     assert moodle.php("return $CFG->siteidentifier;") not in copied.values()
 
 
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "$DB->set_field('local_studylens_course', 'pageversion', null);",
+        "$DB->delete_records('local_studylens_course');",
+    ],
+    ids=["upgraded", "emptied"],
+)
+def test_a_good_run_whose_results_cannot_be_shown_is_red(moodle, new_term, loss):
+    term = new_term()
+    term.night()
+    moodle.php(loss)
+    level, words = status(moodle)
+    assert level == "error" and "no course has results" in words
+    term.night()
+    assert status(moodle)[0] == "ok"
+
+
 @pytest.fixture
 def least(moodle, tmp_path):
     """Settings for an account that had the released plugin's right to Moodle's settings, and then today's rights."""

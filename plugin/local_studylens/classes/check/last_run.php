@@ -17,6 +17,7 @@
 namespace local_studylens\check;
 
 use core\check\result;
+use local_studylens\page;
 use local_studylens\runs;
 
 /**
@@ -73,6 +74,7 @@ class last_run extends \core\check\check {
             $isold => [result::ERROR, 'check_stale'],
             $run->status === 'partial' => [result::ERROR, 'check_partial'],
             ($run->summary['courses'] ?? null) === 0 => [result::ERROR, 'check_nocourse'],
+            isset($run->summary['courses']) && !self::has_results() => [result::ERROR, 'check_gone'],
             (bool) $run->message => [result::WARNING, 'check_noted'],
             default => [result::OK, 'check_ok'],
         };
@@ -81,5 +83,15 @@ class last_run extends \core\check\check {
         $cause = in_array($string, ['check_refused', 'check_failed', 'check_partial', 'check_noted']) ? s($run->message ?? '') : '';
         $summary = get_string($string, 'local_studylens', ['when' => $when, 'cause' => rtrim($cause, '.')]);
         return new result($level, $summary, $cause);
+    }
+
+    /**
+     * Whether any course has results that this version of the pages can show.
+     *
+     * @return bool
+     */
+    private static function has_results(): bool {
+        global $DB;
+        return $DB->record_exists('local_studylens_course', ['pageversion' => page::shared('version')]);
     }
 }
