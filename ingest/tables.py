@@ -339,6 +339,8 @@ def _conform(table: str, schema: pa.Schema, rows: Any) -> pa.Table:
 
 def with_schema(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """Columns that the rows lack are unknown, as in a file from before they were added."""
+    if rows.schema == schema:
+        return rows
     return pa.table(
         [
             _cast(rows[field.name], field.type)

@@ -1,21 +1,23 @@
 """Opens courses' stored files as one frame for each table."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from studylens.ingest.store.blobs import read
 from studylens.ingest.store.timeline import STORED_EVENTS
 from studylens.ingest.tables import TABLES, with_schema
 
 Bundle = Mapping[str, bytes]
-"""One course's Parquet files, by table."""
+"""One course's tables as they are stored."""
 
 SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {"events": STORED_EVENTS}
 _ONLY_FOR_MERGING = ("course", "id", "order", "post", "message", "attempt")
+_FEW = 20
 _SMALL = ("courses", "enrolments", "objects", "categories", "lom")
 
 
@@ -31,25 +33,16 @@ def _frame(table: str, bundles: Sequence[Bundle]) -> pd.DataFrame:
     fields = [field for field in SCHEMAS[table] if table in _SMALL or field.name not in _ONLY_FOR_MERGING]
     categorical = [field.name for field in fields if field.type == pa.string() and table not in _SMALL]
     schema = pa.schema(field.with_type(_type_in_frames(field, categorical)) for field in fields)
-    parts = {
-        number: _read(bundle[table], schema.names, categorical)
-        for number, bundle in enumerate(bundles)
-        if table in bundle
-    }
-    rows = with_schema(pa.concat_tables(parts.values(), promote_options="default") if parts else pa.table({}), schema)
+    contents = {number: bundle[table] for number, bundle in enumerate(bundles) if table in bundle}
+    parts = {number: read(content, schema.names, categorical) for number, content in contents.items()}
+    # Many small tables are converted as one.
+    alike = (list(same) for _, same in groupby(parts.values(), lambda part: part.schema))
+    joined = [pa.concat_tables(same).combine_chunks() if len(same) > _FEW else pa.concat_tables(same) for same in alike]
+    rows = pa.concat_tables([with_schema(some, schema) for some in joined or [pa.table({})]])
     frame = rows.to_pandas(types_mapper=lists_stay_in_arrow, split_blocks=True, use_threads=False)
     if table == "courses":
         return frame.rename(columns={"course": "id"})
     return frame.assign(course=np.repeat(np.array(list(parts), int), [len(part) for part in parts.values()]))
-
-
-def _read(content: bytes, columns: Sequence[str], categorical: Sequence[str]) -> pa.Table:
-    """A file from before a column was added lacks it."""
-    about = pq.read_metadata(pa.BufferReader(content))
-    present = [name for name in categorical if name in about.schema.names]
-    return pq.ParquetFile(pa.BufferReader(content), metadata=about, read_dictionary=present).read(
-        columns, use_threads=False
-    )
 
 
 def _type_in_frames(field: pa.Field, categorical: Sequence[str]) -> pa.DataType:

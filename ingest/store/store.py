@@ -1,4 +1,4 @@
-"""Each course's tables as Parquet files, and one manifest whose replacement commits them all at once."""
+"""Each course's tables, and one manifest whose replacement commits them all at once."""
 
 import copy
 import json
@@ -11,22 +11,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.partitions import in_time_order
 from studylens.ingest.prefetch import prefetched
-from studylens.ingest.store.blobs import Blobs, DamagedStoreError, size_of, write_atomically
+from studylens.ingest.store.blobs import Blobs, DamagedStoreError, as_parquet, read, size_of, write_atomically
 from studylens.ingest.store.bundle import SCHEMAS, Bundle
 from studylens.ingest.store.erasures import Erasure, Erasures
 from studylens.ingest.store.mirror import Mirror
 from studylens.ingest.store.rows import by_course, merge
 from studylens.ingest.store.timeline import (
+    TEXT_COLUMNS,
     as_stored,
     by_learner,
     end_to_end,
     events_by_course,
-    read_events,
     with_gaps,
     without_gaps,
 )
@@ -35,13 +34,15 @@ from studylens.ingest.tables import SITE, TABLES, Shows
 SUPPLIED_TABLES = ("answers", "lom")
 """What files can add to a workspace that mirrors a database."""
 _ROW_TABLES = [name for name in TABLES if name != "events"]
-_NO_EVENTS = SCHEMAS["events"].empty_table()
+_EMPTY = {table: schema.empty_table() for table, schema in SCHEMAS.items()}
+_NO_EVENTS = _EMPTY["events"]
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._blobs = Blobs(folder / "tables")
+        self._whole_tables: dict[str, tuple[list[str], pa.Table]] = {}
         self._path = folder / "manifest.json"
         try:
             saved = json.loads(self._path.read_bytes()) if self._path.exists() else {}
@@ -81,20 +82,22 @@ class Store:
         return sum(map(size_of, self._manifest["courses"][course].values()))
 
     def enrolments(self, course: str) -> int:
-        """How many the course has, staff included. Damage is reported by whatever goes on to read them."""
+        """How many the course has, staff included."""
         name = self._manifest["courses"][course].get("enrolments")
-        return pq.read_metadata(self._blobs.path(name)).num_rows if name and self._blobs.is_whole(name) else 0
+        return self._blobs.rows_in(name) if name else 0
 
     def arrow(self, table: str, course: str | None = None) -> pa.Table:
-        names = [
-            tables.get(table) for held, tables in sorted(self._manifest["courses"].items()) if course in (None, held)
-        ]
-        parts = [self._blobs.get(name, SCHEMAS[table]) for name in names if name]
-        return pa.concat_tables(parts or [SCHEMAS[table].empty_table()])
+        names = self._names(table, sorted(self._manifest["courses"]) if course is None else [course])
+        if course is None and (known := self._whole_tables.get(table)) and known[0] == names:
+            return known[1]
+        rows = pa.concat_tables([self._blobs.get(name, SCHEMAS[table]) for name in names] or [_EMPTY[table]])
+        if course is None and table == "courses":  # a run asks for it again and again
+            self._whole_tables[table] = names, (rows := rows.combine_chunks())
+        return rows
 
-    def file(self, table: str, course: str) -> Path | None:
-        name = self._manifest["courses"].get(course, {}).get(table)
-        return self._blobs.checked_path(name) if name else None
+    def files(self, table: str, courses: Iterable[str], scratch: Path) -> list[Path]:
+        """Parquet files that hold these courses' rows."""
+        return self._blobs.as_files(self._names(table, courses), SCHEMAS[table], scratch)
 
     def frame(self, table: str, course: str | None = None) -> pd.DataFrame:
         return self.arrow(table, course).to_pandas()
@@ -105,6 +108,7 @@ class Store:
 
     def drop_damaged(self) -> set[str]:
         """Drop damaged files, and the reader's place, so that the next read brings them back. Returns their courses."""
+        self._blobs.small.mend(_files(self._manifest))
         manifest = copy.deepcopy(self._manifest)
         damaged = [
             (course, table)
@@ -205,7 +209,9 @@ class Store:
                     if table in tables and "learner" in SCHEMAS[table].names:
                         self._put(manifest, course, table, self.arrow(table, course))
         for table in manifest["supplied"]:
-            manifest["supplied"][table] = self._blobs.put(erasures.apply(table, SITE, self._supplied(table)))
+            manifest["supplied"][table] = self._blobs.write(
+                as_parquet(erasures.apply(table, SITE, self._supplied(table)))
+            )
         self._save(manifest)
 
     def forget_courses(self, courses: Iterable[str]) -> None:
@@ -223,11 +229,11 @@ class Store:
     ) -> None:
         for table in _ROW_TABLES:
             earlier = []
-            if table in SUPPLIED_TABLES:
+            if table in SUPPLIED_TABLES:  # the database cannot give these again, so they have files of their own
                 kept = merge(table, self._supplied(table), *([supplied.arrow(table)] if supplied else []))
                 kept = Erasures(manifest["erased"]).apply(table, SITE, kept)
                 if len(kept):
-                    manifest["supplied"][table] = self._blobs.put(kept)
+                    manifest["supplied"][table] = self._blobs.write(as_parquet(kept))
                 earlier.append(kept)
             for course, rows in _by_course(batch, table, *earlier):
                 if course in wanted and table not in mirror.standing.get(course, ()):
@@ -242,14 +248,11 @@ class Store:
             {path for course, paths in batch.files_by_course.items() if course not in by_day for path in paths}
         ):
             # A new event can end a stay in any course, so they are all measured again.
-            stored = {
-                course: self._manifest["courses"][course]["events"]
-                for course in self._manifest["times"].keys() - by_day
-            }
-            paths = [self._blobs.checked_path(name) for name in stored.values()]
+            stored = self._manifest["times"].keys() - by_day
+            paths = self.files("events", stored, batch.folder)
             parts = map(with_gaps, by_learner(new, paths, batch.folder, but=by_day))
             for course, rows in events_by_course(parts, batch.folder):
-                stored.pop(course, None)
+                stored.discard(course)
                 yield course, rows
             yield from ((course, _NO_EVENTS) for course in stored)
 
@@ -262,7 +265,12 @@ class Store:
             self._put(manifest, course, table, rows.filter(~pc.field("learner").isin(gone)))
 
     def _events(self, course: str) -> pa.Table:
-        return read_events(path) if (path := self.file("events", course)) else _NO_EVENTS
+        names = self._names("events", [course])
+        return read(self._blobs.content(names[0]), coded=TEXT_COLUMNS) if names else _NO_EVENTS
+
+    def _names(self, table: str, courses: Iterable[str]) -> list[str]:
+        held = self._manifest["courses"]
+        return [held[course][table] for course in courses if table in held.get(course, ())]
 
     def _supplied(self, table: str) -> pa.Table:
         name = self._manifest["supplied"].get(table)

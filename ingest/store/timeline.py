@@ -18,12 +18,12 @@ LONGEST_GAP = 4 * 3600
 """Longer gaps are not kept, which bounds how far back a new row can change an old one."""
 STORED_EVENTS = TABLES["events"].schema.append(pa.field("gap", pa.int32()))
 
-_TEXTS = [field.name for field in STORED_EVENTS if field.type == pa.string()]
+TEXT_COLUMNS = [field.name for field in STORED_EVENTS if field.type == pa.string()]
 _COLUMNS = ", ".join(f'"{name}"' for name in TABLES["events"].schema.names)
 
 
 def read_events(path: Path) -> pa.Table:
-    return pq.ParquetFile(path, read_dictionary=_TEXTS).read(use_threads=False)
+    return pq.ParquetFile(path, read_dictionary=TEXT_COLUMNS).read(use_threads=False)
 
 
 def as_stored(events: pa.Table) -> pa.Table:
@@ -37,7 +37,7 @@ def as_stored(events: pa.Table) -> pa.Table:
     columns = {}
     for field in STORED_EVENTS:
         column = given.get(field.name, pa.nulls(len(events), field.type))
-        columns[field.name] = _recoded(column) if field.name in _TEXTS else column.cast(field.type)
+        columns[field.name] = _recoded(column) if field.name in TEXT_COLUMNS else column.cast(field.type)
     return pa.table(columns)
 
 

@@ -6,7 +6,6 @@ import logging
 import os
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -31,6 +30,8 @@ for _name in _COMMANDS:
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("studylens"))
         raise Exit
 

@@ -6,7 +6,6 @@ from typer import Exit, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, WorkspaceOption
-from studylens.jobs.settings import load_settings
 
 
 def command(
@@ -19,6 +18,7 @@ def command(
     """Check the settings, database rights, plugin and log, and print the SQL for an account with the least rights."""
     from studylens.jobs.moodle.doctor import Doctor
     from studylens.jobs.moodle.grants import grants
+    from studylens.jobs.settings import load_settings
 
     settings = load_settings(moodle=moodle, workspace=workspace, prefix=prefix)
     doctor = Doctor(settings)

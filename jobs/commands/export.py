@@ -10,7 +10,6 @@ from typer import Argument, Option
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import WorkspaceOption
 from studylens.jobs.export.names import DOCUMENTS, TABLES
-from studylens.jobs.settings import load_settings
 
 Table = StrEnum("Table", [*TABLES, *DOCUMENTS])  # type: ignore[misc]
 
@@ -27,6 +26,7 @@ def command(
     from studylens.jobs.export import xml
     from studylens.jobs.export.csv_text import csv_text
     from studylens.jobs.export.tables import Exports
+    from studylens.jobs.settings import load_settings
     from studylens.jobs.workspace.folder import Workspace
 
     if output and table != "lom":

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, WorkspaceOption
-from studylens.jobs.settings import load_settings
 
 if TYPE_CHECKING:
     from studylens.jobs.workspace.folder import Workspace
@@ -29,6 +28,7 @@ def command(
     from studylens.jobs.moodle.host_database import HostDatabase
     from studylens.jobs.moodle.mirror import erase
     from studylens.jobs.moodle.place import check_place
+    from studylens.jobs.settings import load_settings
     from studylens.jobs.workspace.folder import FILES, Workspace
 
     settings = load_settings(workspace=workspace, moodle=moodle, prefix=prefix)

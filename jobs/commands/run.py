@@ -7,8 +7,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, SeedOption, TimezoneOption, WorkspaceOption
-from studylens.jobs.commands.progress import shown_progress
-from studylens.jobs.settings import load_settings
 
 
 def command(
@@ -34,8 +32,10 @@ def command(
     ] = False,
 ) -> None:
     """Read logs, train the models, and publish the results."""
+    from studylens.jobs.commands.progress import shown_progress
     from studylens.jobs.pipeline.host import Consent
     from studylens.jobs.pipeline.run import run
+    from studylens.jobs.settings import load_settings
 
     gc.freeze()  # or every full collection would go through all the libraries again
     settings = load_settings(

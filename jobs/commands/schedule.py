@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from studylens.ingest.errors import InputError
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, TimezoneOption, WorkspaceOption
-from studylens.jobs.settings import load_settings
 
 
 def command(
@@ -24,6 +23,7 @@ def command(
     """Run every night until stopped, and at once if last night's run is missing."""
     from studylens.ingest.sources.moodle.database.connect import parse_url
     from studylens.jobs.schedule import Service
+    from studylens.jobs.settings import load_settings
 
     settings = load_settings(at=at, moodle=moodle, workspace=workspace, prefix=prefix, timezone=timezone)
     if settings.as_of:

@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from zoneinfo import ZoneInfo
 
-from filelock import FileLock, Timeout
 from typer import Exit, Option
 
 from studylens.jobs.commands.options import MoodleOption, PrefixOption, WorkspaceOption
-from studylens.jobs.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from studylens.jobs.settings import Settings
 
 STALE_HOURS = 36
 
@@ -26,6 +27,8 @@ def command(
     ] = False,
 ) -> None:
     """Show the recent runs, newest first."""
+    from studylens.jobs.settings import load_settings
+
     settings = load_settings(workspace=workspace, moodle=moodle, prefix=prefix)
     runs = _runs(settings, from_moodle=moodle is not None)[::-1]
     zone = ZoneInfo(settings.timezone) if settings.timezone else None
@@ -41,8 +44,10 @@ def command(
         raise Exit(1)
 
 
-def _runs(settings: Settings, from_moodle: bool) -> list[dict[str, Any]]:
+def _runs(settings: "Settings", from_moodle: bool) -> list[dict[str, Any]]:
     """The workspace's record is the fuller one: it also has the nights when the database was down."""
+    from filelock import FileLock
+
     from studylens.jobs.moodle.host_database import HostDatabase
     from studylens.jobs.workspace.folder import Workspace
     from studylens.plugin.results.database import Results
@@ -60,6 +65,8 @@ def _with_the_dead(
     rows: Callable[[str], list[dict[str, Any]]], lock: Callable[[], AbstractContextManager[Any]]
 ) -> list[dict[str, Any]]:
     """A run that is marked as running while nobody holds the lock was killed."""
+    from filelock import Timeout
+
     from studylens.jobs.workspace.folder import BusyError
     from studylens.plugin.results.database import STOPPED
 

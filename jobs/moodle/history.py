@@ -1,5 +1,6 @@
 """The history of results is kept twice, in the workspace and in Moodle. Each copy repairs the other."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 from typing import Any
@@ -13,7 +14,8 @@ from studylens.ingest.store import Store
 from studylens.ingest.tables import DAY
 from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE
 from studylens.plugin.results.bulk import insert
-from studylens.plugin.results.database import LASTING_TABLES, Results
+from studylens.plugin.results.database import Results
+from studylens.plugin.results.packed_history import PackedHistory
 from studylens.plugin.results.rows import as_id, data_columns, encode
 
 _KEYS = {"riskday": ["learner", "day"], "styleday": ["learner", "day", "dimension"]}
@@ -24,7 +26,7 @@ def repair_history(ours: Results, moodles: Results, store: Store) -> None:
     """Give each what only the other has, and take from both what a person has had deleted."""
     _drop_replaced_answers(ours, moodles, store)
     existing = store.existing_courses()
-    for name in LASTING_TABLES:
+    for name in (*_KEYS, "track"):
         sizes = {results: _sizes(results, name) for results in (ours, moodles)}
         for course in sorted(existing):
             if sizes[ours].get(course) == sizes[moodles].get(course):
@@ -51,6 +53,7 @@ def drop_future_days(results: Results, now: int) -> None:
     run = results.tables["run"].c
     with results.engine.begin() as connection:
         if connection.scalar(select(run.id).where(run.timestarted > now + DAY).limit(1)):
+            PackedHistory(connection, results.tables).unpack(results.tables["riskpast"].c.lastday > now + DAY)
             for table in map(results.tables.__getitem__, _KEYS):
                 connection.execute(table.delete().where(table.c.day > now + DAY))
 
@@ -79,11 +82,21 @@ def _sizes(results: Results, name: str) -> dict[str, int]:
     table = results.tables[name]
     query = select(table.c.course, func.count()).where(*_really_published(results, name)).group_by(table.c.course)
     with results.engine.connect() as connection:
-        return {str(course): size for course, size in connection.execute(query)}
+        sizes = Counter({str(course): size for course, size in connection.execute(query)})
+        if name == "riskday":
+            packed = results.tables["riskpast"].c
+            query = select(packed.course, func.sum(packed.days)).group_by(packed.course)
+            sizes.update({str(course): int(days) for course, days in connection.execute(query)})
+    return sizes
 
 
 def _rows(results: Results, name: str, course: str) -> pd.DataFrame:
     column = results.tables[name].c.course
+    if name == "riskday":
+        with results.engine.begin() as connection:
+            PackedHistory(connection, results.tables).unpack(
+                results.tables["riskpast"].c.course == as_id(column, course)
+            )
     return _select(results, name, column == as_id(column, course), *_really_published(results, name))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.store import Store, write_atomically
+from studylens.ingest.store import Store, small_tables, write_atomically
 from studylens.jobs.workspace.migrations import FORMAT, MIGRATIONS, refresh_derived
 
 FILES = "files"
@@ -189,8 +189,12 @@ class Workspace:
         if self.site is None:
             return copy
         shutil.copy(self._marker, copy._marker)
-        # The store's files are replaced, never changed, so links are enough.
-        for folder, copy_file in (("store", os.link), ("models", shutil.copy2), ("training", shutil.copy2)):
+
+        def link_or_copy(source: str, target: str) -> None:
+            """The store's other files are replaced, never changed."""
+            (shutil.copy2 if Path(source).name == small_tables.FILE_NAME else os.link)(source, target)
+
+        for folder, copy_file in (("store", link_or_copy), ("models", shutil.copy2), ("training", shutil.copy2)):
             if (self.path / folder).exists():
                 shutil.copytree(self.path / folder, copy.path / folder, copy_function=copy_file)
         if self.results_path.exists():

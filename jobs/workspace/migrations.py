@@ -74,7 +74,6 @@ MIGRATIONS: tuple[Callable[[Path], None], ...] = (
     _hide_courses_that_take_no_part,
     _mark_replayed_history,
     _extend_results,
-    _extend_results,
 )
 """The first leads from format 1 to format 2."""
 FORMAT = len(MIGRATIONS) + 1

@@ -25,7 +25,7 @@
 defined('MOODLE_INTERNAL') || die();
 
 $plugin->component = 'local_studylens';
-$plugin->version = 2027010322;
+$plugin->version = 2027010329;
 $plugin->release = '0.2.0';
 $plugin->requires = 2024100700; // Moodle 4.5.
 $plugin->maturity = MATURITY_BETA;

@@ -9,6 +9,7 @@ from studylens.plugin.pages.formula import (
     Query,
     Value,
     case,
+    concat,
     count,
     each,
     floor,
@@ -18,6 +19,7 @@ from studylens.plugin.pages.formula import (
     link,
     merge,
     say,
+    sort_by,
     when,
     whole,
 )
@@ -37,7 +39,17 @@ from studylens.plugin.pages.frame import (
 )
 from studylens.plugin.pages.profile import profile
 from studylens.plugin.pages.totals import TOTALS
-from studylens.plugin.pages.words import DAY, UNIT_OF, WEEK, amount, chance, day_of_run, percent, suggestion_reason
+from studylens.plugin.pages.words import (
+    DAY,
+    UNIT_OF,
+    WEEK,
+    amount,
+    chance,
+    day_of_run,
+    percent,
+    suggestion_reason,
+    unpacked,
+)
 
 SUGGESTIONS_SHOWN = 5
 """Work that is overdue, reopened or due within a week is shown even beyond these."""
@@ -75,7 +87,8 @@ SUGGESTIONS = let(
 
 def _risk_chart() -> Formula:
     """Only days of the latest kind: a place in the class and a probability do not share a scale."""
-    history = of_student("riskdays", "riskday", "day, id")
+    loose, packed = of_student("riskdays", "riskday", "day, id"), of_student("riskpast", "riskpast")[0]
+    history = Named("riskhistory", sort_by(concat(unpacked(packed["runs"]), loose), "day"))
     is_starter = history[count(history) - 1]["probability"].isna()
     days = Named("chartdays", each(history, lambda day: day["probability"].isna().eq(is_starter) & day))
     first, last, kind = days[0]["day"], days[count(days) - 1]["day"], when(is_starter, "starter", "bands")

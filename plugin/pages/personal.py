@@ -26,6 +26,7 @@ from studylens.plugin.pages.words import (
     percent,
     risk_reason,
     suggestion_reason,
+    unpacked,
 )
 from studylens.plugin.pages.work import STATE_OF_LETTER
 
@@ -107,6 +108,17 @@ _WORDS: dict[str, Value] = {
     ),
     "opened": each(_OBJECTS, lambda row: letter(_ROW["opened"], row["slot"]).eq("1") & _TITLES[row["cmid"]]),
     "states": each(_PIECES, _piece),
+    **{name: day_of_run({"day": _ROW[name]}) for name in ("firstday", "lastday")},
+    "runs": each(
+        unpacked(_ROW["runs"]),
+        lambda day: say(
+            "labelled",
+            label=day_of_run(day),
+            value=when(
+                day["band"], join([say(["band_", day["band"]]), percent(day["score"])], ", "), decimal(day["score"])
+            ),
+        ),
+    ),
     "weekly": each(_ROW["weekly"], lambda events, i: say("labelled", label=say("week", i + 1), value=events)),
     "features": each(_ROW["features"], _feature),
     "evidence": each(_ROW["evidence"], _evidence),

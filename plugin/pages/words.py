@@ -10,6 +10,8 @@ from studylens.plugin.pages.formula import (
     count,
     date,
     decimal,
+    each,
+    flatten,
     join,
     largest,
     let,
@@ -48,9 +50,23 @@ def exact_percent(number: Value) -> Formula:
     return say("percent", decimal(number))
 
 
-def day_of_run(row: Formula) -> Formula:
+def day_of_run(row: Value) -> Formula:
     """A history's rows are dated by a midnight, which may have been another zone's."""
     return date(row["day"] + DAY // 2)
+
+
+def unpacked(runs: Formula) -> Formula:
+    """The days of a row of `riskpast`."""
+
+    def day(run: Formula, number: Formula, score: Formula) -> Value:
+        return {
+            "day": run["day"] + number * DAY,
+            "score": score,
+            "probability": run["band"] & score,
+            "band": run["band"],
+        }
+
+    return flatten(each(runs, lambda run: each(run["scores"], lambda points, i: day(run, i, points / 10_000))))
 
 
 def chance(probability: Formula) -> Formula:

@@ -26,9 +26,13 @@ def json_column(cells: pd.Series) -> pa.Array:
         return pa.array([json_text(cell) if known else None for cell, known in pairs], TEXT)
     values = _finite(pa.chunked_array(pa.array(cells)).combine_chunks())
     written = "json_merge_patch('{}', to_json(cell))" if pa.types.is_struct(values.type) else "to_json(cell)"
-    with _duckdb().cursor() as db:
+    with duckdb_cursor() as db:
         texts = db.from_arrow(pa.table({"cell": values})).select(written).to_arrow_table()[0]
     return texts.cast(TEXT).combine_chunks()
+
+
+def duckdb_cursor() -> Any:
+    return _duckdb().cursor()
 
 
 @cache

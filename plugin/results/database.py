@@ -11,16 +11,17 @@ from sqlalchemy import URL, Column, Connection, Engine, NullPool, Table, create_
 
 from studylens.plugin.results.as_json import json_text
 from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.packed_history import PackedHistory
 from studylens.plugin.results.publication import Publication, Swap
 from studylens.plugin.results.rows import as_frame, as_id, data_columns, decode, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, SITE_TABLES, result_tables
 
 STOPPED = {"status": "failed", "message": "the run was stopped before it finished"}
-LASTING_TABLES = (*HISTORY_TABLES, "track")
+LASTING_TABLES = (*HISTORY_TABLES, "riskpast", "track")
 """What no later run can work out again."""
 NIGHTLY_TABLES = tuple(name for name in COURSE_TABLES if name not in LASTING_TABLES)
 _LISTING = ("course", *LASTING_TABLES)
-_BOOKKEEPING = ("id", "digests", "replayed")
+_BOOKKEEPING = ("id", "digest", "digests", "replayed")
 _SQLITE_SETTINGS = """
     PRAGMA secure_delete = ON;  -- or an erased learner's rows would stay readable in the file's free pages
     PRAGMA cache_size = -65536;  -- in KB: enough that readers are locked out only while a part is committed
@@ -72,12 +73,21 @@ class Results:
     def rows(
         self, table: str, course: str | None = None, learner: str | None = None, only: Collection[str] = ()
     ) -> list[dict[str, Any]]:
-        """Rows by column key, in the order written. Unknown values are None. Only runs come with their `id`."""
+        """Rows by column key, in the order written. Unknown values are None. Only runs come with their `id`.
+
+        Those of `riskday` begin with its packed days.
+        """
         columns = self._columns(table, only)
         query = select(*columns).where(*self._owned(table, course=course, learner=learner))
         order = [self.tables[table].c[key] for key in ("course", "id") if key in self.tables[table].c]
         with self.engine.connect() as connection:
-            return [decode(columns, row) for row in connection.execute(query.order_by(*order))]
+            rows = [decode(columns, row) for row in connection.execute(query.order_by(*order))]
+            if table != "riskday":
+                return rows
+            packed = PackedHistory(connection, self.tables).days(
+                *self._owned("riskpast", course=course, learner=learner)
+            )
+            return [{column.key: day.get(column.key) for column in columns} for day in packed] + rows
 
     def frame(self, table: str, course: str | None = None, only: Collection[str] = ()) -> pd.DataFrame:
         """The same as a frame; whole numbers have pandas' nullable type."""
@@ -85,9 +95,16 @@ class Results:
 
     def learners(self) -> set[str]:
         """Everyone who has a history."""
+        return self._distinct("learner", *HISTORY_TABLES, "riskpast")
+
+    def scored_courses(self) -> set[str]:
+        """Those that have a history of risk."""
+        return self._distinct("course", "riskday", "riskpast")
+
+    def _distinct(self, key: str, *tables: str) -> set[str]:
         with self.engine.connect() as connection:
-            whose = union(*(select(self.tables[name].c.learner).distinct() for name in HISTORY_TABLES))
-            return set(map(str, connection.scalars(whose)))
+            found = union(*(select(self.tables[name].c[key]).distinct() for name in tables))
+            return set(map(str, connection.scalars(found)))
 
     def start_run(self, as_of: int | None, summary: Mapping[str, Any] | None = None) -> int:
         """Record a run's start. The caller holds the lock, so any run still marked as running is dead."""
@@ -140,13 +157,14 @@ class Results:
         with self.engine.begin() as connection:
             for table in map(self.tables.__getitem__, HISTORY_TABLES):
                 connection.execute(table.delete().where(table.c.day < before))
+            PackedHistory(connection, self.tables).delete_before(before)
 
     def remove_course(self, course: str) -> None:
         with self.engine.begin() as connection:
             self._remove(connection, course)
 
     def _remove(
-        self, connection: Connection, course: str, tables: Collection[str] = COURSE_TABLES + HISTORY_TABLES
+        self, connection: Connection, course: str, tables: Collection[str] = NIGHTLY_TABLES + LASTING_TABLES
     ) -> None:
         for name in tables:
             connection.execute(self.tables[name].delete().where(*self._owned(name, course=course)))

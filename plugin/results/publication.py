@@ -7,19 +7,22 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, func, select
 
 from studylens.plugin.pages.published import PAGE_VERSION, with_page_data
-from studylens.plugin.results.as_json import TEXT, json_text
+from studylens.plugin.results.as_json import TEXT, duckdb_cursor, json_text
 from studylens.plugin.results.bulk import insert
+from studylens.plugin.results.packed_history import PackedHistory
 from studylens.plugin.results.rows import as_id, data_columns, encode
 from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, result_tables
 
 _WHOSE = ["course", "learner"]
 _DAY = 86_400
+_IDS_A_STATEMENT = 5000
 
 
 class Publication:
@@ -56,6 +59,18 @@ def _digests(rows: pa.Table) -> dict[str, str]:
     return found
 
 
+def row_digests(rows: pa.Table) -> np.ndarray:
+    """63 bits each, which every database can hold."""
+    with duckdb_cursor() as db:
+        return (
+            db.from_arrow(rows)
+            .set_alias("cells")
+            .select("(hash(to_json(cells)) >> 1)::BIGINT")
+            .to_arrow_table()[0]
+            .to_numpy()
+        )
+
+
 class Swap:
     """A publication's way into one database, within the transaction of `connection`.
 
@@ -84,19 +99,45 @@ class Swap:
         }
         for name in (name for name in COURSE_TABLES[1:] if changed[name]):
             rows = news.rows(name, changed[name])
-            self._replace(name, changed[name], self._ordered(self._connection, rows) if name == "summary" else rows)
-        resets = self._new_terms(before)
+            rows = self._ordered(self._connection, rows) if name == "summary" else rows
+            if "digest" in self._tables[name].c:
+                self._write_changed_rows(name, changed[name], rows, trusted=[each for each in old if old[each]])
+            else:
+                self._replace(name, changed[name], rows)
+        resets, past = self._new_terms(before), PackedHistory(self._connection, self._tables)
+        for course, reset in resets.items():
+            past.delete_before(reset, self._of("riskpast", [course]))
+        past.unpack(self._of("riskpast", news.heads), self._tables["riskpast"].c.lastday >= news.day)
         for name in HISTORY_TABLES:
             for course, reset in resets.items():
                 table = self._tables[name]
                 self._connection.execute(table.delete().where(self._of(name, [course]), table.c.day < reset))
         self._extend_history("riskday", news.heads)
+        past.pack_if_due(news.heads, news.day)
         self._extend_history("styleday", changed["styleday"].union(resets))
         self._replace("course", news.heads, self._heads(looked_back=self._with_later_styles(changed["styleday"])))
 
     def _replace(self, name: str, courses: Collection[str], rows: pa.Table, *only: Any) -> None:
         self._connection.execute(self._tables[name].delete().where(self._of(name, courses), *only))
         insert(self._connection, self._tables[name], rows)
+
+    def _write_changed_rows(
+        self, name: str, courses: Collection[str], rows: pa.Table, trusted: Collection[str]
+    ) -> None:
+        """Only in a `trusted` course are the rows as a run left them."""
+        table = self._tables[name]
+        rows = rows.select([key for key in rows.column_names if key in table.c])
+        digests = row_digests(rows)
+        if others := set(courses).difference(trusted):
+            self._connection.execute(table.delete().where(self._of(name, others)))
+        found = self._connection.execute(
+            select(table.c.id, func.coalesce(table.c.digest, 0)).where(self._of(name, courses))
+        )
+        ids, held = np.array(list(map(tuple, found)), np.int64).reshape(-1, 2).T
+        gone = ids[~np.isin(held, digests)].tolist()
+        for first in range(0, len(gone), _IDS_A_STATEMENT):
+            self._connection.execute(table.delete().where(table.c.id.in_(gone[first : first + _IDS_A_STATEMENT])))
+        insert(self._connection, table, rows.append_column("digest", pa.array(digests)).filter(~np.isin(digests, held)))
 
     def _heads(self, looked_back: Collection[str]) -> pa.Table:
         news, rows = self._news, []

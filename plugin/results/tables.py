@@ -24,6 +24,8 @@ COURSE_TABLES = (
     "summary",
 )
 """A course's rows in these are replaced together."""
+PERSONAL_TABLES = ("learner", "style", "risk", "suggestion", "outreach", "summary")
+"""Those of them with rows for each student. In Moodle each row has a `digest`, and is written only if that changes."""
 HISTORY_TABLES = ("riskday", "styleday")
 """These keep earlier days: a run replaces only a course's rows of its own day."""
 SITE_TABLES = ("evaluation", "model")
@@ -41,7 +43,8 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
     id_type = BigInteger if moodle else String(255)
 
     def table(name: str, *columns: Column[Any]) -> None:
-        tables[name] = made = Table(f"{prefix}local_studylens_{name}", metadata, _row_id(), *columns)
+        digest = [Column("digest", BigInteger)] if moodle and name in PERSONAL_TABLES else []
+        tables[name] = made = Table(f"{prefix}local_studylens_{name}", metadata, _row_id(), *columns, *digest)
         if owners := [made.c[key] for key in ("course", "learner") if key in made.c]:
             Index(f"{made.name}_owner", *owners)
 
@@ -181,6 +184,13 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *standalone(*whole("replayed")),
     )
     table(
+        "riskpast",  # a student's older rows of `riskday`, as `packed_history.py` describes
+        course(),
+        learner(),
+        *whole("firstday", "lastday", "days"),
+        json("runs"),
+    )
+    table(
         "track",  # finished courses: how each week's warnings turned out
         course(),
         *whole("week", "students", "failed", "warned", "warnedfailed"),
@@ -252,7 +262,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         Column("message", Text),
         json("summary"),  # {"courses": n, "students": n, "events": n, "failed": {course: message}}
     )
-    for name in ("learner", "summary", *HISTORY_TABLES):  # a person's rows are found through these
+    for name in ("learner", "summary", "riskpast", *HISTORY_TABLES):  # a person's rows are found through these
         Index(f"{tables[name].name}_user", tables[name].c.learner)
     return tables
 

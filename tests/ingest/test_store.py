@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -5,6 +6,7 @@ import pytest
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.store import DamagedStoreError, Store
+from studylens.ingest.store.small_tables import MOST_ROWS, SmallTables
 from support.cli import files_in
 from support.courses import OneCourse
 
@@ -68,10 +70,26 @@ def test_after_an_erasure_in_one_course_a_learner_can_enrol_afresh(folder):
     assert OneCourse(store, "x", 99).active == ["a"]
 
 
-def test_a_file_cut_short_is_noticed(folder):
-    store = commit(folder, events=[click(1, 10)])
-    largest = max(folder.rglob("*.parquet"), key=lambda path: len(path.read_bytes()) * (b"view" in path.read_bytes()))
-    largest.write_bytes(largest.read_bytes()[:100])
-    with pytest.raises(DamagedStoreError, match=largest.name):
-        OneCourse(store, "x", 99)
-    assert store.drop_damaged() == {"x"} and not store.drop_damaged()
+@pytest.mark.parametrize(("clicks", "files"), [(1, "small.sqlite"), (MOST_ROWS + 1, "*.parquet")])
+def test_a_file_cut_short_is_noticed(folder, clicks, files):
+    stored = commit(folder, events=[click(number, 10) for number in range(clicks)]).folder
+    (file,) = stored.rglob(files)
+    file.write_bytes(file.read_bytes()[:100])
+    store = Store(stored)
+    with pytest.raises(DamagedStoreError, match=file.name):
+        store.bundle("x")
+    assert "x" in store.drop_damaged() and not store.drop_damaged()
+
+
+def test_small_tables_that_can_still_be_read_outlive_damage_to_their_file(tmp_path):
+    small, contents = SmallTables(tmp_path), {f"table {number}": random.randbytes(3000) for number in range(60)}
+    for name, content in contents.items():
+        small.add(name, content)
+    small.flush()
+    with small.path.open("r+b") as file:
+        file.seek(30 * 4096)
+        file.write(bytes(4096))
+    SmallTables(tmp_path).mend(contents)
+    mended = SmallTables(tmp_path)
+    assert 55 <= sum(mended.get(name) == content for name, content in contents.items()) < 60
+    assert list(tmp_path.iterdir()) == [small.path]

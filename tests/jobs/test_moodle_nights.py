@@ -1,11 +1,14 @@
 """What happens in Moodle between two nights, as the engine sees it."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from studylens.ingest.store.small_tables import decode
 from studylens.ingest.tables import DAY, TABLES
 from studylens.jobs.moodle.host_database import HostDatabase
 from studylens.jobs.workspace.folder import Workspace
@@ -31,6 +34,8 @@ def traces(site, key, value, course=None):
     frames |= {
         str(path): pa.ipc.open_stream(path.read_bytes()).read_pandas() for path in workspace.path.rglob("*.arrow")
     }
+    with closing(sqlite3.connect(workspace.path / "store/tables/small.sqlite")) as db:
+        frames |= {name: decode(content).to_pandas() for name, content in db.execute("SELECT * FROM tables")}
     for place, results in [("workspace", Results.workspace(workspace.results_path)), ("moodle", site.results)]:
         frames |= {f"{place} {name}": results.frame(name) for name in results.tables}
     if course:

@@ -27,7 +27,7 @@ class cleanup {
     /** @var string[] Tables with a row's course and student. */
     public const COURSE_USER_TABLES = [
         'learner', 'summary', 'style', 'styleday', 'risk', 'riskday', 'suggestion', 'contact', 'opened',
-        'outreach', 'note', 'reminder',
+        'outreach', 'note', 'reminder', 'riskpast',
     ];
 
     /** @var string[] Tables whose rows of a course every run can make again. */
@@ -39,7 +39,7 @@ class cleanup {
     public const USER_TABLES = ['answer', 'correction', 'starter', 'stance'];
 
     /** @var string[] Those that find a person: any other row comes with a learner row, and history outlives that. */
-    public const LOOKUP_TABLES = ['learner', 'styleday', 'riskday', 'contact', 'opened', 'note', 'reminder'];
+    public const LOOKUP_TABLES = ['learner', 'styleday', 'riskday', 'riskpast', 'contact', 'opened', 'note', 'reminder'];
 
     /** @var string[] Those whose rows also say which teacher made them. */
     public const SENT_TABLES = ['contact', 'note'];

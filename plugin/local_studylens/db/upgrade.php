@@ -420,5 +420,65 @@ function xmldb_local_studylens_upgrade(int $oldversion): bool {
         upgrade_plugin_savepoint(true, 2027010322, 'local', 'studylens');
     }
 
+    if ($oldversion < 2027010323) {
+        local_studylens_add_fields('local_studylens_summary', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010323, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010324) {
+        local_studylens_add_fields('local_studylens_learner', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010324, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010325) {
+        local_studylens_add_fields('local_studylens_style', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010325, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010326) {
+        local_studylens_add_fields('local_studylens_risk', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010326, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010327) {
+        $table = new xmldb_table('local_studylens_riskpast');
+        $table->add_field('id', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL, XMLDB_SEQUENCE);
+        $table->add_field('courseid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('userid', XMLDB_TYPE_INTEGER, '10', null, XMLDB_NOTNULL);
+        $table->add_field('firstday', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('lastday', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('days', XMLDB_TYPE_INTEGER, '10');
+        $table->add_field('runs', XMLDB_TYPE_TEXT);
+        $table->add_key('primary', XMLDB_KEY_PRIMARY, ['id']);
+        $table->add_index('courseid-userid', XMLDB_INDEX_NOTUNIQUE, ['courseid', 'userid']);
+        $table->add_index('userid', XMLDB_INDEX_NOTUNIQUE, ['userid']);
+        if (!$dbman->table_exists($table)) {
+            $dbman->create_table($table);
+        }
+        upgrade_plugin_savepoint(true, 2027010327, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010328) {
+        local_studylens_add_fields('local_studylens_outreach', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010328, 'local', 'studylens');
+    }
+
+    if ($oldversion < 2027010329) {
+        local_studylens_add_fields('local_studylens_suggestion', [
+            new xmldb_field('digest', XMLDB_TYPE_INTEGER, '10'),
+        ]);
+        upgrade_plugin_savepoint(true, 2027010329, 'local', 'studylens');
+    }
+
     return true;
 }

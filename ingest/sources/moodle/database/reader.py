@@ -137,7 +137,7 @@ def _read_all_but_the_log(
     # Private messages belong to no course, so nothing tells when a course's have changed.
     last_night = store.state["work"] if facts.events_from and not options.private_messages else {}
     unchanged = {course for course, own in sums.items() if own.digest == last_night.get(str(course))} - facts.touched
-    stored = Stored(partial(store.file, "responses"), store.state.get("checksums", {}) if facts.events_from else {})
+    stored = Stored(partial(store.files, "responses"), store.state.get("checksums", {}) if facts.events_from else {})
     return sums, unchanged, read_courses(db, courses, facts, batch, now, unchanged, stored)
 
 

@@ -89,8 +89,8 @@ _HAND_INS = """
 class Stored:
     """What an earlier night has read."""
 
-    files: Callable[[str], Path | None] = lambda course: None
-    """Each course's `responses`."""
+    files: Callable[[Iterable[str], Path], list[Path]] = lambda courses, scratch: []
+    """Those of some courses' `responses`."""
     checksums: Checksums = field(default_factory=dict)
     """Of the attempts that they came from."""
 
@@ -110,9 +110,9 @@ class Responses:
         ]
         query = select(quiz.course, *columns).where(attempt.quiz == quiz.id, attempt.preview == 0)
         self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
-        files = [
-            str(path) for course in courses if str(course) in stored.checksums and (path := stored.files(str(course)))
-        ]
+        files = list(
+            map(str, stored.files((str(each) for each in courses if str(each) in stored.checksums), self._folder))
+        )
         (sql.read_parquet(files) if files else sql.from_arrow(conform("responses", []))).create_view("stored")
         checksums = [
             {"course": int(course), "until": checksum[0], "digest": checksum[1]}

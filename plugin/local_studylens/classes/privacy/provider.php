@@ -38,20 +38,22 @@ class provider implements
     /** @var string[] The personal fields of each table, besides userid. */
     private const FIELDS = [
         'learner' => 'courseid lastseen events activedays passed weekly features early late missing completed active audience'
-            . ' awaited finalgrade finalgrademax opened states markbands deadlines handins marks',
+            . ' awaited finalgrade finalgrademax opened states markbands deadlines handins marks digest',
         'summary' => 'courseid nameorder searchname lastseen passed band score trend place missing cluster detected'
             . ' completed awaited audience opened states markbands needsince absent'
             . ' scoreprocessing scoreperception scoreinput scoreunderstanding scoresocial'
-            . ' sourceprocessing sourceperception sourceinput sourceunderstanding sourcesocial',
-        'style' => 'courseid dimension score confidence source evidence detectedscore detectedconfidence detectedsource cluster',
+            . ' sourceprocessing sourceperception sourceinput sourceunderstanding sourcesocial digest',
+        'style' => 'courseid dimension score confidence source evidence detectedscore detectedconfidence detectedsource cluster'
+            . ' digest',
         'styleday' => 'courseid day dimension score source',
-        'risk' => 'courseid score probability band reasons model trend grade gradelow gradehigh needsince absent',
+        'risk' => 'courseid score probability band reasons model trend grade gradelow gradehigh needsince absent digest',
         'riskday' => 'courseid day score probability band model',
-        'suggestion' => 'courseid sortorder cmid reason details',
+        'riskpast' => 'courseid firstday lastday days runs',
+        'suggestion' => 'courseid sortorder cmid reason details digest',
         'contact' => 'courseid senderid timecreated inperson inneed',
         'note' => 'courseid senderid timecreated kind reason timeuntil body',
         'reminder' => 'courseid timecreated held trialend about',
-        'outreach' => 'courseid timecontact lastseen cameback handedin',
+        'outreach' => 'courseid timecontact lastseen cameback handedin digest',
         'stance' => 'analysed timemodified',
         'starter' => 'timemodified name body',
         'opened' => 'courseid cmid timecreated',
