@@ -1,7 +1,7 @@
 """What kind of material an object is: the teacher's choice, else its tags, else its LOM record, else its module."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -50,6 +50,7 @@ _BY_RESOURCE_TYPE = {
 _DESCRIBED_BY = ["course", "id", "module", "graded", "mime", "media", "tags", "default_kinds", "chosen_kinds"]
 
 
+@lru_cache(maxsize=4096)
 def kind_named(word: str) -> str | None:
     """The kind that a tag or a teacher's word names, however it is spelt: `Self-assessment`, `examples`."""
     letters = re.sub(r"[\W_]", "", word.lower())
@@ -71,7 +72,7 @@ def resolve_kinds(objects: pd.DataFrame, lom: pd.DataFrame) -> tuple[list[frozen
             found = found | {kind for kind in _default(row) if _IMPLIED.get(kind) in found}
         else:
             found, source = _default(row), "default"
-        kinds.append(_with_implied(found))
+        kinds.append(_with_implied(frozenset(found)))
         sources.append(source)
     return kinds, sources
 
@@ -95,5 +96,6 @@ def _default(row: dict[str, Any]) -> set[str]:
     return {kind, "video"} if is_video and kind in ("content", "textbook") else {kind}
 
 
-def _with_implied(kinds: Iterable[str]) -> frozenset[str]:
-    return frozenset(kinds).union(_IMPLIED[kind] for kind in kinds if kind in _IMPLIED)
+@lru_cache(maxsize=4096)
+def _with_implied(kinds: frozenset[str]) -> frozenset[str]:
+    return kinds.union(_IMPLIED[kind] for kind in kinds if kind in _IMPLIED)

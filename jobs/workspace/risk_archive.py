@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
@@ -18,6 +19,8 @@ from studylens.ingest.store import write_atomically
 from studylens.ingest.tables import DAY
 
 VALUES = ["day", "progress", *RISK_FEATURES, "standing_elsewhere", "failed", "grade"]
+Columns = dict[str, np.ndarray]
+"""A term's rows. Most terms are stored already, and making a frame of each would take longer than all the rest."""
 _KEY = b"studylens"
 _MOST_READ = 500_000
 
@@ -59,10 +62,12 @@ class Entry:
         )
 
 
-def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
+def as_training(parts: Collection[tuple[Entry, pd.DataFrame | Columns]]) -> pd.DataFrame:
     """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
-    frames = [rows.assign(course=entry.course, term=entry.name, family=entry.family) for entry, rows in ordered]
+    frames = [
+        pd.DataFrame(rows).assign(course=entry.course, term=entry.name, family=entry.family) for entry, rows in ordered
+    ]
     rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     return rows.reindex(columns=["course", "term", "family", "seat", *VALUES])
 
@@ -72,40 +77,45 @@ class Archive:
 
     def __init__(self, training_dir: Path) -> None:
         self._folder = training_dir / "risk"
-        self.entries: list[Entry] = []
+        self._by_course: dict[str, dict[str, Entry]] = defaultdict(dict)
         for path in sorted(self._folder.glob("*.parquet")):
             # A file that cannot be opened is not damaged: the run fails, and nothing takes the file's place.
             with path.open("rb") as file:
                 try:
                     schema = pq.read_schema(file)
                     saved = json.loads(schema.metadata[_KEY]) | {"has_every_feature": set(VALUES) <= set(schema.names)}
-                    self.entries.append(
-                        Entry(**{each.name: saved[each.name] for each in fields(Entry) if each.name in saved})
-                    )
+                    entry = Entry(**{each.name: saved[each.name] for each in fields(Entry) if each.name in saved})
+                    self._by_course[entry.course][entry.name] = entry
                 except (OSError, ValueError, KeyError, TypeError) as error:
                     log.warning("%s is damaged, and is left out of training: %s", path, error)
 
-    def keep(self, entry: Entry, rows: pd.DataFrame) -> None:
+    @property
+    def entries(self) -> list[Entry]:
+        return sorted(
+            (entry for own in self._by_course.values() for entry in own.values()), key=lambda entry: entry.name
+        )
+
+    def keep(self, entry: Entry, rows: Columns) -> None:
         """Store a term, in place of earlier views of it unless they know more."""
         earlier = self.overlapping(entry.course, entry.start, entry.end)
         if earlier == [entry] or any(held.knows_more_than(entry) for held in earlier):
             return
-        table = pa.table({name: column.to_numpy() for name, column in rows.items()})
+        table = pa.table(rows)
         buffer = pa.BufferOutputStream()
         table = table.replace_schema_metadata({_KEY: json.dumps(asdict(entry))})
         pq.write_table(table, buffer, use_dictionary=False, write_statistics=False)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(self._path(entry), buffer.getvalue().to_pybytes())
         self.remove([held for held in earlier if held.name != entry.name])
-        self.entries = [held for held in self.entries if held.name != entry.name] + [entry]
+        self._by_course[entry.course][entry.name] = entry
 
     def overlapping(self, course: str, start: float, end: float = np.inf) -> list[Entry]:
-        return [held for held in self.entries if held.course == course and held.start < end and start < held.end]
+        return [held for held in self._by_course[course].values() if held.start < end and start < held.end]
 
     def remove(self, entries: Collection[Entry]) -> None:
         for entry in entries:
             self._path(entry).unlink(missing_ok=True)
-            self.entries.remove(entry)
+            self._by_course[entry.course].pop(entry.name, None)
 
     def read(self, entries: Collection[Entry], wanted: Sequence[int] = ()) -> pd.DataFrame:
         """The `wanted` days. Else all or, of a large site's terms, as many as training can use and memory can hold."""

@@ -1,5 +1,6 @@
 """How well each of a course's objects suits each pole."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -18,8 +19,9 @@ def memberships(records: Sequence[Record], chosen: Sequence[Collection[str] | No
     ]
     if not rows:
         return np.empty((0, len(MATERIAL_POLES)))
-    patterns, pattern, counts = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
-    return AnchoredFuzzyCMeans().fit(patterns, sample_weight=counts).memberships_[pattern]
+    patterns, counts = zip(*sorted(Counter(rows).items()), strict=True)
+    fitted = AnchoredFuzzyCMeans().fit(patterns, sample_weight=np.array(counts)).memberships_
+    return fitted[list(map({pattern: place for place, pattern in enumerate(patterns)}.__getitem__, rows))]
 
 
 def leanings(memberships: np.ndarray) -> np.ndarray:

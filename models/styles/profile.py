@@ -96,6 +96,11 @@ def profiles(
     )
 
 
+def _as_shown(figures: np.ndarray) -> np.ndarray:
+    """In hundredths, or a trace. Finer figures would change every night, and each row would be written again."""
+    return np.where((figures > 0) & (figures < 0.005), 0.001, figures.round(2))
+
+
 class _Detected:
     """From behaviour alone, by enrolment and dimension. At first it is what the rules say."""
 
@@ -144,8 +149,8 @@ class _Detected:
         keys = self._keys[rows][shown]
         fields = {
             "key": pa.DictionaryArray.from_arrays(keys, _KEYS),
-            "value": self._values[rows][shown].round(4),
-            "typical": self._typical[rows][shown].round(4),
+            "value": _as_shown(self._values[rows][shown]),
+            "typical": _as_shown(self._typical[rows][shown]),
             "unit": pa.array(_UNITS).dictionary_encode().take(keys),
         }
         reasons = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studylens.jobs.pipeline.extracts import Extracts
-from studylens.jobs.workspace.risk_archive import VALUES, Entry
+from studylens.jobs.workspace.risk_archive import VALUES, Columns, Entry
 from studylens.models.risk.record import standing_elsewhere
 from studylens.models.risk.standing import SIGNS, standing
 
@@ -58,13 +58,13 @@ class Snapshots:
         return rows.append_column("family", pa.array(self._families[part.courses]).take(place)).to_pandas()
 
 
-def training_terms(snapshots: Snapshots, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+def training_terms(snapshots: Snapshots, extracts: Extracts) -> Iterator[tuple[Entry, Columns]]:
     """The rows of each finished term that has results."""
     for part in extracts.parts:
         yield from _training_terms(snapshots.learnt(part), part)
 
 
-def _training_terms(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[Entry, pd.DataFrame]]:
+def _training_terms(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[Entry, Columns]]:
     everything, students = rows[VALUES].to_numpy(np.float32), rows["student"].to_numpy()
     terms = extracts.frame("risk_term").set_index("course").to_dict("index")
     results = extracts.frame("risk_student").groupby("course")["has_result"].sum()
@@ -79,11 +79,11 @@ def _training_terms(rows: pd.DataFrame, extracts: Extracts) -> Iterator[tuple[En
         np.add.at(content, student, hashes)
         seat = content.argsort().argsort()[student]
         order = np.lexsort((seat, values[:, 0]))
-        part = pd.DataFrame(values[order], columns=VALUES).assign(seat=seat[order].astype(np.int32))
+        part = dict(zip(VALUES, values[order].T, strict=True), seat=seat[order].astype(np.int32))
         digest = hashlib.sha256(hashes[order].tobytes() + terms[course]["family"].encode()).hexdigest()
         facts = terms[course] | {
             "results": int(results[course]),
-            "seen_elsewhere": int(part["standing_elsewhere"].count()),
+            "seen_elsewhere": int(np.count_nonzero(~np.isnan(part["standing_elsewhere"]))),
         }
         yield Entry(course=course, digest=digest, **facts), part
 

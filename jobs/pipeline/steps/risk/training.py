@@ -108,7 +108,10 @@ def _usable_terms(run: Run, snapshots: Snapshots, archive: Archive) -> list[Entr
         else:
             # Its end was put off, its class came back, or marks are to come. One whose log is gone only seems so.
             resumed += [entry for entry in held if present.first_event <= entry.first_event + DAY]
-    usable = [e for e in archive.entries if (e.finished <= run.as_of or e in over) and e not in resumed]
+    ended, left_out = set(over), {*resumed, *partial}
+    usable = [
+        entry for entry in archive.entries if (entry.finished <= run.as_of or entry in ended) and entry not in left_out
+    ]
     if run.settings.as_of is None:
         archive.remove(resumed)
-    return [entry for entry in usable if entry.course in in_scope and entry not in partial]
+    return [entry for entry in usable if entry.course in in_scope]

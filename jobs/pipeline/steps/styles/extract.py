@@ -1,5 +1,7 @@
 """What styles need to know of some courses."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,7 @@ from studylens.models.styles.rules import measure
 
 def choices_in(routes: Routes, records: pd.DataFrame) -> Choices:
     """`records` are from `object_records`."""
-    sides = map(sides_of, records["record"], routes.usage.courses.objects["kinds"], records["chosen"])
+    sides = map(cache(sides_of), records["record"], routes.usage.courses.objects["kinds"], records["chosen"])
     return Choices(routes, dict(pd.DataFrame(sides, columns=list(SIDES), dtype=bool).items()))
 
 

@@ -33,7 +33,7 @@ def object_records(courses: Courses) -> pd.DataFrame:
         if own and row["kind_source"] == TEACHER:  # their word outranks an author's, but for what it leaves open
             record, own = with_stated(own._replace(derived=ELEMENTS), record), None
         found.append(record if own is None else with_stated(record, own))
-        chosen.append(row["chosen_poles"])
+        chosen.append(None if row["chosen_poles"] is None else tuple(row["chosen_poles"]))
         sources.append(TEACHER if chosen[-1] is not None else DERIVED if own is None else LOM)
     return pd.DataFrame({"record": found, "chosen": chosen, "source": sources}, dtype=object)
 
@@ -49,14 +49,18 @@ def object_fits(courses: Courses, described: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([objects["course"], words, pd.DataFrame(fits, columns=list(MATERIAL_POLES))], axis=1)
 
 
+_derive_record = lru_cache(maxsize=4096)(derive_record)  # a site has few different sorts of activity
+
+
 def _derived(row: dict[str, Any], kinds: frozenset[str]) -> Record:
-    return derive_record(
+    _, dot, ending = (row["title"] or "").rpartition(".")
+    return _derive_record(
         row["module"],
         kinds=() if row["kind_source"] == LOM else kinds,  # kinds read from a record add nothing to it
         mime=row["mime"],
-        media=row["media"] or (),
-        tags=row["tags"] or (),
-        title=row["title"] or "",
+        media=tuple(row["media"] or ()),
+        tags=tuple(row["tags"] or ()),
+        title=dot and dot + ending,  # only a file's ending tells anything
         kinds_are_stated=row["kind_source"] in (TEACHER, "tag"),
     )
 
