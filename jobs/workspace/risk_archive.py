@@ -62,7 +62,7 @@ class Entry:
         )
 
 
-def as_training(parts: Collection[tuple[Entry, pd.DataFrame | Columns]]) -> pd.DataFrame:
+def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
     """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
     frames = [

@@ -97,8 +97,8 @@ def profiles(
 
 
 def _as_shown(figures: np.ndarray) -> np.ndarray:
-    """In hundredths, or a trace. Finer figures would change every night, and each row would be written again."""
-    return np.where((figures > 0) & (figures < 0.005), 0.001, figures.round(2))
+    """In hundredths, bar traces. Finer figures would change every night, and each row would be written again."""
+    return np.where(np.abs(figures) < 0.02, figures.round(4), figures.round(2))
 
 
 class _Detected:

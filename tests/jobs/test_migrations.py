@@ -72,6 +72,11 @@ def test_exports_need_no_run_first(released, site):
         printed = studylens("export", path.stem, "--workspace", released / f"{site}-workspace").out
         before, now = pd.read_csv(path), pd.read_csv(io.StringIO(printed))
         before = before.drop(columns=REDEFINED, errors="ignore")
+        if "reasons" in before:  # the same facts and figures, in today's words
+            for table in (before, now):
+                table["reasons"] = table["reasons"].str.replace(
+                    r"(; most of the class,| \(class median:)\D*(\d+)[^|]*", r" \2", regex=True
+                )
         pd.testing.assert_frame_equal(now[before.columns], before, check_dtype=False, atol=1e-4, obj=path.stem)
     assert json.loads((released / f"{site}-workspace/workspace.json").read_text())["format"] == FORMAT
 
@@ -90,7 +95,9 @@ def test_everything_survives_the_migration_and_the_next_night(released, monkeypa
     before = history(workspace)
     assert all(before.values())
     next_night(released, monkeypatch)
-    after = history(workspace)
+    after, results = history(workspace), Results.workspace(workspace / "results.sqlite")
+    assert results.rows("riskpast")  # the older days have been packed
+    after["riskday"] = {tuple(row.values()) for row in results.rows("riskday")}
     assert all(before[table] <= after[table] for table in before) and len(after["run"]) == len(before["run"]) + 1
     events = pd.read_csv(released / "moodle-exports/events.csv", dtype=dict.fromkeys(["learner", "course"], "str"))
     key = ["course", "learner", "time", "action"]

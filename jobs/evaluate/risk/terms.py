@@ -56,7 +56,7 @@ def finished_terms(
     snapshots = Snapshots(extracts)
     asked = snapshots.where(extracts, pc.field("day").isin(days))
     terms = [
-        Finished(entry, names[entry.course], training, asked[asked["term"] == entry.course])
+        Finished(entry, names[entry.course], pd.DataFrame(training), asked[asked["term"] == entry.course])
         for entry, training in training_terms(snapshots, extracts)
     ]
     if archive is None:
