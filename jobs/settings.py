@@ -80,8 +80,10 @@ def load_settings(**flags: Any) -> Settings:
 def _file_settings() -> dict[str, Any]:
     named = os.environ.get("STUDYLENS_CONFIG")
     path = Path(named or "studylens.toml")
-    if not named and not path.exists():
-        return {}
+    return read_settings_file(path) if named or path.exists() else {}
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:

@@ -13,7 +13,19 @@ from typer import Exit, Option, Typer
 from studylens.ingest.errors import InputError
 from studylens.jobs.failures import explain
 
-_COMMANDS = ("run", "serve", "export", "schedule", "status", "doctor", "forget", "simulate", "evaluate", "plugin")
+_COMMANDS = (
+    "run",
+    "serve",
+    "export",
+    "setup",
+    "schedule",
+    "status",
+    "doctor",
+    "forget",
+    "simulate",
+    "evaluate",
+    "plugin",
+)
 log = logging.getLogger("studylens")
 
 # Arrow reads this as it loads. Sharing NumPy's allocator, each reuses what the other has freed.

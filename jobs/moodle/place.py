@@ -42,7 +42,12 @@ def _names(workspace: Workspace, url: URL, prefix: str) -> list[str]:
     if server == "sqlite":
         file = Path(str(url.database)).resolve()
         return [f"{path} ({prefix})" for path in (file, os.path.relpath(file, workspace.path.resolve()))]
+    tables = prefix if (schema := named_schema(url)) == "public" else f"{schema}.{prefix}"
+    return [f"{address(url)}/{url.database} ({tables})"]
+
+
+def address(url: URL) -> str:
+    """A server's host and port, with one spelling for this machine."""
     host = str(url.host or url.query.get("host", "")).lower()
     host = "localhost" if host in _THIS_MACHINE or host.startswith("/") else host
-    tables = prefix if (schema := named_schema(url)) == "public" else f"{schema}.{prefix}"
-    return [f"{host}:{url.port or url.query.get('port') or _USUAL_PORTS[server]}/{url.database} ({tables})"]
+    return f"{host}:{url.port or url.query.get('port') or _USUAL_PORTS[url.get_backend_name()]}"
