@@ -1,5 +1,6 @@
 """The engine's database account. The password of an account that exists is never changed: others may be using it."""
 
+import re
 import secrets
 from contextlib import suppress
 from itertools import count
@@ -44,7 +45,7 @@ class Account:
             return [
                 Step(f"Make the database account {self.name}, with a random password and the least rights", self.make)
             ]
-        return [Step(f"Give the database account {self.name} any right that it lacks", self.make)]
+        return [Step(f"See that the database account {self.name} exists, with the rights it needs", self.make)]
 
     def _new_url(self, name: str) -> str:
         names = (f"{name}{number if number > 1 else ''}" for number in count(1))
@@ -102,14 +103,11 @@ class Account:
             why = explain(error)
         if "permission denied for database" in why:
             return ""
-        if "pg_hba.conf" in why or "Peer authentication" in why or "Ident authentication" in why:
-            route = "host {} {} samehost" if self.url.host else "local {} {}"
-            rule = f"{route.format(self.url.database, self.name)} scram-sha-256"
-            rule = rule if self.server.socket else rule.replace("samehost", "THIS_MACHINE/32")
-            client = self.server.client()
+        if re.search("pg_hba.conf|(Peer|Ident) authentication", why) and "password authentication" not in why:
+            client, line = self.server.client(), shell(f"1i {self.server.entry_rule(self.name)}")
             raise NeedsRightsError(
-                f"PostgreSQL does not let the account in, so pg_hba.conf needs a line for it. {why}",
-                f"sudo sed -i {shell(f'1i {rule}')} \"$({client} -Atc 'SHOW hba_file')\"",
+                f"PostgreSQL does not let the account in, so pg_hba.conf on its machine needs a line for it. {why}",
+                f"sudo sed -i {line} \"$({client} -Atc 'SHOW hba_file')\"",
                 f"{client} -c 'SELECT pg_reload_conf()'",
             )
         raise SetupError(f"the account {self.name} cannot log in; correct `moodle` in {self.home.file}. {why}")

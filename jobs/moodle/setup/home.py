@@ -54,9 +54,19 @@ class Home:
         steps = [] if self.user else [Step(f"Create the system user {self.user_name}", self._create_user)]
         if not self.folder.exists() or not any(self.folder.iterdir()):
             steps.append(Step(f"Make the folder {self.folder}, open only to {self.user_name}", self._make_folder))
+        elif not self._is_writable():
+            raise InputError(
+                f"{self.folder}: not empty, and {self.user_name} cannot write to it; choose another --home"
+            )
         if self.settings.get("moodle"):
             return [*steps, Step(f"Keep the settings in {self.file}", self._close_settings)]
         return [*steps, Step(f"Write the settings to {self.file}", lambda: self._write_settings(site, url))]
+
+    def _is_writable(self) -> bool:
+        if not self.user:
+            return False
+        with users.acting_as(self.user):
+            return os.access(self.folder, os.W_OK | os.X_OK, effective_ids=True)
 
     def _check_engine(self) -> None:
         """An installation in someone's home folder is often closed to other users."""

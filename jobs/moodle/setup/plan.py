@@ -75,7 +75,7 @@ class Plan:
     def _about_the_run(self) -> str:
         workspace = Workspace(self.home.workspace)
         if workspace.needs_migration:
-            return f"Do a run, which migrates {workspace.path} for good, so back that up before you go on"
+            return f"Do a run, which migrates {workspace.path}; only a backup can undo that"
         return f"Do a run, with the data in {workspace.path}" if workspace.site else "Do the first run"
 
     def _check(self) -> None:
@@ -84,7 +84,7 @@ class Plan:
 
     def _run(self) -> None:
         """The service is started even after a failure, since it tries again."""
-        self.has_results = self.home.studylens("run", "--brief")
+        self.has_results = self.home.studylens("run", "--brief", "--workspace", str(self.home.workspace))
 
 
 def _home(wishes: Wishes, service: Service, root: Path) -> Home:

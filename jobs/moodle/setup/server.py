@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ class Server:
             with suppress(OSError):
                 self.socket = found if found and Path(found).exists() else None
 
-    def as_moodle(self) -> Any:
+    def as_moodle(self) -> AbstractContextManager[Connection]:
         return connected(self.url, self.site.web_user)
 
     def _versions(self, connection: Connection) -> dict[str, str]:
@@ -83,16 +83,23 @@ class Server:
         seen, allowed = (account.rpartition("@")[2] for account in both)
         return seen if seen in LOOPBACK else allowed
 
+    def entry_rule(self, name: str) -> str:
+        """The line of pg_hba.conf that lets this account in with its password, by the route that Moodle's takes."""
+        query = """SELECT inet_client_addr()::text, current_setting('password_encryption'), ssl
+            FROM pg_stat_ssl WHERE pid = pg_backend_pid()"""
+        with self.as_moodle() as connection:
+            client, method, encrypted = connection.execute(text(query)).one()
+        route = "hostssl" if encrypted else "host" if client else "local"
+        return " ".join(filter(None, [route, f'"{self.url.database}"', f'"{name}"', client, method]))
+
     def creation(self, name: str, password: str) -> str:
         """MySQL keeps the password out of its logs. The other two do not, so they are given its hash."""
         with self.as_moodle() as connection:
-            driver, quote = (
-                connection.connection.driver_connection,
-                connection.dialect.identifier_preparer.quote_identifier,
-            )
+            driver: Any = connection.connection.driver_connection
             if self.is_postgres:
                 verifier = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
-                return f"CREATE USER {quote(name)} PASSWORD '{verifier}';"
+                account = connection.dialect.identifier_preparer.quote_identifier(name)
+                return f"CREATE USER {account} PASSWORD '{verifier}';"
             secret = driver.escape(password)
             # A server that checks the strength of passwords refuses a hash.
             checkers = "SELECT 1 FROM information_schema.plugins WHERE plugin_type = 'PASSWORD VALIDATION'"

@@ -4,7 +4,6 @@ import grp
 import json
 import os
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,22 +58,19 @@ def read_site(folder: Path, php: str, web_user: str | None) -> Site:
     if web_user and not chosen:
         raise InputError(f"--web-user: there is no user {web_user}")
 
-    for reader in [users.me()] if not users.is_root() else [chosen] if chosen else _readers(file):
-        with users.acting_as(reader):
-            can_read = os.access(file, os.R_OK, effective_ids=True)
-        if can_read and (answer := _ask(program, file, reader))["config"].get("dataroot"):
-            break
-    else:
-        where = f" (it stops at {answer['failed']})" if can_read and answer["failed"] else ""
+    reader = (chosen or _reader(file)) if users.is_root() else users.me()
+    answer = _ask(program, file, reader)
+    if not answer["config"].get("dataroot"):
+        where = f" (it stops at {answer['failed']})" if answer["failed"] else ""
         raise InputError(
             f"{file}: PHP finds no data directory there as {reader.pw_name}{where};"
             " check the file, or name the web server's user with --web-user"
         )
     web = chosen or _data_owner(Path(answer["config"]["dataroot"]))
-    if not web:
-        web = reader if answer["versions"] else users.numbered(0)
-        if web.pw_uid == 0 and users.owner(file).pw_uid != 0:
-            raise InputError(f"{folder}: cannot tell which user the web server runs as; name it with --web-user")
+    web = web or (reader if answer["versions"] else users.numbered(0))
+    # Whoever can change config.php must not get to choose, unseen, as whom root runs it.
+    if users.is_root() and not chosen and users.owner(file).pw_uid and web not in _likely_users(file):
+        raise InputError(f"{folder}: Moodle seems to run as {web.pw_name}; name the web server's user with --web-user")
     if web != reader and users.can_be(web):
         answer = _ask(program, file, web)
     if answer["failed"]:
@@ -86,12 +82,18 @@ def read_site(folder: Path, php: str, web_user: str | None) -> Site:
     return Site(folder, program, web, answer["config"], answer["ini"], answer["versions"])
 
 
-def _readers(file: Path) -> Iterator[User]:
-    """Root comes last, and only for root's own file: whoever can change Moodle's code must not become root."""
+def _likely_users(file: Path) -> list[User]:
     likely = [users.owner(file), _user_of_group(file), *map(users.named, _USUAL_WEB_USERS)]
-    yield from dict.fromkeys(user for user in likely if user and user.pw_uid)
-    if users.owner(file).pw_uid == 0:
-        yield users.me()
+    return [user for user in likely if user and user.pw_uid]
+
+
+def _reader(file: Path) -> User:
+    """Who runs config.php until it has told us the web server's user. That is root only if nobody else can."""
+    for user in _likely_users(file):
+        with users.acting_as(user):
+            if os.access(file, os.R_OK, effective_ids=True):
+                return user
+    return users.owner(file)
 
 
 def _data_owner(data: Path) -> User | None:
