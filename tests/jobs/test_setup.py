@@ -12,7 +12,10 @@ from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.sources.moodle.database.connect import engine_for, parse_url
 from studylens.jobs.moodle.setup import users
+from studylens.jobs.moodle.setup.account import Account
 from studylens.jobs.moodle.setup.home import Home
+from studylens.jobs.moodle.setup.server import Server
+from studylens.jobs.moodle.setup.site import read_site
 from studylens.plugin.package import plugin_version
 from support.cli import files_in
 from support.hosted_site import HostedSite
@@ -164,6 +167,13 @@ def test_an_account_of_the_same_name_is_left_alone(machine, no_runs):
     machine.server.sql(f"CREATE USER {machine.name}")
     machine.setup("-y")
     assert parse_url(machine.settings["moodle"]).username == f"{machine.name}2" and has_least_rights(machine)
+
+
+@pytest.mark.parametrize("machine", ["mysql"], indirect=True)
+def test_every_way_in_which_mysql_refuses_an_unknown_name_means_a_missing_account(machine):
+    """It pretends that each has one of its ways of checking passwords, chosen at random."""
+    server, home = Server(read_site(machine.folder, "php", None)), Home(machine.home, "root", machine.name)
+    assert all(Account(server, home, f"{machine.name}_{number}")._is_missing() for number in range(15))
 
 
 @pytest.mark.parametrize("machine", ["postgres"], indirect=True)

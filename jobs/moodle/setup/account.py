@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 
 from pydantic import SecretStr
-from pymysql.constants import ER
+from pymysql.constants import CR
 from sqlalchemy import URL, text
 from sqlalchemy.exc import DBAPIError
 
@@ -23,7 +23,6 @@ from studylens.jobs.moodle.setup.steps import NeedsRightsError, SetupError, Step
 from studylens.jobs.settings import Settings
 
 _SCRIPT = "account.sql"
-_NOT_LET_IN = (ER.ACCESS_DENIED_ERROR, ER.HOST_NOT_PRIVILEGED, 1698)
 
 
 class Account:
@@ -90,9 +89,9 @@ class Account:
             with connected(self._login, self.home.owner):
                 return False
         except DBAPIError as error:
-            return (
-                error.orig is not None and error.orig.args[0] in _NOT_LET_IN and not self.server.has_account(self.name)
-            )
+            # MySQL disguises an unknown name by a choice of refusals, so any answer at all can mean that.
+            answered = error.orig is not None and error.orig.args[0] != CR.CR_CONN_HOST_ERROR
+            return answered and not self.server.has_account(self.name)
 
     def _logged_in_host(self) -> str:
         """The host part of the account, on a server that has those."""
