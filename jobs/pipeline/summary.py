@@ -112,6 +112,7 @@ class Summary:
             return
         if self.written_to_moodle:
             yield "The results are in Moodle."
+            return
         yield f"Open the panel with: {shlex.join([_program(), 'serve', '--workspace', str(self.workspace)])}"
 
 

@@ -52,12 +52,12 @@ class Entry:
     def knows_more_than(self, other: "Entry") -> bool:
         """The source has since lost log rows, grades or the learners' other courses.
 
-        The last alone is no reason to keep rows that lack some of today's features.
+        Rows that lack some of today's features were also judged by earlier rules, so only a large loss keeps them.
         """
         lost_elsewhere = other.seen_elsewhere < 0.9 * self.seen_elsewhere and other.results <= self.results
         return (
             other.first_event > self.first_event + DAY
-            or other.results < 0.9 * self.results
+            or other.results < (0.9 if self.has_every_feature else 0.5) * self.results
             or (lost_elsewhere and self.has_every_feature)
         )
 
@@ -65,9 +65,7 @@ class Entry:
 def as_training(parts: Collection[tuple[Entry, pd.DataFrame]]) -> pd.DataFrame:
     """One frame, in an order that does not depend on where the parts came from. Inputs that a part lacks are empty."""
     ordered = sorted(parts, key=lambda part: part[0].name)
-    frames = [
-        pd.DataFrame(rows).assign(course=entry.course, term=entry.name, family=entry.family) for entry, rows in ordered
-    ]
+    frames = [rows.assign(course=entry.course, term=entry.name, family=entry.family) for entry, rows in ordered]
     rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     return rows.reindex(columns=["course", "term", "family", "seat", *VALUES])
 

@@ -142,15 +142,17 @@ class _Detected:
 
     def evidence(self, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
         """Lists of dicts, held by Arrow since a site has millions."""
-        shown = (self._keys >= 0) & ~np.isnan(self._values) & ~np.isnan(self.score)[..., None]
+        values, typical = _as_shown(self._values), _as_shown(self._typical)
+        shown = (self._keys >= 0) & ~np.isnan(values) & ~np.isnan(self.score)[..., None]
+        shown[..., 1:] &= values[..., 1:] != typical[..., 1:]  # it would explain nothing
         # A leaning can rest on other things, such as other courses. Shares that point the other way are no reason.
         shown[..., 0] &= self._shares_lean * self.score > -STRENGTHS["moderate"]
         shown = shown[rows]
         keys = self._keys[rows][shown]
         fields = {
             "key": pa.DictionaryArray.from_arrays(keys, _KEYS),
-            "value": _as_shown(self._values[rows][shown]),
-            "typical": _as_shown(self._typical[rows][shown]),
+            "value": values[rows][shown],
+            "typical": typical[rows][shown],
             "unit": pa.array(_UNITS).dictionary_encode().take(keys),
         }
         reasons = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -169,3 +170,9 @@ def test_what_root_migrates_still_belongs_to_the_service(released):
         os.chown(path, 4321, 4321)
     studylens("status", "--workspace", workspace)
     assert {path.stat().st_uid for path in workspace.rglob("*")} == {4321}
+
+
+@pytest.mark.parametrize(("is_current", "results", "stands"), [(False, 38, False), (False, 10, True), (True, 38, True)])
+def test_rows_judged_by_earlier_rules_give_way_unless_most_results_are_gone(is_current, results, stands):
+    held = risk_archive.Entry("2", "biology", 0, 100, 100, 0, 44, 0, "", has_every_feature=is_current)
+    assert held.knows_more_than(replace(held, results=results, has_every_feature=True)) == stands

@@ -65,8 +65,8 @@ def test_being_sure_of_a_side_does_not_make_a_preference_strong(features, detect
     rows = profile(features, None, detector).xs("input", level="dimension").dropna(subset="score")
     assert set(rows["source"]) == {"blend"} and rows["confidence"].max() > 0.95
     assert rows["score"].abs().max() == 5
-    reason = rows.loc[rows["score"].idxmax(), "evidence"][-2:]
-    assert ("homework_stay", "time", True) in [(r["key"], r["unit"], r["value"] > r["typical"]) for r in reason]
+    reasons = [r for theirs in rows["evidence"][rows["score"] == 5] for r in theirs if r["key"] == "homework_stay"]
+    assert reasons and all(r["unit"] == "time" and r["value"] > r["typical"] for r in reasons)
 
 
 def test_nobody_is_called_strong_on_weak_evidence(features):

@@ -116,7 +116,8 @@ def _attendance(came: np.ndarray, snapshots: pd.DataFrame, teaching: TeachingDay
     windows = sliding_window_view(np.pad(came, [(0, 0), (_ATTENDANCE_DAYS - 1, 0)]), _ATTENDANCE_DAYS, axis=1)
     lately = windows[snapshots["student"], snapshots["day"] + EARLY_DAYS]  # a row for each snapshot, oldest day first
     members = csr_array((snapshots["enrolled"].astype(np.int32), (snapshots["moment"], snapshots.index)))
-    moments = snapshots.drop_duplicates("moment").set_index("moment").reindex(range(members.shape[0]), fill_value=0)
+    moments = snapshots.drop_duplicates("moment").set_index("moment")[["course", "day"]]
+    moments = moments.reindex(range(members.shape[0]), fill_value=0)
     days = moments[["day"]].to_numpy() - np.arange(_ATTENDANCE_DAYS)[::-1]
     numbers = teaching.number(moments[["course"]].to_numpy(), days)
     weights = (members @ lately) * 0.5 ** ((numbers[:, -1:] - numbers) / 10)
