@@ -15,13 +15,13 @@ from measure import COMMAND, measure_run, report, seconds_of
 from sqlalchemy import make_url
 
 from studylens.ingest.sources.moodle.database.schema import moodle_tables
-from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES
+from studylens.plugin.results.database import LASTING_TABLES, NIGHTLY_TABLES
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.mirror import execute
 from support.servers import MariaDB, PostgreSQL, need
 
-_RESULTS = (*COURSE_TABLES, *HISTORY_TABLES)
+_RESULTS = (*NIGHTLY_TABLES, *LASTING_TABLES)
 LOG = "mdl_logstore_standard_log"
 LOG_COLUMNS = moodle_tables()["logstore_standard_log"].c.keys()
 NEXT_NIGHT = 0.003
