@@ -64,7 +64,7 @@ def rows_written(url: str, workspace: Path) -> float:
         return sum(new.values()) / connection.scalar(select(func.count(TABLES["risk"].c.id)))
 
 
-def history_gigabytes(url: str, students: int = 1000) -> float:
+def history_gigabytes(url: str, students: int = 4000) -> float:
     """In the server, for 100,000 enrolments that are scored on every night of a year. Each score wanders."""
     empty_results(url)
     results, chance = Results(engine_for(url), TABLES), np.random.default_rng(0)

@@ -96,6 +96,11 @@ def profiles(
     )
 
 
+def _steady(scores: np.ndarray) -> np.ndarray:
+    """Retraining moves a network's estimates a little each night. Whole points keep their side and their strength."""
+    return np.sign(scores) * np.maximum(np.floor(np.abs(scores)), 0.5)
+
+
 def _as_shown(figures: np.ndarray) -> np.ndarray:
     """In hundredths, bar traces. Finer figures would change every night, and each row would be written again."""
     return np.where(np.abs(figures) < 0.02, figures.round(4), figures.round(2))
@@ -131,8 +136,8 @@ class _Detected:
         for target in np.flatnonzero(detector.serves):
             own = np.flatnonzero(seen.has_choice[at, columns[target]])
             cells, chance = (at[own], columns[target]), chances[own, target]
-            self.score[cells], self.source[cells] = scores[own, target], BLEND
-            self.confidence[cells] = np.maximum(chance, 1 - chance).clip(max=0.99)
+            self.score[cells], self.source[cells] = _steady(scores[own, target]), BLEND
+            self.confidence[cells] = np.floor(20 * np.maximum(chance, 1 - chance).clip(max=0.99)) / 20
             side = np.where(np.abs(scores[own, target]) >= STRENGTHS["moderate"], np.sign(chance - 0.5), 0)
             support = unusual[own] * detector.influence[target, : len(FEATURES)] * side[:, None]
             tops = np.argsort(-support, axis=1)[:, : EVIDENCE_SHOWN - 1]

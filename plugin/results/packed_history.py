@@ -1,6 +1,6 @@
 """Older days of the risk history, packed into one row for each student.
 
-A row a day takes about a hundred bytes, of which four are news. So every two weeks a course's rows of `riskday` move
+A row a day takes about a hundred bytes, of which four are news. So every week a course's rows of `riskday` move
 into `riskpast`, as runs of consecutive days with one model and band: `{"day", "model", "band", "scores"}`. Scores are
 in ten-thousandths, and one that has a band is also the probability.
 """
@@ -18,7 +18,7 @@ from studylens.plugin.results.rows import as_id, data_columns, encode
 
 SCALE = 10_000
 _DAY = 86_400
-_PACKED_AFTER = 14 * _DAY
+_PACKED_AFTER = 7 * _DAY
 
 Run = dict[str, Any]
 

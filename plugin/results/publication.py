@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection, Table, func, select
 
+from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, STRENGTHS
 from studylens.plugin.pages.published import PAGE_VERSION, with_page_data
 from studylens.plugin.results.as_json import TEXT, duckdb_cursor, json_text
 from studylens.plugin.results.bulk import insert
@@ -22,6 +23,7 @@ from studylens.plugin.results.tables import COURSE_TABLES, HISTORY_TABLES, resul
 
 _WHOSE = ["course", "learner"]
 _DAY = 86_400
+_LEAST_MOVE = 2
 _IDS_A_STATEMENT = 5000
 
 
@@ -69,6 +71,15 @@ def row_digests(rows: pa.Table) -> np.ndarray:
             .to_arrow_table()[0]
             .to_numpy()
         )
+
+
+def _is_news(score: float | None, source: str, new_score: float | None, new_source: str) -> bool:
+    """An estimate that moves by a point, and is still worded the same, is not."""
+    if source != new_source or score is None or new_score is None or source in (CORRECTION, QUESTIONNAIRE):
+        return (score, source) != (new_score, new_source)
+    return abs(new_score - score) >= _LEAST_MOVE or any(
+        (abs(score) >= at) != (abs(new_score) >= at) for at in STRENGTHS.values()
+    )
 
 
 class Swap:
@@ -190,7 +201,7 @@ class Swap:
         if not last or not len(rows):
             return rows
         tonight = zip(*rows.select(names).to_pydict().values(), strict=True)
-        return rows.filter([last.get(row[:3]) != row[3:] for row in tonight])
+        return rows.filter([row[:3] not in last or _is_news(*last[row[:3]], *row[3:]) for row in tonight])
 
     def _of(self, name: str, courses: Collection[str]) -> Any:
         column = self._tables[name].c.course

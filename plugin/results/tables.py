@@ -152,7 +152,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         *whole("cluster"),  # their group of similar learners in the course; the same in all five rows
     )
     table(
-        "styleday",  # a row only when the score or source has changed
+        "styleday",  # a row only when the source or the wording has changed, or an estimate has moved by two points
         course(),
         learner(),
         *whole("day"),  # the start of the run's day

@@ -63,7 +63,7 @@ def test_doing_more_of_everything_is_no_style(features, detector, factors):
 
 def test_being_sure_of_a_side_does_not_make_a_preference_strong(features, detector):
     rows = profile(features, None, detector).xs("input", level="dimension").dropna(subset="score")
-    assert set(rows["source"]) == {"blend"} and rows["confidence"].max() > 0.95
+    assert set(rows["source"]) == {"blend"} and rows["confidence"].max() >= 0.95
     assert rows["score"].abs().max() == 5
     reasons = [r for theirs in rows["evidence"][rows["score"] == 5] for r in theirs if r["key"] == "homework_stay"]
     assert reasons and all(r["unit"] == "time" and r["value"] > r["typical"] for r in reasons)
