@@ -72,7 +72,7 @@ def test_being_sure_of_a_side_does_not_make_a_preference_strong(features, detect
 def test_nobody_is_called_strong_on_weak_evidence(features):
     rows = profile(features, None, detector_for(features, 11)).xs("input", level="dimension")
     assert rows["confidence"][rows["score"].abs() >= 8].min() >= 0.95
-    assert (rows["score"].abs() == 7.9).any()
+    assert (rows["confidence"][rows["score"].abs() == 7] < 0.95).any()
 
 
 def test_that_nearly_everyone_is_on_one_side_gives_nobody_a_leaning(features):

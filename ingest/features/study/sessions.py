@@ -25,9 +25,18 @@ def sessions(progress: Progress, memberships: np.ndarray) -> pd.DataFrame:
     opened = events.loc[is_study & ~lookup(objects["graded"], events["object"]), [*KEY, "time"]]
     opened["topic"] = lookup(objects["topic"], opened["object"])
     windows = attempts[["student", "since", "made"]].assign(topic=lookup(objects["topic"], attempts["object"]))
-    rows = opened.merge(windows.reset_index(names="attempt"), on=["student", "topic"])
-    rows = rows[(rows["time"] > rows["since"]) & (rows["time"] <= rows["made"])]
-    poles = pd.DataFrame(memberships[rows["object"]]).groupby(rows["attempt"].to_numpy()).sum()
+    # What a session holds is what they had opened by its end, less what they had opened by its start.
+    opened = opened.astype({"time": float}).sort_values("time", kind="stable", ignore_index=True)
+    amounts = pd.DataFrame(memberships[opened["object"]]).assign(openings=1)
+    so_far = opened[["student", "topic", "time"]].join(amounts.groupby([opened["student"], opened["topic"]]).cumsum())
+
+    def opened_by(edge: str) -> pd.DataFrame:
+        edges = windows[["student", "topic"]].assign(time=windows[edge].astype(float)).sort_values("time")
+        found = pd.merge_asof(edges, so_far, "time", by=["student", "topic"])
+        return found[amounts.columns].fillna(0).set_axis(edges.index).sort_index()
+
+    poles = opened_by("made") - opened_by("since")
+    poles = poles[poles.pop("openings") > 0]
     below, above = poles.to_numpy()[:, ::2], poles.to_numpy()[:, 1::2]
     shares = np.divide(above, below + above, out=np.full_like(above, 0.5), where=below + above > 1e-6)
     return attempts.loc[poles.index, ["course", "student", "above_class"]].join(
