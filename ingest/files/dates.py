@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from babel import Locale
 
 from studylens.ingest.files.sheets import plain
@@ -20,6 +22,9 @@ _DOTTED_CLOCK = re.compile(r"(?<=\s)(\d{1,2})\.(\d\d)(?:\.(\d\d))?(?=\D*$)")
 _HALF = re.compile(r"(?<![a-z])(?:(a)|p)\.?\s?m(?![a-z])\.?|(上午|午前)|下午|午後", re.IGNORECASE)
 _OFFSET = re.compile(r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?$")
 _SPREADSHEET_EPOCH = 25_569
+_DAYS_THAT_OUTVOTE, _STRAY_DAYS = 5, 2 * 365
+_MINUTES = r"(?s)^(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?(?P<after>$|[^\d:.,分].*)"
+_ROWS_AT_ONCE = 1_000_000
 _MONTH_LANGUAGES = (
     *("en", "es", "fr", "pt", "de", "it", "id", "zh", "ca", "nl", "ru", "tr", "ja", "ar"),
     *("pl", "sv", "da", "nb", "fi", "cs", "ro", "hu", "el", "uk", "gl", "eu", "he", "ms", "th"),
@@ -62,9 +67,32 @@ def split_time(text: str) -> tuple[str, int, bool]:
     return f"{day} {after}", seconds, False
 
 
+def split_times(texts: pa.Array) -> pd.DataFrame:
+    """What `split_time` gives for each text, as `day`, `clock` and `utc`. It is asked only once for each hour."""
+    parts = pc.split_pattern(texts, ":", max_splits=1)
+    first, has_colon = parts.offsets.to_numpy()[:-1], pc.list_value_length(parts).to_numpy() > 1
+    heads = parts.values.take(first).dictionary_encode()
+    is_hour = pc.match_substring_regex(heads.dictionary, r"(?:^|[^\d+-])\d\d?$").take(heads.indices)
+    if (has_colon > is_hour.to_numpy(zero_copy_only=False)).any():
+        has_colon &= is_hour.to_numpy(zero_copy_only=False)
+        heads = pc.if_else(is_hour, heads.dictionary_decode(), texts).dictionary_encode()
+    tails = parts.values.take(pa.array(first + 1, mask=~has_colon)).dictionary_encode(null_encoding="encode")
+    found = pc.extract_regex(tails.dictionary, _MINUTES)
+    minute, second, after = (pc.struct_field(found, name) for name in ("minute", "second", "after"))
+    minute, second = (pc.utf8_lpad(part.fill_null(""), 1, "0").cast(pa.int32()).to_numpy() for part in (minute, second))
+    on_the_hour = pc.coalesce(pc.binary_join_element_wise("00:00", after, ""), tails.dictionary)
+    endings = pc.binary_join_element_wise(":", on_the_hour, "").fill_null("").dictionary_encode()
+    tail, size = tails.indices.to_numpy(), len(endings.dictionary)
+    hour, pairs = pd.factorize(heads.indices.to_numpy().astype(np.int64) * size + endings.indices.to_numpy()[tail])
+    hours = pc.binary_join_element_wise(heads.dictionary.take(pairs // size), endings.dictionary.take(pairs % size), "")
+    split = pd.DataFrame(map(split_time, hours.to_pylist()), columns=["day", "clock", "utc"])
+    split = split.astype({"day": "str", "clock": np.int32, "utc": bool}).astype({"day": "category"}).take(hour)
+    return split.assign(clock=split["clock"] + (minute * 60 + second)[tail]).reset_index(drop=True)
+
+
 def _from_number(text: str) -> tuple[str, int, bool]:
     """Unix seconds, a spreadsheet's count of days, or a date alone."""
-    if unix := re.fullmatch(r"(\d{9,10})(?:\d{3})?", text):
+    if unix := re.fullmatch(r"(\d{9,10})(?:\d{3})?(?:[.,]\d+)?", text):
         days, seconds = divmod(int(unix[1]), DAY)
     elif re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", text):
         days, seconds = divmod(round((float(text.replace(",", ".")) - _SPREADSHEET_EPOCH) * DAY), DAY)
@@ -75,7 +103,8 @@ def _from_number(text: str) -> tuple[str, int, bool]:
 
 def unix_times(days: pd.Series, seconds: np.ndarray, in_utc: np.ndarray, calendar: Calendar) -> np.ndarray:
     """The times of rows that `split_time` has split, in the file's order; UNREADABLE where a row has none."""
-    codes, texts = pd.factorize(days)
+    days = days.astype("category")
+    codes, texts = days.array.codes, days.array.categories.tolist()
     fields = [_fields(text, calendar.language) for text in texts]
     order = calendar.order or _order(fields, codes, calendar)
     dates = [_arrange(found, order) for found in fields]
@@ -84,10 +113,13 @@ def unix_times(days: pd.Series, seconds: np.ndarray, in_utc: np.ndarray, calenda
     if yearless.any():
         month_day = np.array([found[1:] if found else (0, 0) for found in dates])[codes[yearless]]
         day[yearless] = _with_years(month_day, calendar)
-    times = day * DAY + seconds
-    local = (day != UNREADABLE) & ~in_utc
-    times[local] = _from_local(times[local], calendar.timezone)
-    return np.where(day == UNREADABLE, UNREADABLE, times)
+    unreadable, times = day == UNREADABLE, day
+    times *= DAY  # in place, since a log may have tens of millions of rows
+    times += seconds
+    if calendar.timezone != "UTC":
+        _from_local(times, ~unreadable & ~in_utc, calendar.timezone)
+    times[unreadable] = UNREADABLE
+    return times
 
 
 def parse_times(texts: list[str], calendar: Calendar) -> np.ndarray:
@@ -159,17 +191,16 @@ def _day_number(found: _Date | None, year: int = 2000) -> int:
 
 def _order(fields: list[_Fields], codes: np.ndarray, calendar: Calendar) -> str:
     """Of the readings that make most rows dates, the one in which the rows jump about the least."""
+    codes = codes[np.r_[True, codes[1:] != codes[:-1]][: len(codes)]]
     codes = codes[np.array([found.is_open for found in fields], dtype=bool)[codes]]
     usual = "ymd" if calendar.language in ("zh", "ja") else "dmy"
     readings = {
         order: np.array([_day_number(_arrange(found, order)) for found in fields], dtype=np.int64)[codes]
         for order in dict.fromkeys([usual, "dmy", "mdy", "ymd"])
     }
-    fewest = min((days == UNREADABLE).sum() for days in readings.values())
-    readings = {
-        order: days[days != UNREADABLE] for order, days in readings.items() if (days == UNREADABLE).sum() == fewest
-    }
-    travel = {order: np.abs(np.diff(days)).sum() for order, days in readings.items()}
+    readings = {order: readings[order] for order in _most_readable(readings, codes, usual)}
+    travel = _travel(readings)
+    readings = {order: days[days != UNREADABLE] for order, days in readings.items()}
     left = [order for order in readings if travel[order] <= 3 * min(travel.values())]
     if calendar.start and len(readings[left[0]]):
         first = (calendar.start - _EPOCH).days
@@ -183,6 +214,33 @@ def _order(fields: list[_Fields], codes: np.ndarray, calendar: Calendar) -> str:
     raise UnclearDatesError(
         f'{example} may have its day or its month first; put date_order = "dmy" or "mdy" in course.toml'
     )
+
+
+def _most_readable(readings: dict[str, np.ndarray], codes: np.ndarray, usual: str) -> list[str]:
+    """A slip such as 29/02/18 is a date if the year comes first, which must not make that the order of the whole."""
+    distinct = len(np.unique(codes))
+    slips = {order: len(np.unique(codes[days == UNREADABLE])) for order, days in readings.items()}
+    tidy = [order for order in readings if slips[order] == min(slips.values())]
+    allowed = min(min(slips.values()) + max(2, distinct // 10), distinct // 2)
+
+    def is_likelier(order: str) -> bool:
+        travel = _travel({other: readings[other] for other in (order, *tidy)})
+        own, theirs = travel.pop(order), min(travel.values())
+        if all(other.index("y") != usual.index("y") for other in tidy) and order.index("y") == usual.index("y"):
+            return own <= theirs
+        return distinct - slips[order] >= _DAYS_THAT_OUTVOTE and 10 * own < theirs
+
+    likelier = [order for order in readings if order not in tidy and slips[order] <= allowed and is_likelier(order)]
+    return [order for order in likelier if slips[order] == min(map(slips.__getitem__, likelier))] or tidy
+
+
+def _travel(readings: dict[str, np.ndarray]) -> dict[str, int]:
+    """The days from row to row, over the rows that every reading makes dates, and not every reading strays."""
+    days = np.array(list(readings.values()))
+    days = days[:, (days != UNREADABLE).all(axis=0)]
+    if days.shape[1] > 2:
+        days = days[:, (np.abs(days - np.median(days, axis=1, keepdims=True)) <= _STRAY_DAYS).any(axis=0)]
+    return dict(zip(readings, np.abs(np.diff(days)).sum(axis=1).tolist(), strict=True))
 
 
 def _day_is_unpadded(fields: list[_Fields], codes: np.ndarray) -> bool:
@@ -226,19 +284,24 @@ def _years_passed(place: np.ndarray) -> np.ndarray:
     return (place < first).astype(int)
 
 
-def _from_local(times: np.ndarray, timezone: str) -> np.ndarray:
-    clock, an_hour = pd.to_datetime(times, unit="s"), pd.Timedelta(hours=1)
-    readings = [
-        clock.tz_localize(timezone, ambiguous=np.full(len(clock), is_summer), nonexistent=an_hour).as_unit("s").asi8
-        for is_summer in (True, False)
-    ]
-    first, second = np.minimum(*readings), np.maximum(*readings)
+def _from_local(times: np.ndarray, is_local: np.ndarray, timezone: str) -> None:
+    if not is_local.any():
+        return
+    oldest_last = times[is_local.argmax()] > times[-1 - is_local[::-1].argmax()]
+    found = []
+    for start in range(0, len(times), _ROWS_AT_ONCE):
+        rows = start + np.flatnonzero(is_local[start : start + _ROWS_AT_ONCE])
+        clock, hour = pd.DatetimeIndex(times[rows].astype("datetime64[s]")), pd.Timedelta(hours=1)
+        readings = [
+            clock.tz_localize(timezone, ambiguous=np.full(len(clock), is_summer), nonexistent=hour).as_unit("s").asi8
+            for is_summer in (True, False)
+        ]
+        first, second = np.minimum(*readings), np.maximum(*readings)
+        found.append(np.array([rows, times[rows], second])[:, second > first])
+        times[rows] = first
     # When clocks go back an hour comes twice, and only a step back between rows shows where the second begins.
-    twice = np.flatnonzero(second > first)
-    if len(twice) and times[0] > times[-1]:
-        twice = twice[::-1]
-    for day in np.unique(times[twice] // DAY):
-        rows = twice[times[twice] // DAY == day]
-        if len(back := np.flatnonzero(np.diff(times[rows]) < 0)) == 1:
-            first[rows[back[0] + 1 :]] = second[rows[back[0] + 1 :]]
-    return first
+    rows, shown, second = np.hstack(found)[:, :: -1 if oldest_last else 1]
+    for day in np.unique(shown // DAY):
+        own = np.flatnonzero(shown // DAY == day)
+        if len(back := np.flatnonzero(np.diff(shown[own]) < 0)) == 1:
+            times[rows[own[back[0] + 1 :]]] = second[own[back[0] + 1 :]]

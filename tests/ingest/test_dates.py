@@ -1,12 +1,13 @@
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pyarrow as pa
 import pytest
 from babel.dates import format_datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studylens.ingest.files.dates import UNREADABLE, Calendar, UnclearDatesError, parse_times
+from studylens.ingest.files.dates import UNREADABLE, Calendar, UnclearDatesError, parse_times, split_time, split_times
 
 
 def read(*texts, **known):
@@ -68,6 +69,43 @@ def test_a_date_that_reads_both_ways_is_not_guessed():
         read("10/11/26, 09:00")
     assert read("10/11/26, 09:00", order="mdy") == read("10/11/26, 09:00", start=date(2026, 1, 1), order="mdy")
     assert read("04/11/26, 09:00", start=date(2026, 9, 1)) == ["2026-11-04 09:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("days", "slip", "language"),
+    [
+        (["28/04/18", "14/04/18", "22/03/18", "1/03/18"], "29/02/18", "en"),
+        (["25/03/18"], "31/02/18", "es"),
+        ([f"{day:02}/03/18" for day in range(12, 0, -1)], "03/25/18", "en"),
+        ([f"03/{day:02}/18" for day in range(28, 0, -3)], "02/30/18", "en"),
+        (["18/04/28", "18/04/14", "18/03/22"], "18/02/29", "zh"),
+    ],
+)
+def test_an_impossible_date_does_not_change_how_the_others_are_read(days, slip, language):
+    texts, calendar = [f"{day}, 10:00" for day in days], Calendar(language=language)
+    assert parse_times([*texts, f"{slip}, 10:00"], calendar).tolist() == [*parse_times(texts, calendar), UNREADABLE]
+
+
+def test_one_date_that_only_one_order_can_read_settles_a_few_others():
+    assert read("05/03/26 09:00", "05/04/26 09:00", "20/04/26 09:00")[1] == "2026-04-05 09:00:00"
+
+
+def test_a_row_from_years_ahead_does_not_change_how_the_others_are_read():
+    assert read("01/01/76 09:00", "03/06/26 09:00", "03/05/26 09:00", "03/04/26 09:00")[1] == "2026-03-06 09:00:00"
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["8/03/26, ", "2026-03-08T", "2026年3月8日 下午", ""]),
+            st.sampled_from(["14:05", "2:59:59", "12:00:60", "25:00", "9:61", "14h05", "1:02:03.5", "1772978700", ""]),
+            st.sampled_from(["", " PM", "Z", "+05:30", " 2026"]),
+        ).map("".join),
+        min_size=1,
+    )
+)
+def test_a_column_splits_as_its_texts_do_one_by_one(texts):
+    assert list(split_times(pa.array(texts)).itertuples(index=False, name=None)) == list(map(split_time, texts))
 
 
 def test_dates_with_no_year():
