@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -67,6 +68,7 @@ class Batch:
         self.notes: list[str] = []
         """Things the user should hear that do not stop the run, one line each."""
         self.event_files: list[Path] = []
+        self._file_numbers = count()
         self.files_by_course: dict[str, list[Path]] = {}
         self.superseded: set[tuple[str, str]] = set()
         """Courses and learners that a sheet gave by name, and that are now known by an id."""
@@ -84,12 +86,17 @@ class Batch:
         elif table != "events":
             self._rows[table].append(conform(table, rows))
         elif len(arrow := coded_events(rows)):
-            path = self.folder / f"events-{len(self.event_files):06}.parquet"
+            path = self.folder / f"events-{next(self._file_numbers):06}.parquet"
             options = {"store_schema": False, "write_statistics": False, "compression": "none"}
             pq.write_table(arrow, path, use_dictionary=REPETITIVE, **options)
             self.event_files.append(path)
             for course in pc.unique(arrow["course"]).to_pylist():
                 self.files_by_course.setdefault(course, []).append(path)
+
+    def drop_event_file(self, path: Path) -> None:
+        self.event_files.remove(path)
+        others = {course: [other for other in paths if other != path] for course, paths in self.files_by_course.items()}
+        self.files_by_course = {course: paths for course, paths in others.items() if paths}
 
     def tally(self, source: str, what: str) -> Tally:
         self.tallies.append(Tally(source, what))

@@ -115,6 +115,7 @@ TABLES: dict[str, Table] = {
         ongoing=_FLAG,  # the source says that the term is not over, whatever its dates
         reset=_TIME,  # when a reset or restore last began a new term: earlier events belong to an earlier one
         log_from=_TIME,  # when the site's log begins, if that is after the course was made
+        log_until=_TIME,  # when a file that holds the log of several courses ends
         chosen_start=_TIME,  # the teacher's word, where `start` and `end` are only claims
         chosen_end=_TIME,
         chosen_at=_TIME,  # when a teacher last chose dates, even if those were an earlier term's

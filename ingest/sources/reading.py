@@ -12,6 +12,7 @@ from studylens.ingest.batch import Batch, ReadOptions, Tally
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.file import File
 from studylens.ingest.files.finding import Claim, Finder, listed
+from studylens.ingest.files.future import leave_out_future_events
 from studylens.ingest.files.reader import ALREADY_READ, Ingestion, Reader, Stage
 
 _SOURCES = (
@@ -48,6 +49,8 @@ def read_paths(
         first_tally = len(batch.tallies)
         for stage in Stage:
             _read_stage([claim for claim in finder.claims if claim.reader.stage == stage], ingestion)
+            if stage == Stage.LOGS:
+                leave_out_future_events(batch, batch.tallies[first_tally:])
             pardoned = set(map(id, ingestion.pardoned))
             _require_rows(tally for tally in batch.tallies[first_tally:] if id(tally) not in pardoned)
         if not any(tally.kept for tally in batch.tallies[first_tally:]):

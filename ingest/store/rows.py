@@ -30,6 +30,9 @@ def merge(table: str, *parts: pa.Table) -> pa.Table:
         if (table, name) in _FIRST_SEEN:
             columns.append(pa.array(np.fmin.reduceat(column.to_numpy(), first), from_pandas=True))
             continue
+        if (table, name) == ("courses", "log_until"):
+            columns.append(pa.array(np.fmax.reduceat(column.to_numpy(), first), from_pandas=True))
+            continue
         known = np.maximum.accumulate(np.where(column.is_valid().to_numpy(), np.arange(len(rows)), -1))
         columns.append(column.take(np.maximum(known[last], first)))
     return pa.table(columns, schema=rows.schema)

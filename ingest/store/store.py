@@ -62,6 +62,9 @@ class Store:
     def last_event(self) -> int | None:
         return max((last for _, last in self._manifest["times"].values()), default=None)
 
+    def last_event_of(self, course: str) -> int | None:
+        return self._manifest["times"].get(course, [None, None])[1]
+
     def course_ids(self) -> list[str]:
         """Those that take part."""
         hidden = self.state.get("hidden", {})

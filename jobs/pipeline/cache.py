@@ -25,26 +25,28 @@ _Entry = dict[str, Any]
 
 
 def describe_all(
-    store: Store, cache_dir: Path, as_of: int, settings: Settings, progress: Callable[[str], None]
+    store: Store, cache_dir: Path, as_of: int | Mapping[str, int], settings: Settings, progress: Callable[[str], None]
 ) -> tuple[Extracts, dict[str, str]]:
-    """The extracts, and why each course that is missing from them failed."""
+    """The extracts, and why each course that is missing from them failed. `as_of` may be by course."""
     courses, visit_gap, code = store.course_ids(), settings.visit_gap * 60, _code_version()
+    times = as_of if isinstance(as_of, Mapping) else dict.fromkeys(courses, as_of)
     keys = {
         course: hashlib.sha256(f"{code} {visit_gap} {store.version(course)}".encode()).hexdigest() for course in courses
     }
     blobs, index = Blobs(cache_dir, ".arrow"), cache_dir / "index.json"
-    entries = [valid for entry in _read(index) if (valid := _still_valid(entry, keys, as_of, blobs))]
+    entries = [valid for entry in _read(index) if (valid := _still_valid(entry, keys, times, blobs))]
     held = {course for entry in entries for course in entry["courses"]}
     pending, failed, done = [course for course in courses if course not in held], {}, 0
     with executor(settings) as (pool, at_once):
-        for part, outcome in describe_parts(pool, at_once, store, pending, as_of, visit_gap):
+        for part, outcome in describe_parts(pool, at_once, store, pending, times, visit_gap):
             progress(f"Working out features: {(done := done + len(part))} of {len(pending)} courses")
             if isinstance(outcome, Exception):
                 log.debug("Course %s failed", part[0], exc_info=outcome)
                 failed[part[0]] = f"{type(outcome).__name__}: {outcome}".splitlines()[0]
             else:
                 facts = {
-                    course: {"key": keys[course], "since": as_of if outcome.lasts[course] else None} for course in part
+                    course: {"key": keys[course], "since": times[course] if outcome.lasts[course] else None}
+                    for course in part
                 }
                 entries.append({"courses": facts, "tables": _write(outcome.tables, blobs)})
     cache_dir.mkdir(exist_ok=True)
@@ -66,12 +68,12 @@ def _read(index: Path) -> list[_Entry]:
     return []
 
 
-def _still_valid(entry: _Entry, keys: Mapping[str, str], as_of: int, blobs: Blobs) -> _Entry | None:
+def _still_valid(entry: _Entry, keys: Mapping[str, str], as_of: Mapping[str, int], blobs: Blobs) -> _Entry | None:
     """The entry without the rows of courses that have changed or gone."""
     courses = {
         course: facts
         for course, facts in entry["courses"].items()
-        if facts["key"] == keys.get(course) and facts["since"] is not None and facts["since"] <= as_of
+        if facts["key"] == keys.get(course) and facts["since"] is not None and facts["since"] <= as_of[course]
     }
     if not courses or not all(map(blobs.is_whole, entry["tables"].values())):
         return None

@@ -1,6 +1,6 @@
 """What the steps of one run share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import inf
 
@@ -20,6 +20,7 @@ class Run:
     """For `--dry-run`, a throwaway copy: steps may always write to it."""
     store: Store
     as_of: int
+    """The latest moment that any course is described at."""
     day: int
     """The start of the day that `as_of` falls in."""
     extracts: Extracts
@@ -28,6 +29,18 @@ class Run:
     """Lines for the run's summary: what each model does, or what it lacks."""
     replays: bool = False
     """Whether this is a look at a past day of a live site."""
+    earlier: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """The own `as_of` and `day` of each course whose files end sooner."""
+
+    def as_of_in(self, courses: pd.Series) -> pd.Series:
+        return self._own(courses, 0, self.as_of)
+
+    def day_in(self, courses: pd.Series) -> pd.Series:
+        return self._own(courses, 1, self.day)
+
+    def _own(self, courses: pd.Series, place: int, usual: int) -> pd.Series:
+        own = {course: self.earlier[course][place] for course in courses.unique() if course in self.earlier}
+        return courses.astype("str").map(own).fillna(usual).astype(int)
 
     @property
     def kept_from(self) -> float:

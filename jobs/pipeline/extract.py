@@ -31,7 +31,7 @@ class Description:
     """By course: whether it holds for any later time too, as long as the stored course does not change."""
 
 
-def describe(bundles: Sequence[Bundle], as_of: int, visit_gap: int) -> Description:
+def describe(bundles: Sequence[Bundle], as_of: Sequence[int], visit_gap: int) -> Description:
     courses = Courses.from_bundles(bundles, as_of, visit_gap)
     lasts = courses.terms["finished"] & ~_has_more_to_come(courses)
     return Description(describe_courses(courses), dict(zip(courses.info["id"], lasts.tolist(), strict=True)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
 from studylens.ingest.store import Store
+from studylens.jobs.pipeline.as_of import own_times
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.extracts import Extracts
@@ -37,17 +38,22 @@ def model_and_publish(
 ) -> None:
     settings, store = host.settings, workspace.store()
     zone = _zone(settings, store)
-    day = datetime.combine(settings.as_of or datetime.fromtimestamp(now, zone).date(), datetime.min.time(), zone)
-    as_of = int((day + timedelta(days=1)).timestamp()) - 1 if settings.as_of else now
+    if settings.as_of:
+        now = int(datetime.combine(settings.as_of + timedelta(days=1), time(), zone).timestamp()) - 1
+    times = dict.fromkeys(store.course_ids(), now) if host.is_live or settings.as_of else own_times(store, now)
+    as_of = max(times.values(), default=now)
+    earlier = {course: (own, _day_of(own, zone)) for course, own in times.items() if own < as_of}
     summary.as_of = datetime.fromtimestamp(as_of, zone)
+    summary.earlier_courses = len(earlier)
 
     with summary.timing("features"):
         give_memory_back()
-        extracts, summary.failed = describe_all(store, workspace.cache_dir, as_of, settings, progress)
+        extracts, summary.failed = describe_all(store, workspace.cache_dir, times, settings, progress)
     if summary.failed and not extracts.courses:
         return
     replays = host.is_live and settings.as_of is not None
-    run = Run(settings, workspace, store, as_of, int(day.timestamp()), extracts, progress, summary.notes, replays)
+    day = _day_of(as_of, zone)
+    run = Run(settings, workspace, store, as_of, day, extracts, progress, summary.notes, replays, earlier)
     site: Frames = {}
     if extracts.courses:
         summary.courses = extracts.frame("course")
@@ -87,14 +93,16 @@ def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Su
 def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:
     for done, part in enumerate(run.extracts.parts):
         run.progress(f"Publishing: {done / len(run.extracts.parts):.0%}")
+        heads = part.frame("course")
         frames: Frames = {
-            "course": part.frame("course").assign(asof=run.as_of, switchedoff=_switched_off),
+            "course": heads.assign(asof=run.as_of_in(heads["course"]), switchedoff=_switched_off),
             "learner": part.frame("learner").assign(features=_shown_features(part, run.settings)),
             "work": part.frame("work"),
         }
         for step in steps:
             frames |= step.for_courses(part, frames)
-        yield Publication(frames, run.day, run.replays)
+        courses = frames["course"]["course"]
+        yield Publication(frames, dict(zip(courses, run.day_in(courses), strict=True)), run.replays)
 
 
 def _publish(publications: Iterator[Publication], targets: Sequence[Results], threads: int) -> None:
@@ -107,6 +115,10 @@ def _publish(publications: Iterator[Publication], targets: Sequence[Results], th
             writing = [pool.submit(results.publish_courses, news) for results in targets]
     for written in writing:
         written.result()
+
+
+def _day_of(moment: int, zone: ZoneInfo) -> int:
+    return int(datetime.combine(datetime.fromtimestamp(moment, zone).date(), time(), zone).timestamp())
 
 
 def _zone(settings: Settings, store: Store) -> ZoneInfo:

@@ -31,6 +31,8 @@ class Summary:
     tallies: list[Tally]
     notes: list[str]
     as_of: datetime | None = None
+    earlier_courses: int = 0
+    """How many are as of an earlier time, at which their own files end."""
     courses: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["state", "active", "events_used", *_NOT_SHOWN])
     )
@@ -94,7 +96,8 @@ class Summary:
             yield from _reasons(tally.left_out)
         yield ""
         states = ", ".join(f"{count:,} {state}" for state, count in self.courses["state"].value_counts().items())
-        yield f"As of {self.as_of:%Y-%m-%d %H:%M %Z}"
+        earlier = f"; {self.earlier_courses:,} course(s) as of when their own logs end" * bool(self.earlier_courses)
+        yield f"As of {self.as_of:%Y-%m-%d %H:%M %Z}{earlier}"
         yield f"Courses: {states or 'none'}"
         yield f"Active students: {self.students:,} enrolments"
         others = Counter({reason: int(self.courses[column].sum()) for column, reason in _NOT_SHOWN.items()})

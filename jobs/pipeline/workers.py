@@ -1,7 +1,7 @@
 """Describes courses in parts, on this machine's cores or wherever else tasks can be sent."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 
 from studylens.ingest.store import DamagedStoreError, Store
@@ -25,7 +25,7 @@ def parts_of(store: Store, courses: Sequence[str]) -> list[list[str]]:
 
 
 def describe_parts(
-    pool: Executor, at_once: int, store: Store, courses: Sequence[str], as_of: int, visit_gap: int
+    pool: Executor, at_once: int, store: Store, courses: Sequence[str], as_of: Mapping[str, int], visit_gap: int
 ) -> Outcomes:
     """Each part's description, or the error of a course that has none."""
     waiting = deque(parts_of(store, courses))
@@ -34,7 +34,8 @@ def describe_parts(
     def submit(part: list[str]) -> Future[Description]:
         try:
             # The data travels inside the task, so a cluster's workers need no shared disk.
-            return pool.submit(describe, [store.bundle(course) for course in part], as_of, visit_gap)
+            bundles = [store.bundle(course) for course in part]
+            return pool.submit(describe, bundles, [as_of[course] for course in part], visit_gap)
         except DamagedStoreError as error:
             failed: Future[Description] = Future()
             failed.set_exception(error)

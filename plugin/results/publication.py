@@ -33,18 +33,28 @@ class Publication:
     A `replayed` one is a look at a past day of a live site. It leaves alone what was really published that day.
     """
 
-    def __init__(self, frames: Mapping[str, pd.DataFrame], day: int, replayed: bool = False) -> None:
-        frames, tables, self.day, self.replayed = with_page_data(frames), result_tables(), int(day), replayed
+    def __init__(
+        self, frames: Mapping[str, pd.DataFrame], day: int | Mapping[str, int], replayed: bool = False
+    ) -> None:
+        frames, tables, self.replayed = with_page_data(frames), result_tables(), replayed
         if replayed:
             frames |= {name: frames[name].assign(replayed=1) for name in HISTORY_TABLES if name in frames}
         self._rows = {
             name: encode(data_columns(tables[name]), frames.get(name)) for name in COURSE_TABLES + HISTORY_TABLES
         }
         self.heads = {head["course"]: head for head in self._rows["course"].to_pylist()}
+        self._days = day if isinstance(day, Mapping) else dict.fromkeys(self.heads, day)
         compared = {name: self._rows[name] for name in COURSE_TABLES[1:]}
         compared |= {"styleday": self._rows["styleday"].drop_columns("day")}
         self.digests = {name: _digests(rows) for name, rows in compared.items()}
         """By table and course, so that unchanged rows are not written again."""
+
+    def by_day(self, courses: Collection[str]) -> dict[int, list[str]]:
+        """Courses from files each have their own."""
+        found = defaultdict(list)
+        for course in courses:
+            found[int(self._days[course])].append(course)
+        return found
 
     def rows(self, table: str, courses: Collection[str]) -> pa.Table:
         rows = self._rows[table]
@@ -118,14 +128,17 @@ class Swap:
         resets, past = self._new_terms(before), PackedHistory(self._connection, self._tables)
         for course, reset in resets.items():
             past.delete_before(reset, self._of("riskpast", [course]))
-        past.unpack(self._of("riskpast", news.heads), self._tables["riskpast"].c.lastday >= news.day)
+        for day, own in news.by_day(news.heads).items():
+            past.unpack(self._of("riskpast", own), self._tables["riskpast"].c.lastday >= day)
         for name in HISTORY_TABLES:
             for course, reset in resets.items():
                 table = self._tables[name]
                 self._connection.execute(table.delete().where(self._of(name, [course]), table.c.day < reset))
-        self._extend_history("riskday", news.heads)
-        past.pack_if_due(news.heads, news.day)
-        self._extend_history("styleday", changed["styleday"].union(resets))
+        for day, own in news.by_day(news.heads).items():
+            self._extend_history("riskday", own, day)
+            past.pack_if_due(own, day)
+        for day, own in news.by_day(changed["styleday"].union(resets)).items():
+            self._extend_history("styleday", own, day)
         self._replace("course", news.heads, self._heads(looked_back=self._with_later_styles(changed["styleday"])))
 
     def _replace(self, name: str, courses: Collection[str], rows: pa.Table, *only: Any) -> None:
@@ -164,8 +177,11 @@ class Swap:
 
     def _with_later_styles(self, courses: Collection[str]) -> set[str]:
         history = self._tables["styleday"].c
-        later = select(history.course).where(self._of("styleday", courses), history.day > self._news.day).distinct()
-        return set(map(str, self._connection.scalars(later)))
+        later = (
+            select(history.course).where(self._of("styleday", own), history.day > day).distinct()
+            for day, own in self._news.by_day(courses).items()
+        )
+        return {str(course) for query in later for course in self._connection.scalars(query)}
 
     def _new_terms(self, before: Mapping[str, Any]) -> dict[str, int]:
         """By course: the time before which its history belongs to a term that has been replaced."""
@@ -177,21 +193,19 @@ class Swap:
             if course not in before or before[course].timereset != reset
         }
 
-    def _extend_history(self, name: str, courses: Collection[str]) -> None:
+    def _extend_history(self, name: str, courses: Collection[str], day: int) -> None:
         history = self._tables[name].c
         if self._news.replayed:
-            real = select(history.course).where(
-                self._of(name, courses), history.day == self._news.day, history.replayed.is_(None)
-            )
+            real = select(history.course).where(self._of(name, courses), history.day == day, history.replayed.is_(None))
             courses = set(courses).difference(self._connection.scalars(real))
         rows = self._news.rows(name, courses)
-        days = {self._news.day, *pc.unique(rows["day"]).to_pylist()}
-        rows = self._changes_of_style(courses, rows) if name == "styleday" else rows
+        days = {day, *pc.unique(rows["day"]).to_pylist()}
+        rows = self._changes_of_style(courses, rows, day) if name == "styleday" else rows
         self._replace(name, courses, rows, history.day.in_(days))
 
-    def _changes_of_style(self, courses: Collection[str], rows: pa.Table) -> pa.Table:
+    def _changes_of_style(self, courses: Collection[str], rows: pa.Table, day: int) -> pa.Table:
         history, names = self._tables["styleday"].c, (*_WHOSE, "dimension", "score", "source")
-        earlier = select(*history[names]).where(self._of("styleday", courses), history.day < self._news.day)
+        earlier = select(*history[names]).where(self._of("styleday", courses), history.day < day)
         if "replayed" in history and not self._news.replayed:
             earlier = earlier.where(history.replayed.is_(None))
         last = {

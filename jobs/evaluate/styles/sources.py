@@ -54,10 +54,12 @@ def last_run(settings: Settings, progress: Callable[[str], None] = lambda _: Non
     with workspace.locked():
         courses, store = Results.workspace(workspace.results_path).frame("course"), workspace.store()
         as_of = int(courses["asof"].max()) if len(courses) else 0
-        extracts = describe_all(store, workspace.cache_dir, as_of, settings, progress)[0] if as_of else None
+        own = {course: int(time) for course, time in zip(courses["course"], courses["asof"], strict=True)}
+        times = dict.fromkeys(store.course_ids(), as_of) | own
+        extracts = describe_all(store, workspace.cache_dir, times, settings, progress)[0] if as_of else None
         if not (extracts and extracts.courses):
             raise InputError(f"{workspace.path}: no course has results yet; start with `studylens run`")
-        yield Run(settings, workspace, store, as_of, as_of, extracts)
+        yield Run(settings, workspace, store, as_of, as_of, extracts, earlier={c: (t, t) for c, t in own.items()})
 
 
 def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Source:
@@ -72,7 +74,8 @@ def from_workspace(settings: Settings, progress: Callable[[str], None]) -> Sourc
 
 
 def _check_scores(run: Run, part: list[str]) -> pd.DataFrame:
-    courses = Courses.from_store(run.store, part, run.as_of, run.settings.visit_gap * 60).taking_part_in("styles")
+    times = run.as_of_in(pd.Series(part)).tolist()
+    courses = Courses.from_store(run.store, part, times, run.settings.visit_gap * 60).taking_part_in("styles")
     choices = choices_in(Routes(Usage(courses)), object_records(courses))
     return check_scores(choices.by_day(), choices.dealt_again(run.settings.seed)).rename(dict(enumerate(part)), level=0)
 

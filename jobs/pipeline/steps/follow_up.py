@@ -25,7 +25,8 @@ class FollowUp:
         frames = {}
         if "risk" in earlier:
             risk = earlier["risk"].merge(self._since, "left", on=_WHOSE)
-            frames["risk"] = risk.assign(needsince=risk["needsince"].fillna(self._run.day).where(risk["need"]))
+            today = self._run.day_in(risk["course"])
+            frames["risk"] = risk.assign(needsince=risk["needsince"].fillna(today).where(risk["need"]))
         if part.has("outreach") and len(rows := part.frame("outreach")):
             latest = rows[rows["trial_end"] == rows.groupby("course")["trial_end"].transform("max")]
             trials = {course: trial_result(own, self._run.as_of) for course, own in latest.groupby("course")}

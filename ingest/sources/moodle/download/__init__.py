@@ -1,5 +1,7 @@
 """The log that a teacher downloads from Reports > Logs, for a course or a whole site."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -35,11 +37,7 @@ def finish(ingestion: Ingestion) -> None:
     if not downloads:
         return
     rows = mark_repeats(identified(downloads), downloads, ingestion.batch)
-    for place, course, _ in counted(rows[~rows["course"].isin([SITE, UNKNOWN])], "download course"):
-        ingestion.state(Directory).place(course, downloads[place].folder)
-        ingestion.batch.add(
-            "courses", [{"course": course, "timezone": settings_of(downloads[place].folder).zone(ingestion.options)}]
-        )
+    _place_courses(rows, downloads, ingestion)
     guest = where(rows, "name", lambda name: plain(name) in words("guest"))
     rows = _without(rows, guest, "by the guest account", downloads)
     rows = _without(rows, (rows["course"] == UNKNOWN).to_numpy(), "in a course that the log does not name", downloads)
@@ -51,6 +49,16 @@ def finish(ingestion: Ingestion) -> None:
     rows = _without(rows, rows["repeat"].to_numpy(), ALREADY_READ, downloads)
     rows = _without(rows, (rows["learner"] == UNKNOWN).to_numpy(), "by one of several people with one name", downloads)
     _add_events(rows, downloads, ingestion)
+
+
+def _place_courses(rows: pd.DataFrame, downloads: list[Download], ingestion: Ingestion) -> None:
+    held = [(place, course) for place, course, _ in counted(rows, "download course") if course not in (SITE, UNKNOWN)]
+    sizes, ends = Counter(place for place, _ in held), rows["time"].groupby(rows["download"]).max()
+    for place, course in held:
+        folder = downloads[place].folder
+        ingestion.state(Directory).place(course, folder)
+        row = {"course": course, "timezone": settings_of(folder).zone(ingestion.options)}
+        ingestion.batch.add("courses", [row | {"log_until": ends[place] if sizes[place] > 1 else None}])
 
 
 def _without(rows: pd.DataFrame, which: np.ndarray, reason: str, downloads: list[Download]) -> pd.DataFrame:

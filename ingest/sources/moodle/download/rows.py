@@ -15,6 +15,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import person_name
+from studylens.ingest.files.future import IN_THE_FUTURE, from_the_future, future_note
 from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.moodle import terms
@@ -68,6 +69,10 @@ def read_download(log: Log, folder: Folder, ingestion: Ingestion) -> None:
     if not rows["clock"].any() and (rows["time"] != dates.UNREADABLE).sum() > 1:
         raise InputError(f"{log.name}: its Time column has days but no times of day; download the log again")
     rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, NO_TIME, tally, ingestion)
+    if (late := from_the_future(rows["time"].to_numpy())).any():
+        tally.drop(IN_THE_FUTURE, late.sum())
+        ingestion.batch.notes.append(f"{log.name}: {future_note(int(late.sum()), int(rows['time'][late].iloc[0]))}")
+        rows = rows[~late]
     rows = _leave_out(rows, rows["event"] == "", "an event name that StudyLens does not know", tally, ingestion)
     if len(rows):
         rows = _without_blanked_ids(_oldest_first(rows))

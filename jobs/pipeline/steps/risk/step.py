@@ -33,7 +33,7 @@ class Risk:
         if len(today):
             risk = warnings(today, last_week, self._site.model)
             risk = risk.assign(need=is_in_need(today, risk), absent=is_absent(today))
-            frames |= {"risk": risk, "riskday": risk.assign(day=self._run.day)}
+            frames |= {"risk": risk, "riskday": risk.assign(day=self._run.day_in(risk["course"]))}
         return frames
 
     def for_site(self) -> Frames:

@@ -44,7 +44,7 @@ class Styles:
         # Whole points, so that the history gains a row for a real change and not for every night's small one.
         # Rounding up would make a balanced score a leaning, and a moderate one strong.
         history = style[["course", "learner", "dimension", "source"]].assign(
-            day=self._run.day, score=np.trunc(style["score"]) + 0.0
+            day=self._run.day_in(style["course"]), score=np.trunc(style["score"]) + 0.0
         )
         lacking: dict[str, dict[str, Any]] = {course: {} for course in part.courses}
         for row in part.arrow("no_choice").to_pylist():

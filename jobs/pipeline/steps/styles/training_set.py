@@ -40,7 +40,8 @@ def gather(run: Run, habits: SiteHabits, answers: pd.DataFrame, *, keep: bool) -
     rows, events = (pd.concat(pieces) for pieces in zip(*parts, strict=True))
     totals = _course_totals(courses, events)
     about = rows[["course", "learner"]].merge(totals.drop(columns="running"), on="course", how="left")
-    rows = about.assign(asof=run.as_of).join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
+    about["asof"] = run.as_of_in(about["course"])
+    rows = about.join(rows.drop(columns=["course", "learner"]).reset_index(drop=True))
     rows = rows[~(rows["ended"] < run.kept_from)]
 
     archived = carry_over(run, rows[rows["tag"].notna()].drop(columns=["learner", *_SIZES]), totals, keep=keep)
