@@ -143,6 +143,8 @@ _Date = tuple[int | None, int, int]
 
 
 def _fields(text: str, language: str) -> _Fields:
+    if not re.search(r"\d", text):  # a heading, for which no language's months need be loaded
+        return _Fields((), None, False)
     # The last name of a month: "mar" is also Tuesday, and a weekday comes first.
     names = (_month(plain(word), language) for word in reversed(re.findall(r"[^\W\d_]{3,}", text)))
     return _Fields(tuple(re.findall(r"\d+", text)), next(filter(None, names), None), bool(re.search("[月월]", text)))

@@ -12,6 +12,7 @@ from studylens.ingest.batch import Batch, Tally
 from studylens.ingest.tables import DAY
 
 IN_THE_FUTURE = "dated in the future"
+_BREAK = 4 * DAY
 
 
 def horizon() -> int:
@@ -20,20 +21,27 @@ def horizon() -> int:
 
 
 def from_the_future(times: np.ndarray) -> np.ndarray:
-    """None are where most would be: then it is this machine's clock that differs, or the log is a simulated one."""
-    late = times > horizon()
-    return late & (2 * late.sum() <= len(times))
+    late = times > (limit := horizon())
+    return times > _last_believable(times[late], times.max(where=~late, initial=0), len(times), limit)
+
+
+def _last_believable(late: np.ndarray, last_past: int, total: int, limit: int) -> float:
+    """A log that lies mostly past the limit, or runs on past it without a break, shows that this clock differs."""
+    line = np.r_[last_past, np.sort(late)]
+    breaks = np.flatnonzero(np.diff(line) > _BREAK)
+    return max(line[breaks[0]], limit) if len(breaks) and 2 * len(late) <= total else np.inf
 
 
 def leave_out_future_events(batch: Batch, logs: list[Tally]) -> None:
     """Of any source whose reader has not done so."""
-    limit, total, late = horizon(), 0, {}
+    now, total, last_past, ahead = horizon(), 0, 0, {}
     for path in batch.event_files:
         times = pq.ParquetFile(path).read(["time"])["time"].to_numpy()
-        total += len(times)
-        if count := int((times > limit).sum()):
-            late[path] = count
-    if not late or 2 * (count := sum(late.values())) > total:
+        total, last_past = total + len(times), times.max(where=times <= now, initial=last_past)
+        ahead[path] = times[times > now]
+    limit = _last_believable(np.concatenate([np.zeros(0, int), *ahead.values()]), last_past, total, now)
+    late = {path: count for path, times in ahead.items() if (count := int((times > limit).sum()))}
+    if not (count := sum(late.values())):
         return
     found = []
     for path in late:

@@ -5,6 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FLOOR = np.uint64(2**62)  # above every id that a database gives
@@ -12,6 +13,12 @@ _FLOOR = np.uint64(2**62)  # above every id that a database gives
 
 def digest(content: str) -> int:
     return int.from_bytes(blake2b(content.encode(errors="replace"), digest_size=8).digest(), "little", signed=True)
+
+
+def digests(contents: pa.Array) -> np.ndarray:
+    """The `digest` of each."""
+    texts = contents.cast(pa.binary()).to_numpy(zero_copy_only=False)
+    return np.frombuffer(b"".join([blake2b(text, digest_size=8).digest() for text in texts]), "<i8")
 
 
 def event_ids(digests: np.ndarray, occurrences: np.ndarray) -> np.ndarray:

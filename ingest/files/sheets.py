@@ -2,28 +2,28 @@
 
 import csv
 import io
+import re
 import unicodedata
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
 from weakref import WeakKeyDictionary
 
-from python_calamine import CalamineError, CalamineWorkbook
+import pyarrow as pa
 
 from studylens.ingest.files import limits
 from studylens.ingest.files.file import File
+from studylens.ingest.files.workbooks import cell_text as cell_text
+from studylens.ingest.files.workbooks import is_workbook, worksheets
 
 Row = tuple[int, list[str]]
 """A line or row number, from 1, and the trimmed text of each cell."""
 
 ROWS_BEFORE_HEADER = 30
-WORKBOOK_BYTES = 2**30
-"""Unpacked. A sheet is held whole, so its size is limited where a CSV's is not."""
+_MISREAD_MARK = re.compile(r"^(?:ï»¿|ï\.\.|ď\.ż|п\.ї|Ôªø|X\.U\.FEFF\.|<U\+FEFF>|X\.\.\.)")
+"""A byte-order mark that a program took for part of the first heading, and saved so."""
 _SEPARATORS = "\t;,|"
 _END = "\ufffe"  # never part of a text
 
@@ -50,10 +50,10 @@ def plain(text: str) -> str:
 def has_header(file: File, is_header: Callable[[list[str]], object]) -> bool:
     if file not in _beginnings:
         if is_workbook(file):
-            sheets = [rows for _, rows in _workbook(file, ROWS_BEFORE_HEADER)]
+            found = [rows for _, rows in sheets(file)]
         else:
-            sheets = [_csv_rows(file, io.StringIO(file.head_text, newline=""), whole=False)]
-        _beginnings[file] = [[cells for _, cells in islice(rows, ROWS_BEFORE_HEADER)] for rows in sheets]
+            found = [csv_rows(file, io.StringIO(file.head_text, newline=""), whole=False)]
+        _beginnings[file] = [[cells for _, cells in islice(rows, ROWS_BEFORE_HEADER)] for rows in found]
     return any(is_header(cells) for sheet in _beginnings[file] for cells in sheet)
 
 
@@ -66,7 +66,9 @@ def tables(file: File, is_header: Callable[[list[str]], object]) -> Iterator[Tab
 
 def sheets(file: File) -> Iterator[tuple[str, Iterator[Row]]]:
     """Each sheet's name and its rows that are not blank."""
-    return _workbook(file) if is_workbook(file) else iter([(file.name, _csv_rows(file, file.lines()))])
+    if is_workbook(file):
+        return ((name, _sheet_rows(batches)) for name, batches in worksheets(file))
+    return iter([(file.name, csv_rows(file, file.lines()))])
 
 
 def _below(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
@@ -75,9 +77,9 @@ def _below(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
             yield line, cells + [""] * (len(header) - len(cells))
 
 
-def _csv_rows(file: File, lines: Iterable[str], whole: bool = True) -> Iterator[Row]:
-    reader = csv.reader(chain(lines, ["\n", _END]), delimiter=_separator(file.head_text), skipinitialspace=True)
-    line = 1
+def csv_rows(file: File, lines: Iterable[str], whole: bool = True, first_line: int = 1) -> Iterator[Row]:
+    reader = csv.reader(chain(lines, ["\n", _END]), delimiter=separator_of(file.head_text), skipinitialspace=True)
+    line = first_line
     try:
         for row in reader:
             if row and row[-1].endswith(_END):
@@ -85,13 +87,14 @@ def _csv_rows(file: File, lines: Iterable[str], whole: bool = True) -> Iterator[
                     raise file.error("a quotation mark is opened and never closed; the file may be cut short", line)
                 return
             if any(cells := [cell.strip().lstrip("\ufeff") for cell in row]):
-                yield line, cells
-            line = reader.line_num + 1
+                yield line, _unmarked(cells) if line <= ROWS_BEFORE_HEADER else cells
+            line = reader.line_num + first_line
     except csv.Error as error:
         raise file.error(f"cannot be read as CSV: {error}", line) from None
 
 
-def _separator(text: str) -> str:
+@lru_cache(16)
+def separator_of(text: str) -> str:
     """The one that gives the most rows of one width."""
 
     def regularity(separator: str) -> tuple[int, int]:
@@ -102,53 +105,14 @@ def _separator(text: str) -> str:
     return max(_SEPARATORS, key=regularity)
 
 
-def is_workbook(file: File) -> bool:
-    head = file.head
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        return file.basename.endswith(".xls")
-    if not head.startswith(b"PK\x03\x04"):
-        return False
-    try:
-        with zipfile.ZipFile(file.local()) as archive:
-            return b"opendocument.spreadsheet" in head[:200] or "xl/workbook.xml" in archive.namelist()
-    except zipfile.BadZipFile:
-        raise file.error("cannot be opened; it may be damaged or cut short") from None
-
-
-def _workbook(file: File, most_rows: int | None = None) -> Iterator[tuple[str, Iterator[Row]]]:
-    try:
-        _check_size(file)
-        with file.local().open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                rows = _sheet_rows(sheet.iter_rows() if sheet.height else [])
-                label = f"{file.name} [{name}]" if len(book.sheet_names) > 1 else file.name
-                yield label, rows if most_rows is None else iter(list(islice(rows, most_rows)))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise file.error(f"cannot be read as a spreadsheet: {error}") from None
-
-
-def _sheet_rows(rows: Iterable[list[Any]]) -> Iterator[Row]:
+def _sheet_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Row]:
+    pieces = (batch[start : start + 500] for batch in batches for start in range(0, len(batch), 500))
+    rows = (row for piece in pieces for row in zip(*piece.to_pydict().values(), strict=True))
     for number, row in enumerate(rows, 1):
-        if any(cells := [cell_text(cell) for cell in row]):
-            yield number, cells
+        if any(cells := [cell.strip() for cell in row]):
+            yield number, _unmarked(cells) if number <= ROWS_BEFORE_HEADER else cells
 
 
-def _check_size(file: File) -> None:
-    if not file.head.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(file.local()) as archive:
-        limit = min(WORKBOOK_BYTES, limits.unpacked_limit(file.local().stat().st_size))
-        if sum(entry.file_size for entry in archive.infolist()) > limit:
-            raise file.error(f"unpacks to more than the limit of {limits.spelt(limit)}; save it as CSV")
-
-
-def cell_text(value: Any) -> str:
-    """A spreadsheet's or JSON's value as a CSV would hold it."""
-    if isinstance(value, str):
-        return value.strip()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, datetime | date):
-        return value.isoformat()
-    return "" if value is None else str(value)
+def _unmarked(cells: list[str]) -> list[str]:
+    """R may put a column of row names before it."""
+    return [_MISREAD_MARK.sub("", cell) for cell in cells[:2]] + cells[2:]

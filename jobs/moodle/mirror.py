@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.course.courses import Courses
+from studylens.ingest.memory import give_memory_back
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES
 from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.people import deleted_users
@@ -22,7 +23,6 @@ from studylens.ingest.store.erasures import Erasure
 from studylens.ingest.store.rows import merge
 from studylens.ingest.tables import DAY
 from studylens.jobs.moodle.choices import Choices
-from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps.risk.resets import keep_before_reset
 from studylens.jobs.pipeline.summary import Summary
 from studylens.jobs.settings import Settings

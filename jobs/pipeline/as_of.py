@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.dates import LULL, WEEK
-from studylens.ingest.files.future import horizon
+from studylens.ingest.files.future import from_the_future, horizon
 from studylens.ingest.store import Store
 
 _REACHES_THE_END = 3 * WEEK
@@ -32,4 +32,4 @@ def _last_event(store: Store, course: str) -> int | None:
     if last is None or last <= horizon():
         return last
     times = store.arrow("events", course)["time"].to_numpy()  # an earlier release stored rows from the future
-    return int(times[times <= horizon()].max()) if np.median(times) <= horizon() else last
+    return int(times[~from_the_future(times)].max())

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES
+from studylens.ingest.memory import give_memory_back
 from studylens.ingest.store import Store
 from studylens.jobs.pipeline.as_of import own_times
 from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.extracts import Extracts
 from studylens.jobs.pipeline.host import Host
-from studylens.jobs.pipeline.limits import give_memory_back
 from studylens.jobs.pipeline.steps import Frames, Step
 from studylens.jobs.pipeline.steps.follow_up import FollowUp
 from studylens.jobs.pipeline.summary import Summary

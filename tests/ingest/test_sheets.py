@@ -75,7 +75,7 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded(tm
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1000000"] = "name", "x"
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(InputError, match="limit exceeded"):
+    with pytest.raises(InputError, match="cell XFD1000000 lies far"):
         read_table(tmp_path / "t.xlsx")
 
 

@@ -18,7 +18,7 @@ from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.sources.lom import read_package_lom
 from studylens.ingest.sources.moodle.backup.history import last_new_term, logged_facts, rows_to_restore
-from studylens.ingest.sources.moodle.backup.log import log_rows, with_names
+from studylens.ingest.sources.moodle.backup.log import add_names, log_rows
 from studylens.ingest.sources.moodle.backup.records import first, records
 from studylens.ingest.sources.moodle.backup.restore import restored
 from studylens.ingest.sources.moodle.database.activities import content_files
@@ -107,8 +107,8 @@ def _read_backup(folder: Folder, ingestion: Ingestion) -> tuple[str, bool]:
     if log is None:
         tally.what, tally.kept = "a Moodle backup's activities", len(present)
     else:
-        log = with_names(log, titles | {"": info["fullname"]}, directory.people[course].names)
-        ingestion.state(Downloads).append(Download(log, tally, home, from_backup=True))
+        add_names(log, titles | {"": info["fullname"]}, directory.people[course].names)
+        ingestion.state(Downloads).append(Download(log, tally, home, has_ids=True))
     return course, log is not None
 
 
@@ -140,7 +140,7 @@ def _course_id(moodle_id: str, home: Folder, ingestion: Ingestion) -> str:
     backups = (other for other in ingestion.state(_Backups) if course_file(other) is file)
     ids = {first(other.below.get("course/course.xml"), "/course").get("id", moodle_id) for other in backups}
     for download in (other for other in ingestion.state(Downloads) if course_file(other.folder) is file):
-        ids.update(course_ids(download.rows).values())
+        ids.update(course_ids(download.deeds).values())
     return file.renamed(ids).get(moodle_id, moodle_id)
 
 

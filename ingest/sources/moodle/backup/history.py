@@ -11,6 +11,7 @@ from studylens.ingest.sources.moodle.database.log import ATTEMPT_DELETED, RESETS
 from studylens.ingest.sources.moodle.database.people import leavers
 from studylens.ingest.sources.moodle.database.resets import begins_a_term
 from studylens.ingest.sources.moodle.database.schema import LOG
+from studylens.ingest.sources.moodle.download.condensed import NO_ID, Condensed
 
 _WITHDRAWALS = (SUBMISSION_WITHDRAWN, ATTEMPT_DELETED)
 _COLUMNS = {
@@ -23,11 +24,13 @@ _COLUMNS = {
 }
 
 
-def rows_to_restore(log: pd.DataFrame | None) -> Iterator[tuple[str, dict[str, Any]]]:
+def rows_to_restore(log: Condensed | None) -> Iterator[tuple[str, dict[str, Any]]]:
     """Only a reset takes the whole log to judge."""
     if log is None:
         return
-    wanted = log if log["event"].isin(RESETS).any() else log[log["event"].isin(_WITHDRAWALS)]
+    events = log.deeds["event"]
+    wanted = log.in_full(events.isin(_WITHDRAWALS) | events.isin(RESETS).any())
+    wanted["item"] = wanted["item"].astype(object).mask(wanted["item"] == NO_ID, "")
     for values in wanted[list(_COLUMNS)].itertuples(index=False):
         yield LOG, dict(zip(_COLUMNS.values(), values, strict=True))
 

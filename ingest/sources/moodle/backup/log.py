@@ -1,61 +1,94 @@
 """A backup's log, in the form that log downloads have, so that the two can overlap."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+from lxml import etree
 
 from studylens.ingest.files.file import File
-from studylens.ingest.sources.moodle.backup.records import records
-from studylens.ingest.sources.moodle.download.frames import categorical, derived, joined
-from studylens.ingest.sources.moodle.download.rows import ACTIVITY, COURSE, TEXT_COLUMNS
-from studylens.ingest.sources.moodle.events import as_participation
+from studylens.ingest.sources.moodle.backup.records import NULL, malformed
+from studylens.ingest.sources.moodle.download import table
+from studylens.ingest.sources.moodle.download.condensed import NO_ID, Condensed, as_ids, mapped
+from studylens.ingest.sources.moodle.download.frames import categorical, derived
 
-_LOG_ROWS = [f"subplugin_logstore_{store}_logstore/logstore_{store}_log" for store in ("standard", "database")]
-_CHUNK_ROWS = 50_000
+_STORES = {f"subplugin_logstore_{store}_logstore": f"logstore_{store}_log" for store in ("standard", "database")}
+_FIELDS = (*table.FIELDS, "objectid", "timecreated")
+_BYTES_AT_ONCE, _ROWS_AT_ONCE = 2**17, 100_000
 
-
-def log_rows(files: Mapping[str, File], course: str) -> pd.DataFrame | None:
-    found, chunks = _rows(files, course), []
-    while rows := list(islice(found, _CHUNK_ROWS)):
-        chunk = {name: categorical([row.get(name) or "" for row in rows]) for name in TEXT_COLUMNS}
-        numbers = {name: np.array([int(row[name] or 0) for row in rows]) for name in ("id", "time")}
-        flags = {name: [row[name] not in (None, "", "0") for row in rows] for name in ("impersonated", "anonymous")}
-        chunks.append(pd.DataFrame(chunk | numbers | flags))
-    if not chunks:
-        return None
-    return joined(chunks).sort_values(["time", "id"], ignore_index=True).drop(columns="id")
+Columns = dict[str, list[str]]
 
 
-def with_names(log: pd.DataFrame, titles: Mapping[str, str], names: Mapping[str, str | None]) -> pd.DataFrame:
+def log_rows(files: Mapping[str, File], course: str) -> Condensed | None:
+    if log := Condensed.gather(map(_piece, _columns(files, course))):
+        log.keep(np.lexsort((log.rows.pop("id"), log.rows["time"])))
+    return log
+
+
+def add_names(log: Condensed, titles: Mapping[str, str], names: Mapping[str, str | None]) -> None:
     """`titles` are by activity, with the course's under "". Titles and names give ids to a download that has none."""
-    return log.assign(
-        title=derived(log, "activity", lambda activity: titles.get(activity, "")),
-        name=derived(log, "actor", lambda actor: names.get(actor) or ""),
+    log.deeds["title"] = derived(log.deeds, "activity", lambda activity: titles.get(activity, ""))
+    log.deeds["name"] = derived(log.deeds, "actor", lambda actor: names.get(actor) or "")
+
+
+def _piece(columns: Columns) -> Condensed:
+    texts = {name: pa.array(values, pa.string()) for name, values in columns.items()}
+    ids, times, objects = (as_ids(texts.pop(name)) for name in ("id", "timecreated", "objectid"))
+    if (times == NO_ID).any():
+        raise ValueError("a row of the log has no time")
+    deeds = table.as_deeds(
+        {name: categorical(mapped(column, lambda text: text.replace(NULL, ""))) for name, column in texts.items()}
     )
+    parents = np.full(len(deeds), NO_ID, np.int8)
+    return Condensed.of(deeds, id=ids, time=times.astype(np.int64), item=table.items(deeds, objects), parent=parents)
 
 
-def _rows(files: Mapping[str, File], course: str) -> Iterator[dict[str, str | None]]:
+def _columns(files: Mapping[str, File], course: str) -> Iterator[Columns]:
+    held: Columns = {}
     for name, file in files.items():
         folder, _, base = name.rpartition("/")
         if base != "logstores.xml":
             continue
         module, _, activity = folder.removeprefix("activities/").rpartition("_") if folder != "course" else ("", "", "")
-        for record in records(file, _LOG_ROWS):
-            row = record.fields
-            is_role = row["eventname"].startswith(r"\core\event\role_")
-            yield {
-                "id": row["id"],
-                "time": row["timecreated"],
-                "event": as_participation(row["eventname"], row.get("crud"), row.get("edulevel")),
-                "actor": row["userid"],
-                "related": row.get("relateduserid"),
-                "course": course,
-                "place": ACTIVITY if activity else COURSE,
-                "module": module,
-                "activity": activity,
-                "item": row.get("objectid") if activity or is_role else None,
-                "impersonated": row.get("realuserid"),
-                "anonymous": row.get("anonymous"),
-            }
+        for found in _fields(file):
+            place = {"course": course, "module": module, "activity": activity}
+            for column, values in (found | {key: [value] * len(found["id"]) for key, value in place.items()}).items():
+                held.setdefault(column, []).extend(values)
+            if len(held["id"]) >= _ROWS_AT_ONCE:
+                yield held
+                held = {}
+    if held:
+        yield held
+
+
+def _fields(file: File) -> Iterator[Columns]:
+    """Of a few hundred rows at a time, which then leave the tree. No entity is expanded and nothing is fetched."""
+    options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "remove_blank_text": True}
+    parser = etree.XMLPullParser(["start"], tag=list(_STORES), **options)
+    stores: list[Any] = []
+    try:
+        with file.open() as stream:
+            while block := stream.read(_BYTES_AT_ONCE):
+                parser.feed(block)
+                stores += [element for _, element in parser.read_events()]
+                for store in stores:
+                    yield from _take_rows(store, "[position() < last()]")  # the last may be only half read
+                    del store[:-1]
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        raise malformed(file, error) from None
+    for store in stores:
+        yield from _take_rows(store, "")
+
+
+def _take_rows(store: Any, which: str) -> Iterator[Columns]:
+    rows = f"*{which}[self::{_STORES[store.tag]}]"
+    if not (ids := store.xpath(f"{rows}/@id", smart_strings=False)):
+        return
+    found = {"id": ids}
+    for name in _FIELDS:
+        found[name] = store.xpath(f"{rows}/{name}/text()", smart_strings=False)
+        if len(found[name]) != len(ids):  # some are empty
+            found[name] = [row.findtext(name, "") for row in store.xpath(f"{rows}[@id]")]
+    yield found

@@ -6,10 +6,11 @@ from typing import Any
 
 from lxml import etree
 
+from studylens.ingest.errors import InputError
 from studylens.ingest.files import limits
 from studylens.ingest.files.file import File
 
-_NULL = "$@NULL@$"
+NULL = "$@NULL@$"
 
 
 @dataclass
@@ -41,7 +42,7 @@ def records(file: File | None, paths: Collection[str]) -> Iterator[Record]:
                     continue
                 parent = element.getparent()
                 if (path := f"{'' if parent is None else parent.tag}/{element.tag}") in paths:
-                    fields = {child.tag: None if child.text == _NULL else child.text or "" for child in element}
+                    fields = {child.tag: None if child.text == NULL else child.text or "" for child in element}
                     around = {outer.tag: outer.get("id") for outer in element.iterancestors()}
                     yield Record(path, fields | dict(element.attrib), around)
                 elif not len(element):
@@ -50,7 +51,11 @@ def records(file: File | None, paths: Collection[str]) -> Iterator[Record]:
                 if parent is not None and (before := element.getprevious()) is not None and before.tag == element.tag:
                     parent.remove(before)
     except etree.XMLSyntaxError as error:
-        raise file.error(f"is not well-formed XML, so the backup may be damaged: {error.msg}") from None
+        raise malformed(file, error) from None
+
+
+def malformed(file: File, error: etree.XMLSyntaxError) -> InputError:
+    return file.error(f"is not well-formed XML, so the backup may be damaged: {error.msg}")
 
 
 def first(file: File | None, path: str) -> dict[str, Any]:

@@ -1,18 +1,23 @@
 """Finding a log's columns, in a table or in Moodle's JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from operator import itemgetter
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from studylens.ingest.errors import InputError
-from studylens.ingest.files.dates import split_time
+from studylens.ingest.files.dates import split_time, split_times
 from studylens.ingest.files.file import File
 from studylens.ingest.files.json_records import document_objects
-from studylens.ingest.files.sheets import cell_text, has_header, plain, sheets, tables
+from studylens.ingest.files.sheet_columns import Piece, long_tables, pieces_of
+from studylens.ingest.files.sheets import has_header, plain
+from studylens.ingest.files.workbooks import cell_text
 from studylens.ingest.sources.moodle.terms import language_of, words
 
 COLUMNS = ("time", "user", "affected", "context", "component", "event", "description", "origin")
@@ -31,8 +36,8 @@ _JSON_START = re.compile(r'\s*(\[\s*){1,2}\{\s*"')
 class Log:
     name: str
     language: str
-    rows: Iterator[tuple[str, ...]]
-    """With a cell for each of COLUMNS."""
+    pieces: Iterator[dict[str, pa.DictionaryArray]]
+    """Each with all of COLUMNS."""
 
 
 def is_log(file: File) -> bool:
@@ -44,37 +49,42 @@ def is_log(file: File) -> bool:
 def logs(file: File) -> Iterator[Log]:
     if _is_json(file):
         keys = _json_keys(file)
-        rows = ([cell_text(record.get(key)) for key in keys] for record in document_objects(file))
-        yield _log(file, file.name, keys, rows)
+        places = _checked_places(file, keys)
+        rows = ([cell_text(record.get(keys[place])) for place in places.values()] for record in document_objects(file))
+        yield Log(file.name, language_of(keys), _named(places, pieces_of(rows, len(places))))
     elif has_header(file, _is_header):
-        for table in tables(file, _is_header):
-            yield _log(file, table.name, table.header, (cells for _, cells in table.rows))
+        for table in long_tables(file, _is_header):
+            places = _checked_places(file, table.first_row)
+            yield Log(table.name, language_of(table.first_row), _named(places, table.pieces(list(places.values()))))
     else:
         # Headings in a language that we lack, or none: Moodle's order of columns and its English descriptions do.
-        for name, lines in sheets(file):
-            padded = (cells + [""] * len(COLUMNS) for _, cells in lines)
-            if first := next(filter(_is_row, padded), None):
-                yield Log(name, "", (tuple(cells[: len(COLUMNS)]) for cells in chain([first], padded)))
+        for table in long_tables(file, _is_row, len(COLUMNS), within=None):
+            yield Log(table.name, "", _named(COLUMNS, table.pieces(range(len(COLUMNS)), has_header=False)))
 
 
-def _log(file: File, name: str, header: list[str], rows: Iterator[list[str]]) -> Log:
+def _checked_places(file: File, header: list[str]) -> dict[str, int]:
     places = _places(header)
     if "time" not in places:
         raise file.error("looks like a Moodle log, but has no Time column")
     if not places.keys() & {"user", "description"}:
         raise file.error("does not say who did what: it needs the column User full name or Description")
     headings = list(map(plain, header))
-    if "date" in headings and (day := headings.index("date")) != (clock := places["time"]):
-        rows = (_with_day(cells, day, clock) for cells in rows)
-    pick = itemgetter(*(places.get(column, -1) for column in COLUMNS))
-    return Log(name, language_of(header), (pick([*cells, ""]) for cells in rows))
+    if "date" in headings and headings.index("date") != places["time"]:
+        places["day"] = headings.index("date")
+    return dict(sorted(places.items(), key=itemgetter(1)))
 
 
-def _with_day(cells: list[str], day: int, clock: int) -> list[str]:
-    """For a Time column that was split in two."""
-    if not split_time(cells[clock])[0].strip():
-        cells[clock] = f"{cells[day]} {cells[clock]}"
-    return cells
+def _named(names: Collection[str], pieces: Iterator[Piece]) -> Iterator[dict[str, pa.DictionaryArray]]:
+    for piece in pieces:
+        blank = pa.DictionaryArray.from_arrays(np.zeros(len(piece[0]), np.int32), [""])
+        cells = dict.fromkeys(COLUMNS, blank) | dict(zip(names, piece, strict=True))
+        if "day" in cells:  # a Time column that was split in two
+            day, clock = cells.pop("day").dictionary_decode(), cells["time"].dictionary_decode()
+            lacks_day = split_times(clock)["day"].str.strip().eq("").to_numpy(bool)
+            cells["time"] = pc.if_else(
+                lacks_day, pc.binary_join_element_wise(day, clock, " "), clock
+            ).dictionary_encode()
+        yield cells
 
 
 @cache

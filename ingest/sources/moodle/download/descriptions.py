@@ -6,6 +6,10 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 _QUOTED = r"'?([\w-]+)'?"
 _USER = re.compile(rf"\buser (?:with (?:the )?)?id {_QUOTED}", re.IGNORECASE)
 _DONE_BY = re.compile(rf"(?:has had their .*|^The attempt .*) by (?:the )?user with id {_QUOTED}")
@@ -16,6 +20,7 @@ _ITEM = re.compile(r"the (?:post|discussion|attempt|page|chapter|role) with id '
 _PARENT = re.compile(r"in the discussion with id '(\d+)'")
 _NUMBERS = re.compile(r"(?<![\w-])(\d+)(?![\w-])")
 _LONGEST = 600
+_NO_REAL_ID = 10**20
 
 # A component of "mod" stands for the row's own activity.
 _EVENTS = {
@@ -103,9 +108,41 @@ class Described(NamedTuple):
     parent: str
 
 
-def describe(description: str) -> Described:
-    # Millions of descriptions are a few hundred sentences with other numbers in them, so each sentence is read once.
-    parts = _NUMBERS.split(html.unescape(description[:_LONGEST]))
+def describe_all(descriptions: pa.Array) -> dict[str, pa.Array]:
+    """The fields of Described.
+
+    Millions of descriptions are a few hundred sentences with other ids between their quotation marks. So the ids are
+    set aside, and each sentence is read once to learn which of its parts has each field.
+    """
+    for escaped in ("&#039;", "&#39;"):
+        if pc.any(pc.match_substring(descriptions[:100], escaped)).as_py():
+            descriptions = pc.replace_substring(descriptions, escaped, "'")
+    split = pc.split_pattern(descriptions, "'")
+    parts = split.values
+    blanked = pa.ListArray.from_arrays(split.offsets, pc.if_else(pc.ascii_is_decimal(parts), "0", parts))
+    sentences = pc.binary_join(blanked, "'").dictionary_encode()
+    sentence, first_part = sentences.indices.to_numpy(), split.offsets.to_numpy()[:-1]
+    readings = zip(*map(_parts_of, sentences.dictionary.to_pylist()), strict=True)
+    found = {}
+    for name, fields in zip(Described._fields, readings, strict=True):
+        part = np.array([field if isinstance(field, int) else -1 for field in fields])[sentence]
+        stated = pa.array(["" if isinstance(field, int) else field for field in fields], pa.string())
+        found[name] = pc.coalesce(parts.take(pa.array(first_part + part, mask=part < 0)), stated.take(sentence))
+    return found
+
+
+@lru_cache(2**12)
+def _parts_of(sentence: str) -> list[str | int]:
+    """Each field's text, or the place of the part that holds it."""
+    parts = sentence[:_LONGEST].split("'")
+    places = {str(_NO_REAL_ID + place): place for place, part in enumerate(parts) if part == "0"}
+    text = "'".join(str(_NO_REAL_ID + place) if part == "0" else part for place, part in enumerate(parts))
+    return [places.get(field, field) for field in _describe(text)]
+
+
+def _describe(description: str) -> Described:
+    """Some sentences have numbers outside quotation marks too."""
+    parts = _NUMBERS.split(html.unescape(description))
     sentence, numbers = "0".join(parts[::2]), parts[1::2]
     return Described._make([numbers[field] if isinstance(field, int) else field for field in _fields(sentence)])
 

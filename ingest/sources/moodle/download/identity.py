@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.files.course_file import CourseFile, course_file
-from studylens.ingest.sources.moodle.download.frames import categorical, counted, derived, joined, replaced, where
+from studylens.ingest.sources.moodle.download.condensed import Condensed
+from studylens.ingest.sources.moodle.download.frames import counted, derived, grouped, joined, replaced, where
 from studylens.ingest.sources.moodle.download.rows import ACTIVITY, COURSE, OUTSIDE, Download
 from studylens.ingest.tables import SITE
 
@@ -16,19 +17,21 @@ UNKNOWN = "\0"
 _VISIT_SECONDS = 1800
 
 
-def identified(downloads: list[Download]) -> pd.DataFrame:
-    """All rows, with `download` (a place in the list), `learner`, `subject` and `object`, and `course` settled."""
-    named = {title: course for download in downloads for title, course in course_ids(download.rows).items()}
+def identified(downloads: list[Download]) -> Condensed:
+    """Takes all their rows. Deeds gain `download` (a place in the list), `learner`, `subject` and `object`."""
+    named = {title: course for download in downloads for title, course in course_ids(download.deeds).items()}
     for download in downloads:
-        download.rows["event"] = _with_openings(download.rows)
-        if not download.from_backup:
-            download.rows["course"] = _courses(download, named)
+        download.deeds["event"] = _with_openings(download.deeds)
+        if not download.has_ids:
+            download.deeds["course"] = _courses(download, named)
     _rename(downloads)
-    rows = joined([download.rows.assign(download=np.int16(place)) for place, download in enumerate(downloads)])
-    rows["course"] = _by_company(rows)
-    rows["object"] = _objects(rows)
-    rows["learner"], rows["subject"] = _people(rows)
-    return rows
+    for place, download in enumerate(downloads):
+        download.deeds["download"] = np.int16(place)
+    log = Condensed.gather((download.log for download in downloads), merge=False) or downloads[0].log
+    _settle_by_company(log)
+    log.deeds["object"] = _objects(log.deeds)
+    log.deeds["learner"], log.deeds["subject"] = _people(log.deeds)
+    return log
 
 
 def _with_openings(rows: pd.DataFrame) -> pd.Categorical:
@@ -46,7 +49,7 @@ def course_ids(rows: pd.DataFrame) -> dict[str, str]:
 
 
 def _courses(download: Download, named: dict[str, str]) -> pd.Categorical:
-    named = named | course_ids(download.rows)
+    named = named | course_ids(download.deeds)
 
     def own(place: str, title: str, course: str, event: str) -> str:
         if place == OUTSIDE:
@@ -56,7 +59,7 @@ def _courses(download: Download, named: dict[str, str]) -> pd.Categorical:
             return named.get(title, title)
         return course or UNKNOWN
 
-    courses = derived(download.rows, "place title course event", own)
+    courses = derived(download.deeds, "place title course event", own)
     if len(found := set(courses.unique()) - {SITE, UNKNOWN}) == 1:
         return replaced(pd.DataFrame({"course": courses}), "course", {UNKNOWN: found.pop()})
     return courses
@@ -64,7 +67,7 @@ def _courses(download: Download, named: dict[str, str]) -> pd.Categorical:
 
 def _rename(downloads: list[Download]) -> None:
     """Give a log that names no course that of its neighbours, and a course the id in its course.toml."""
-    held = [set(download.rows["course"].unique()) - {SITE, UNKNOWN} for download in downloads]
+    held = [set(download.deeds["course"].unique()) - {SITE, UNKNOWN} for download in downloads]
     for download, own in zip(downloads, held, strict=True):
         beside = {
             course
@@ -72,7 +75,7 @@ def _rename(downloads: list[Download]) -> None:
             if other.folder is download.folder
             for course in some
         }
-        if not own and len(beside) < 2 and (download.rows["course"] == UNKNOWN).any():
+        if not own and len(beside) < 2 and (download.deeds["course"] == UNKNOWN).any():
             own.update(beside or [PurePosixPath(download.folder.name).name.lstrip(".") or "course"])
             _replace(download, {UNKNOWN: min(own)})
     governed: dict[CourseFile, set[str]] = defaultdict(set)
@@ -84,40 +87,60 @@ def _rename(downloads: list[Download]) -> None:
 
 
 def _replace(download: Download, courses: dict[str, str]) -> None:
-    download.rows["course"] = replaced(download.rows, "course", courses)
+    download.deeds["course"] = replaced(download.deeds, "course", courses)
 
 
-def _by_company(rows: pd.DataFrame) -> pd.Categorical:
+def _settle_by_company(log: Condensed) -> None:
     """A site's log does not say which course an activity is in: it is the one that people most often came from."""
-    if not (lost := (rows["course"] == UNKNOWN).to_numpy()).any():
-        return rows["course"].array
-    key = derived(
-        rows, "activity module title", lambda activity, module, title: activity or (title and f"{module}:{title}")
+    if not (log.deeds["course"] == UNKNOWN).any():
+        return
+    _tell_apart_by_last_course(log)
+    deeds = log.deeds[["course", "place", "count"]].assign(seen=log.deeds.pop("seen"), recent=log.deeds.pop("recent"))
+    deeds["key"] = derived(
+        log.deeds, "activity module title", lambda activity, module, title: activity or (title and f"{module}:{title}")
     )
-    rows = rows[["course", "time", "place"]].assign(
-        key=key, who=derived(rows, "actor name", lambda actor, name: actor or name)
-    )
-    in_activity = (rows["place"] == ACTIVITY) & (rows["key"] != "")
-    known = ~lost & (rows["course"] != SITE).to_numpy()
-    certain = {key: course for key, course, _ in counted(rows[known & in_activity], "key course") if key.isdecimal()}
-    line = rows.assign(seen=rows["course"].where(known), at=rows["time"].where(known)).sort_values(
-        "time", kind="stable"
-    )
-    line[["seen", "at"]] = line.groupby("who", observed=True)[["seen", "at"]].ffill()
-    line = line.sort_index()
-    recent = line["time"] - line["at"] <= _VISIT_SECONDS
+    in_activity, lost = (deeds["place"] == ACTIVITY) & (deeds["key"] != ""), deeds["course"] == UNKNOWN
+    known = counted(deeds[~lost & (deeds["course"] != SITE) & in_activity], "key course")
+    certain = {key: course for key, course, _ in known if key.isdecimal()}
     voted: dict[str, str] = {}
-    for votes in (line[lost & in_activity & line["seen"].notna()], line[lost & in_activity & recent]):
-        voted |= {key: course for key, course, _ in counted(votes, "key seen")}
-    line["seen"] = categorical(line["seen"].where(recent).astype(object).fillna("").to_numpy())
+    for votes in (deeds["seen"] != UNKNOWN, deeds["recent"]):
+        voted |= {key: course for key, course, _ in counted(deeds[lost & in_activity & votes], "key seen")}
 
-    def settle(course: str, key: str, seen: str) -> str:
+    def settle(course: str, key: str, seen: str, recent: bool) -> str:
         if course != UNKNOWN:
             return course
         # Without ids, activities of several courses can share a title, so only that visit tells.
-        return certain.get(key) or (not key.isdecimal() and seen) or voted.get(key, UNKNOWN)
+        return certain.get(key) or (seen if recent and not key.isdecimal() else voted.get(key, UNKNOWN))
 
-    return derived(line, "course key seen", settle)
+    log.deeds["course"] = derived(deeds, "course key seen recent", settle)
+
+
+def _tell_apart_by_last_course(log: Condensed) -> None:
+    """Split each deed of an UNKNOWN course by where its person was last `seen`, and whether that is `recent`."""
+    course, who = log.deeds["course"].array, derived(log.deeds, "actor name", lambda actor, name: actor or name)
+    is_lost, is_known = np.asarray(course == UNKNOWN), ~course.isin([UNKNOWN, SITE])
+    parts, deed, times = log.parts(who), log.rows.pop("deed").to_numpy(copy=True), log.rows["time"].to_numpy()
+    nowhere, certain = course.categories.get_loc(UNKNOWN), np.flatnonzero(~is_lost).astype(np.int32)
+    types = {"deed": np.int32, "seen": course.codes.dtype, "recent": bool}
+    found = [pd.DataFrame({"deed": certain, "seen": nowhere, "recent": False}).astype(types)]
+    renumbered, size = np.cumsum(~is_lost, dtype=np.int32) - 1, len(certain)
+    for places in parts:
+        places = places[np.argsort(times[places], kind="stable")]
+        own = deed[places]
+        line = pd.DataFrame({"seen": course.codes[own], "at": times[places]}).where(pd.Series(is_known[own]), axis=0)
+        line = line.groupby(who.codes[own]).ffill()
+        lost = pd.DataFrame({"deed": own, "seen": line["seen"].fillna(nowhere)})
+        lost = lost.assign(recent=times[places] - line["at"] <= _VISIT_SECONDS)[is_lost[own]].astype(types)
+        groups, first = grouped(lost, list(lost))
+        deed[places] = renumbered[own]
+        deed[places[is_lost[own]]] = size + groups
+        found.append(lost.take(first))
+        size += len(first)
+    split = joined(found)
+    columns = {name: log.deeds.pop(name).array[split["deed"].to_numpy()] for name in list(log.deeds)}
+    columns |= {"seen": pd.Categorical.from_codes(split["seen"], course.categories), "recent": split["recent"]}
+    log.deeds, log.rows["deed"] = pd.DataFrame(columns, copy=False), pd.Series(deed, copy=False)
+    log.recounted()
 
 
 def _objects(rows: pd.DataFrame) -> pd.Categorical:
@@ -138,7 +161,8 @@ def _objects(rows: pd.DataFrame) -> pd.Categorical:
 def _people(rows: pd.DataFrame) -> tuple[pd.Categorical, pd.Categorical]:
     """A person is known by their id wherever any row ties their name to one, and else by their name."""
     ids = defaultdict(set)
-    own = rows[~rows["impersonated"] & where(rows, "event", lambda event: "\\attempt_" not in event)]
+    telling = ~rows["impersonated"] & where(rows, "event", lambda event: "\\attempt_" not in event)
+    own = rows.loc[telling, ["course", "actor", "name", "related", "related_name", "count"]]
     for course, id_, name, _ in counted(own, "course actor name") + counted(own, "course related related_name"):
         if name and id_ not in ("", "0", "-1"):
             ids[course, name].add(id_)

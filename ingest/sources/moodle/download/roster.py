@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from studylens.ingest.files.directory import People
+from studylens.ingest.sources.moodle.download.condensed import NO_ID
 from studylens.ingest.sources.moodle.download.frames import counted, times_by, where
 from studylens.ingest.sources.moodle.download.identity import UNKNOWN
 from studylens.ingest.sources.moodle.events import meaning
@@ -30,6 +31,7 @@ _PRIVATE_VIEWS = re.compile(
 _LOOKING = {Action.COURSE_VIEW, Action.SECTION_VIEW, Action.VIEW, Action.PAGE_VIEW, Action.DOWNLOAD, Action.THREAD_READ}
 _ENROLLED, _UNENROLLED, _CHANGED = (rf"\core\event\user_enrolment_{what}" for what in ("created", "deleted", "updated"))
 _ASSIGNED, _UNASSIGNED = r"\core\event\role_assigned", r"\core\event\role_unassigned"
+CHANGES = (_ENROLLED, _UNENROLLED, _CHANGED, _ASSIGNED, _UNASSIGNED)
 _ADMINISTERING = (r"\core\event\user_created", r"\core\event\capability_assigned")
 _STAFF_ROLES, _STUDENT_ROLE = {"1", "2", "3", "4"}, "5"  # as Moodle installs them
 
@@ -45,7 +47,7 @@ def enrolments(rows: pd.DataFrame, admins: set[str], people: People) -> list[dic
     names = {person: name for person, name, _ in counted(own, "subject related_name") if name}
     names |= {person: name for person, name, _ in counted(own, "learner name") if name}
     studying = own[where(own, "event", lambda event: meaning(event).action not in (None, Action.OTHER))]
-    came = times_by(studying, "learner", "min")
+    came = times_by(studying, "learner", "first")
     joined, left, roles = _history(rows, people)
     staff = _teachers(own) | _by_role(roles) | (admins & came.keys()) | _onlookers(rows, studying, roles)
     expected = {person for person, held in roles.items() if _STUDENT_ROLE in held and person not in left}
@@ -67,7 +69,8 @@ def _teachers(rows: pd.DataFrame) -> set[str]:
         enrols_another = event in (_ENROLLED, _UNENROLLED) and subject not in ("", UNKNOWN, learner)
         return enrols_another or bool(_TEACHING.fullmatch(event))
 
-    deeds = [row[:3] for row in counted(rows, "learner subject event")]
+    telling = where(rows, "event", lambda e: e in CHANGES or _TEACHING.fullmatch(e) or _PRIVATE_VIEWS.fullmatch(e))
+    deeds = [row[:3] for row in counted(rows[telling], "learner subject event")]
     looked_at = {(who, whom) for who, whom, event in deeds if _PRIVATE_VIEWS.fullmatch(event)}
     # One other person may be themselves, under a name that the log does not tie to their id.
     others = Counter(who for who, whom in looked_at if whom not in (*NOBODY, who))
@@ -92,11 +95,11 @@ def _history(rows: pd.DataFrame, people: People) -> tuple[dict[str, int], dict[s
     left: dict[str, int] = {}
     roles: dict[str, set[str]] = defaultdict(set)
     former: dict[str, set[str]] = defaultdict(set)
-    last_seen = times_by(rows, "learner", "max")
-    changes = rows[
-        rows["event"].isin([_ENROLLED, _UNENROLLED, _CHANGED, _ASSIGNED, _UNASSIGNED]) & (rows["object"] == "")
-    ]
-    for person, event, role, time in changes[["subject", "event", "item", "time"]].itertuples(index=False):
+    last_seen = times_by(rows, "learner", "last")
+    changes = rows[rows["event"].isin(CHANGES) & (rows["object"] == "")]
+    columns = (changes[name].tolist() for name in ("subject", "event", "item", "last"))
+    for person, event, item, time in zip(*columns, strict=True):
+        role = "" if item == NO_ID else str(item)
         if event == _ENROLLED:
             joined.setdefault(person, time)
             left.pop(person, None)

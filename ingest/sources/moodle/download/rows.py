@@ -3,12 +3,13 @@
 import html
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from studylens.ingest.batch import NO_TIME, Tally
 from studylens.ingest.errors import InputError
@@ -18,17 +19,22 @@ from studylens.ingest.files.directory import person_name
 from studylens.ingest.files.future import IN_THE_FUTURE, from_the_future, future_note
 from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.files.sheets import plain
+from studylens.ingest.partitions import ROWS_IN_HAND
 from studylens.ingest.sources.moodle import terms
 from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES
 from studylens.ingest.sources.moodle.download.columns import Log
-from studylens.ingest.sources.moodle.download.descriptions import Described, describe
-from studylens.ingest.sources.moodle.download.frames import categorical, counted, derived, joined, where
+from studylens.ingest.sources.moodle.download.condensed import Condensed, as_ids
+from studylens.ingest.sources.moodle.download.descriptions import describe_all
+from studylens.ingest.sources.moodle.download.frames import categorical, counted, derived, where
 
 _PEOPLE = ("actor", "name", "related", "related_name")
-TEXT_COLUMNS = ("event", *_PEOPLE, "course", "place", "title", "module", "activity", "item", "parent", "origin")
+TEXT_COLUMNS = ("event", *_PEOPLE, "course", "place", "title", "module", "activity", "origin")
 """`event` is a full name. `place` is COURSE, OUTSIDE or ACTIVITY, and `title` the name of that course or activity."""
 COURSE, OUTSIDE, ACTIVITY = "course", "outside", "activity"
-_CHUNK_ROWS = 50_000
+_FROM_COLUMNS = {"name": "user", "related_name": "affected", "event_name": "event"} | {
+    name: name for name in ("origin", "context", "component")
+}
+_person = lru_cache(2**16)(person_name)
 _SAYS_VIEWED = re.compile(
     r"\b(?:viewed|consultée?s?|vist[oa]s?|visualizad[oa]s?|angezeigt|visualizzat[oaie]|dilihat)\b|查看", re.IGNORECASE
 )
@@ -37,72 +43,88 @@ _OUTSIDE_EVENTS = re.compile(r"\\core\\event\\(user_logged(in|out)|(dashboard|my
 
 @dataclass
 class Download:
-    rows: pd.DataFrame
-    """Oldest first: TEXT_COLUMNS, `time`, and the flags `impersonated` and `anonymous`."""
+    log: Condensed
+    """Oldest first. Its deeds have TEXT_COLUMNS, and the flags `impersonated` and `anonymous`."""
     tally: Tally
     folder: Folder
-    from_backup: bool = False
+    has_ids: bool = False
+    """Whether it comes from the log table itself, by way of a backup or a dump."""
+    has_seconds: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        times = self.log.rows["time"].to_numpy()
+        self.has_seconds = any((some % 60).any() for some in np.array_split(times, len(times) // ROWS_IN_HAND + 1))
 
     @property
-    def has_seconds(self) -> bool:
-        return bool((self.rows["time"] % 60).any())
+    def deeds(self) -> pd.DataFrame:
+        return self.log.deeds
 
 
 class Downloads(list[Download]):
     """All of a run's, since they may overlap and one may have the ids that another lacks."""
 
 
-def read_download(log: Log, folder: Folder, ingestion: Ingestion) -> None:
-    tally = ingestion.batch.tally(log.name, "a Moodle log")
-    chunks = []
-    while cells := list(islice(log.rows, _CHUNK_ROWS)):
-        chunks.append(_chunk(cells, log.language or "en"))
-        ingestion.batch.progress(f"Reading {log.name}: {sum(map(len, chunks)):,} rows")
-    if not chunks:
+def read_download(source: Log, folder: Folder, ingestion: Ingestion) -> None:
+    tally, language = ingestion.batch.tally(source.name, "a Moodle log"), source.language or "en"
+
+    def pieces() -> Iterator[Condensed]:
+        rows = 0
+        for cells in source.pieces:
+            yield _piece(cells, language)
+            ingestion.batch.progress(f"Reading {source.name}: {(rows := rows + len(cells['time'])):,} rows")
+
+    if (log := Condensed.gather(pieces())) is None:
         return
-    rows = joined(chunks)
-    calendar = settings_of(folder).calendar(ingestion.options, log.language)
+    usable_rows(log, source.language, tally, folder, ingestion)
+    if len(log.rows):
+        _put_oldest_first(log)
+        deeds = _without_blanked_ids(log.deeds)
+        log.deeds = deeds.assign(impersonated=_impersonated(deeds, language), anonymous=_perhaps_anonymous(deeds))
+        ingestion.state(Downloads).append(Download(log, tally, folder))
+
+
+def usable_rows(log: Condensed, language: str, tally: Tally, folder: Folder, ingestion: Ingestion) -> None:
+    """Turn `day`, `clock` and `utc` into `time`, and leave out the rows that have no time or no event."""
+    days, clock, in_utc = (log.rows.pop(name) for name in ("day", "clock", "utc"))
+    calendar, notes = settings_of(folder).calendar(ingestion.options, language), ingestion.batch.notes
     try:
-        rows["time"] = dates.unix_times(rows["day"], rows["clock"].to_numpy(), rows["utc"].to_numpy(), calendar)
+        times = dates.unix_times(days, clock.to_numpy(), in_utc.to_numpy(), calendar)
     except dates.UnclearDatesError as error:
-        raise InputError(f"{log.name}: {error}") from None
-    if not rows["clock"].any() and (rows["time"] != dates.UNREADABLE).sum() > 1:
-        raise InputError(f"{log.name}: its Time column has days but no times of day; download the log again")
-    rows = _leave_out(rows, rows["time"] == dates.UNREADABLE, NO_TIME, tally, ingestion)
-    if (late := from_the_future(rows["time"].to_numpy())).any():
-        tally.drop(IN_THE_FUTURE, late.sum())
-        ingestion.batch.notes.append(f"{log.name}: {future_note(int(late.sum()), int(rows['time'][late].iloc[0]))}")
-        rows = rows[~late]
-    rows = _leave_out(rows, rows["event"] == "", "an event name that StudyLens does not know", tally, ingestion)
-    if len(rows):
-        rows = _without_blanked_ids(_oldest_first(rows))
-        rows = rows.assign(impersonated=_impersonated(rows, log.language or "en"), anonymous=_perhaps_anonymous(rows))
-        ingestion.state(Downloads).append(
-            Download(rows[[*TEXT_COLUMNS, "time", "impersonated", "anonymous"]], tally, folder)
-        )
+        raise InputError(f"{tally.source}: {error}") from None
+    timeless, late = times == dates.UNREADABLE, from_the_future(times)
+    if not clock.any() and (~timeless).sum() > 1:
+        raise InputError(f"{tally.source}: its Time column has days but no times of day; download the log again")
+    unknown = log.each_row(log.deeds["event"] == "") & ~timeless & ~late
+    for which, reason in ((timeless, NO_TIME), (unknown, "an event name that StudyLens does not know")):
+        tally.drop(reason, which.sum())
+        if which.mean() > 0.2:
+            notes.append(f"{tally.source}: {which.mean():.0%} of the rows were left out for {reason}")
+    if slips := [day.strip(" ,") for day in days[timeless].unique() if re.search(r"\d\W\d", day)]:
+        notes.append(f"{tally.source}: left out the rows of {len(slips):,} impossible date(s), such as {slips[0][:30]}")
+    if count := int(late.sum()):
+        tally.drop(IN_THE_FUTURE, count)
+        notes.append(f"{tally.source}: {future_note(count, int(times[late.argmax()]))}")
+    log.rows["time"] = pd.Series(times, copy=False)
+    del times, days, clock, in_utc
+    log.leave_out(timeless | late | unknown)
 
 
-def _leave_out(rows: pd.DataFrame, which: pd.Series, reason: str, tally: Tally, ingestion: Ingestion) -> pd.DataFrame:
-    tally.drop(reason, which.sum())
-    if len(rows) and which.mean() > 0.2:
-        ingestion.batch.notes.append(f"{tally.source}: {which.mean():.0%} of the rows were left out for {reason}")
-    return rows[~which]
-
-
-def _chunk(cells: list[tuple[str, ...]], language: str) -> pd.DataFrame:
-    times, users, affected, contexts, components, names, descriptions, origins = zip(*cells, strict=True)
-    days, clocks, in_utc = zip(*map(dates.split_time, times), strict=True)
-    texts = dict(zip(Described._fields, zip(*map(describe, descriptions), strict=True), strict=True))
-    texts |= {"day": days, "name": users, "related_name": affected, "origin": origins}
-    texts |= {"context": contexts, "component": components, "event_name": names}
-    rows = pd.DataFrame({name: categorical(values) for name, values in texts.items()})
+def _piece(cells: dict[str, pa.DictionaryArray], language: str) -> Condensed:
+    descriptions, times = cells["description"], cells["time"]
+    described, description = describe_all(descriptions.dictionary), descriptions.indices.to_numpy()
+    ids = {name: as_ids(described.pop(name))[description] for name in ("item", "parent")}
+    texts = {name: categorical(values).take(description) for name, values in described.items()}
+    texts |= {name: categorical(cells[column]) for name, column in _FROM_COLUMNS.items()}
+    split = dates.split_times(times.dictionary).take(times.indices.to_numpy()).reset_index(drop=True)
+    log = Condensed.of(pd.DataFrame(texts), **ids, **split)
+    rows = log.deeds
     rows["module"] = derived(rows, "module event context component", lambda *row: _module(language, *row))
     rows["event"] = derived(rows, "event event_name module", lambda *row: _event(language, *row))
     rows["place"] = derived(rows, "context event activity module", _place)
     rows["title"] = derived(rows, "context place", _title)
-    for column, tidy in (("name", person_name), ("related_name", person_name), ("origin", str.lower)):
+    for column, tidy in (("name", _person), ("related_name", _person), ("origin", str.lower)):
         rows[column] = derived(rows, column, tidy)
-    return rows[[*TEXT_COLUMNS, "day"]].assign(clock=np.array(clocks, np.int32), utc=np.array(in_utc))
+    return Condensed(rows[list(TEXT_COLUMNS)], log.rows)
 
 
 @lru_cache(2**12)
@@ -112,25 +134,27 @@ def _split(context: str) -> tuple[str, str]:
     return kind.strip(), " ".join(title.split())
 
 
+@lru_cache(2**16)
 def _module(language: str, described: str, event: str, context: str, component: str) -> str:
     kind, title = _split(context)
     found = (
         described
-        or _module_of(event.partition(" ")[0])
+        or module_of(event.partition(" ")[0])
         or (title and terms.module_named(kind, language))
         or terms.module_named(component, language)
     )
     return found or (plain(kind) if title and kind == component else "")  # the latter is another author's module
 
 
+@lru_cache(2**12)
 def _event(language: str, described: str, name: str, module: str) -> str:
     """The full name, from the description if it settles it, else from the Event name; empty if neither does."""
     component, _, event = described.partition(" ")
     if component in ("", "?"):
         if called := terms.events_named(name, language):
             # Modules share names such as "Submission created".
-            component, event = max(called, key=lambda pair: (_module_of(pair[0]) == module, pair[0] == "core"))
-            if event == "course_module_viewed" or (module and _module_of(component) not in ("", module)):
+            component, event = max(called, key=lambda pair: (module_of(pair[0]) == module, pair[0] == "core"))
+            if event == "course_module_viewed" or (module and module_of(component) not in ("", module)):
                 component = "mod"
         elif component or _SAYS_VIEWED.search(name):
             component, event = "mod" if module else "core", f"something_{event or 'viewed'}"
@@ -142,11 +166,12 @@ def _event(language: str, described: str, name: str, module: str) -> str:
     return event and f"\\{component}\\event\\{event}"
 
 
-def _module_of(component: str) -> str:
+def module_of(component: str) -> str:
     kind, _, name = component.partition("_")
     return {"mod": name, "assignsubmission": "assign", "booktool": "book"}.get(kind, "")
 
 
+@lru_cache(2**16)
 def _place(context: str, event: str, activity: str, module: str) -> str:
     kind, title = _split(context)
     if _OUTSIDE_EVENTS.fullmatch(event) or (not title and plain(kind) in terms.words("system", "front_page")):
@@ -163,11 +188,14 @@ def _title(context: str, place: str) -> str:
     return _split(context)[1] if place in (COURSE, ACTIVITY) else ""
 
 
-def _oldest_first(rows: pd.DataFrame) -> pd.DataFrame:
+def _put_oldest_first(log: Condensed) -> None:
     """Rows of one second or minute keep their order, which is the only record of what led to what."""
-    steps = np.diff(rows["time"].to_numpy())
-    rows = rows if (steps > 0).sum() > (steps < 0).sum() else rows.iloc[::-1]
-    return rows.sort_values("time", kind="stable", ignore_index=True)
+    times = log.rows["time"].to_numpy()
+    forward, back = (times[1:] > times[:-1]).sum(), (times[1:] < times[:-1]).sum()
+    if forward <= back:
+        log.rows = log.rows.iloc[::-1].reset_index(drop=True)
+    if forward and back:
+        log.keep(np.argsort(log.rows["time"].to_numpy(), kind="stable").astype(np.uint32))
 
 
 def _without_blanked_ids(rows: pd.DataFrame) -> pd.DataFrame:
