@@ -1,49 +1,87 @@
-"""CPU time and memory for reading a site's log download: python benchmarks/downloads.py [ROWS]"""
+"""A whole run without training on each of Moodle's files, beside its parser alone, in CPU time.
 
-import csv
-import random
-import resource
+python benchmarks/downloads.py [SOURCE...] [--rows N] [--seed N] [--keep FOLDER]
+"""
+
+import argparse
+import os
+import subprocess
 import sys
 import time
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from studylens.ingest.batch import Batch, ReadOptions
-from studylens.ingest.sources.reading import read_paths
-
-HEADER = "Time,User full name,Affected user,Event context,Component,Event name,Description,Origin,IP address"
-COURSES, STUDENTS, PAGES, CLICKS = 100, 100, 40, 8
+import moodle_files
+from measure import COMMAND
 
 
-def write_log(path: Path, rows: int) -> None:
-    chance, moment = random.Random(0), datetime(2026, 12, 18)
-    with path.open("w", newline="") as stream:
-        out = csv.writer(stream)
-        out.writerow(HEADER.split(","))
-        for _ in range(rows // CLICKS):
-            course = chance.randrange(2, COURSES + 2)
-            user = course * STUDENTS + chance.randrange(STUDENTS)
-            for click in range(CLICKS, 0, -1):
-                moment -= timedelta(seconds=chance.randrange(1, 15))
-                page = course * PAGES + chance.randrange(PAGES)
-                what = [f"Page: Page {page}", "Page", "Course module viewed"]
-                deed = f"viewed the 'page' activity with course module id '{page}'."
-                if click == 1:
-                    what = [f"Course: Course {course}", "System", "Course viewed"]
-                    deed = f"viewed the course with id '{course}'."
-                when, description = f"{moment:%d/%m/%y, %H:%M:%S}", f"The user with id '{user}' {deed}"
-                out.writerow([when, f"Student {user}", "-", *what, description, "web", "192.0.2.1"])
+@dataclass(frozen=True)
+class Source:
+    write: Callable[[Path, int, int], int]
+    """Into a folder: about so many simulated rows, from a seed. Returns how many it wrote."""
+    floor: Callable[[Path], None]
+    """Only parses what is in that folder."""
+    most_rows: int = sys.maxsize
 
 
-def main(rows: int) -> None:
+SOURCES = {
+    "csv": Source(moodle_files.write_site_log, moodle_files.parse_csv),
+    "courses": Source(moodle_files.write_course_folders, moodle_files.parse_csv),
+    "xlsx": Source(moodle_files.write_xlsx, moodle_files.parse_xlsx, 1_000_000),
+    "dump": Source(moodle_files.write_dump, moodle_files.parse_csv),
+    "backup": Source(moodle_files.write_backup, moodle_files.parse_backup),
+}
+
+
+def floor_seconds(name: str, folder: Path) -> float:
+    started = time.process_time()
+    SOURCES[name].floor(folder)
+    return time.process_time() - started
+
+
+def run_cost(folder: Path) -> tuple[float, float]:
+    """CPU seconds, and the most memory in MB."""
+    with TemporaryDirectory() as workspace:
+        command = [*COMMAND, "run", str(folder), "--no-train", "--workspace", workspace]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def measure(name: str, rows: int, seed: int, kept: Path) -> None:
+    source = SOURCES[name]
+    folder = kept / f"{name}-{rows}-{seed}"
+    count = folder.with_suffix(".rows")
+    # In a process of its own, since a child begins with its parent's peak of memory.
+    with ProcessPoolExecutor(1) as pool:
+        if not count.exists():
+            folder.mkdir(parents=True)
+            count.write_text(str(pool.submit(source.write, folder, min(rows, source.most_rows), seed).result()))
+        floor = pool.submit(floor_seconds, name, folder).result()
+    seconds, peak = run_cost(folder)
+    print(
+        f"{name:<8}{int(count.read_text()):>12,} rows  run {seconds:6.1f} s  parser {floor:5.1f} s"
+        f"  {seconds / floor:4.1f} times  {peak:5.0f} MB",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="*", metavar="SOURCE", help=", ".join(SOURCES))
+    parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="where the generated files stay for the next time")
+    options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        write_log(path := Path(scratch, "log.csv"), rows)
-        batch, began = Batch(Path(scratch)), time.process_time()
-        read_paths([path], batch, ReadOptions())
-        seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"{batch.tallies[0].kept:,} of {rows:,} rows kept, {seconds:.0f} s of CPU, {peak:.0f} MB at most")
+        for name in options.sources or SOURCES:
+            measure(name, options.rows, options.seed, options.keep or Path(scratch))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    main()
