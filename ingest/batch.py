@@ -22,6 +22,7 @@ NOT_STUDY = "administration, not study"
 PART_OF_A_CLICK = "written along with another row"
 REDIRECT = "a redirect or repeat of one click"
 OUTSIDE_COURSES = "outside the courses; used only to end a stay"
+_MOST_PIECES = 4
 
 
 @dataclass
@@ -105,6 +106,12 @@ class Batch:
     def arrow(self, table: str) -> pa.Table:
         """All rows added so far to a table that is held in memory."""
         return pa.concat_tables(self._rows[table] or [conform(table, [])])
+
+    def of_course(self, table: str, course: str) -> pa.Table:
+        if len(self._rows[table]) > _MOST_PIECES:  # or each course would take time for every other course
+            self._rows[table] = [self.arrow(table).combine_chunks()]
+        rows = self.arrow(table)
+        return rows.take(pc.indices_nonzero(pc.equal(rows["course"], course).combine_chunks()))
 
     def parts(self, table: str) -> Iterator[pa.Table]:
         """The rows of a table other than `events`, in parts that each have all the rows of their courses."""

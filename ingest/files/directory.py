@@ -6,15 +6,19 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import pandas as pd
-import pyarrow.compute as pc
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.files.course_file import ActivitySettings, CourseSettings
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.store.rows import merge
+
+_SEEN = pa.schema({"course": pa.string(), "learner": pa.string(), "time_min": pa.int64(), "time_max": pa.int64()})
 
 
 def person_name(cell: str) -> str:
@@ -24,11 +28,15 @@ def person_name(cell: str) -> str:
 
 
 def tidy_code(cell: str) -> str:
-    """An id that a spreadsheet has turned into `17.0`, or that was typed in full-width digits."""
+    """An id that a spreadsheet has turned into `17.0` or `1.7E+01`, or that was typed in full-width digits."""
+    # With fewer decimals than its exponent, the number has lost digits, and might be someone else's.
+    if (short := re.fullmatch(r"(\d)[.,](\d+)[eE]\+(\d\d?)", cell)) and len(short[2]) >= int(short[3]):
+        cell = f"{short[1]}{short[2][: int(short[3])]}.{short[2][int(short[3]) :]}0"
     whole = re.fullmatch(r"(\d+)(?:[.,]0+)?", cell)
     return unicodedata.normalize("NFKC", whole[1]) if whole else cell
 
 
+@lru_cache(2**16)
 def name_parts(name: str) -> str:
     """The same for `García, Ana` and `ANA GARCIA`."""
     return " ".join(sorted(filter(None, map(plain, re.split(r"[\s,]+", name)))))
@@ -45,6 +53,8 @@ class People:
 
     names: dict[str, str | None] = field(default_factory=dict)
     enrolment_changed: dict[str, int] = field(default_factory=dict)
+    listed: set[str] = field(default_factory=set)
+    """Those whom a sheet names."""
     _index: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def add(self, learner: str, name: str | None = None) -> None:
@@ -104,12 +114,19 @@ class Directory:
     described: dict[tuple[str, str], ActivitySettings] = field(default_factory=dict)
     """By course and object: what course.toml says of it."""
     backups: dict[str, Backup] = field(default_factory=dict)
+    _seen: pd.DataFrame | None = None
     _folders: list[Folder] = field(default_factory=list)
 
     def known_until(self, course: str) -> int:
         """Up to this time a backup has the course's people and work, and knows them better than any download."""
         backup = self.backups.get(course)
         return backup.made if backup and backup.has_users else 0
+
+    def seen(self, batch: Batch) -> pd.DataFrame:
+        """As `times_seen`, once the logs have been read."""
+        if self._seen is None:
+            self._seen = times_seen(batch)
+        return self._seen
 
     def place(self, course: str, folder: Folder) -> None:
         if course not in folder.courses:
@@ -135,7 +152,17 @@ class Directory:
 
 
 def rows_so_far(table: str, course: str, batch: Batch) -> pd.DataFrame:
-    return merge(table, batch.arrow(table).filter(pc.field("course") == course)).to_pandas()
+    return merge(table, batch.of_course(table, course)).to_pandas(use_threads=False)
+
+
+def times_seen(batch: Batch) -> pd.DataFrame:
+    """For each `course` and `learner`: the time of their `first` and `last` event."""
+    key, parts = ["course", "learner"], []
+    for path in batch.event_files:
+        events = pq.ParquetFile(path, read_dictionary=key).read([*key, "time"]).unify_dictionaries()
+        parts.append(events.group_by(key).aggregate([("time", "min"), ("time", "max")]).cast(_SEEN))
+    rows = pa.concat_tables(parts or [_SEEN.empty_table()]).to_pandas()
+    return rows.groupby(key, as_index=False).agg(first=("time_min", "min"), last=("time_max", "max"))
 
 
 def objects_of(course: str, batch: Batch) -> pd.DataFrame:
@@ -144,6 +171,7 @@ def objects_of(course: str, batch: Batch) -> pd.DataFrame:
 
 def titled(title: str, objects: pd.DataFrame) -> list[str]:
     """Punctuation and accents count only where they tell two activities apart."""
-    titles = objects["title"].dropna()
-    exact = titles.index[titles.str.casefold() == " ".join(title.split()).casefold()]
-    return list(exact) or [name for name, other in titles.items() if plain(other) == plain(title) != ""]
+    titles = [pair for pair in zip(objects.index.tolist(), objects["title"].tolist(), strict=True) if pd.notna(pair[1])]
+    wanted = " ".join(title.split()).casefold()
+    exact = [name for name, other in titles if other.casefold() == wanted]
+    return exact or [name for name, other in titles if plain(other) == plain(title) != ""]

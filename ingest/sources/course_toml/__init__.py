@@ -9,6 +9,7 @@ from studylens.ingest.files.course_file import NAME, ActivitySettings, CourseSet
 from studylens.ingest.files.directory import Directory, objects_of, titled
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
+from studylens.ingest.sources.course_toml.earlier_class import leave_out_earlier_class
 from studylens.ingest.sources.grades import read_sheets
 
 
@@ -114,6 +115,10 @@ def _finish(ingestion: Ingestion) -> None:
         strangers = {*settings.staff, *settings.students}
         for course in courses:
             strangers -= _set_roles(course, settings, ingestion)
+            if start := settings.unix(settings.start, ingestion.options, time()):
+                people = ingestion.state(Directory).of(course, ingestion.batch)
+                named = {learner for entry in settings.students for learner in people.called(entry)}
+                leave_out_earlier_class(course, start, named, file.name, ingestion)
         if strangers:
             names = ", ".join(map(repr, sorted(strangers)))
             ingestion.batch.notes.append(

@@ -1,18 +1,17 @@
 """Grade sheets and lists of participants, as Moodle exports them or as a teacher keeps them."""
 
 from collections import defaultdict
+from functools import partial
 
-import pyarrow.parquet as pq
-
-from studylens.ingest.batch import Batch
 from studylens.ingest.errors import InputError
 from studylens.ingest.files.directory import Directory, objects_of, rows_so_far
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.files.sheets import tables
 from studylens.ingest.sources.grades.course import course_of
 from studylens.ingest.sources.grades.enrol import Matched, enrol, note_newcomers, settle_absentees
 from studylens.ingest.sources.grades.marks import activity_of, add_marks
+from studylens.ingest.sources.grades.matching import own_keys
 from studylens.ingest.sources.grades.outcomes import Final, add_outcomes, called, final_columns
 from studylens.ingest.sources.grades.recognising import is_header, is_sheet
 from studylens.ingest.sources.grades.sheet import Sheet
@@ -25,9 +24,14 @@ class _Sheets(list[Sheet]):
     """Held until all are read, since one may tie the e-mail addresses of another to names."""
 
 
+def _claim(folder: Folder) -> list[File]:
+    return [file for file in folder.files if is_sheet(file, own_keys(folder))]
+
+
 def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
     for file in files:
-        ingestion.state(_Sheets).extend(Sheet.read(table, folder) for table in tables(file, is_header))
+        found = tables(file, partial(is_header, own=own_keys(folder)))
+        ingestion.state(_Sheets).extend(Sheet.read(table, folder) for table in found)
 
 
 def read_sheets(ingestion: Ingestion) -> None:
@@ -37,9 +41,11 @@ def read_sheets(ingestion: Ingestion) -> None:
     for sheet in sheets:
         if course := course_of(sheet, ingestion):
             by_course[course].append(enrol(sheet, course, ingestion))
+    if not by_course:
+        return
     note_newcomers(ingestion)
     _require_grade_column([matched.sheet for own in by_course.values() for matched in own], ingestion)
-    last_events = _last_events(ingestion.batch) if by_course else {}
+    last_events = ingestion.state(Directory).seen(ingestion.batch).groupby("course")["last"].max().to_dict()
     for course, own in by_course.items():
         last_event = last_events.get(course, max(last_events.values(), default=0))
         settle_absentees(own, course, last_event, ingestion)
@@ -88,13 +94,4 @@ def _require_grade_column(sheets: list[Sheet], ingestion: Ingestion) -> None:
         raise InputError(f"{sheets[0].name}: has no column {wanted!r}, which --grade-column names; there is {headings}")
 
 
-def _last_events(batch: Batch) -> dict[str, float]:
-    last: dict[str, float] = {}
-    for path in batch.event_files:
-        latest = pq.read_table(path, columns=["course", "time"]).group_by("course").aggregate([("time", "max")])
-        for course, time in zip(latest["course"].to_pylist(), latest["time_max"].to_pylist(), strict=True):
-            last[course] = max(time, last.get(course, time))
-    return last
-
-
-READER = Reader("a grade sheet", Stage.SHEETS, each(is_sheet), _read, read_sheets)
+READER = Reader("a grade sheet", Stage.SHEETS, _claim, _read, read_sheets)

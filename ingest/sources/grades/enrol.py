@@ -66,6 +66,7 @@ def enrol(sheet: Sheet, course: str, ingestion: Ingestion) -> Matched:
         (course, m.name) for m in matches if m.learners and m.name and m.name not in people.names
     }
     _report(matches, [match for match in newcomers if match.learner], tally, ingestion)
+    people.listed.update(learner for match in matches for learner in match.learners)
     learners = {match.learner: match.cells for match in matches if match.learner}
     return Matched(sheet, learners, {learner for match in matches for learner in match.learners})
 
@@ -120,6 +121,9 @@ def _student(sheet: Sheet, match: Match, people: People) -> dict[str, Any]:
         is_suspended = (
             place is not None and match.cells[place] not in ("", "0", "-") and plain(match.cells[place]) != "no"
         )
+        row["status"] = (Status.SUSPENDED if is_suspended else Status.ACTIVE).value
+    elif "availability" in (headings := list(map(plain, sheet.header))):  # Blackboard's
+        is_suspended = plain(match.cells[headings.index("availability")]) == "no"
         row["status"] = (Status.SUSPENDED if is_suspended else Status.ACTIVE).value
     return row
 

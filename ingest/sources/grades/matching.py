@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Any
 
 from studylens.ingest.files.directory import People, name_parts, person_name, tidy_code
+from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import Row, plain
+from studylens.ingest.sources.grades.platforms import is_stand_in
 from studylens.ingest.sources.moodle.terms import words
 
 _WHO = (
@@ -18,6 +21,7 @@ _NUMBER = "id|number|no|nr|num|numero|code|codigo"
 _CODE = re.compile(
     rf"(?:moodle|anon|anonymous)?(?:{_WHO})(?:{_NUMBER})?|(?:{_NUMBER}|n)(?:de|del|do|d)?(?:{_WHO})|id|uid|login"
     "|identifiant|identifier|identificador|pseudonym|matricul[ae]|matricola|matrikelnummer|dni|nia|nim|nisn?|codigo|code"
+    "|sis(?:user|login)id|(?:student)?displayid|orgdefinedid|eid"
 )
 _EMAIL = re.compile(
     rf"(?:{_WHO}|adresse|direccionde)?(?:e?mail|correo(?:electronico)?|courriel|邮箱)(?:address|adresse)?"
@@ -61,7 +65,8 @@ class Keys:
     """Moodle's "ID number" is the institution's own, and any likeness to a user id is chance."""
 
     @classmethod
-    def find(cls, header: Sequence[str]) -> "Keys":
+    def find(cls, header: Sequence[str], own: Collection[str] = ()) -> "Keys":
+        """`own` are further headings of ids, in plain form."""
         headings = list(map(plain, header))
 
         def places(terms: Iterable[str], pattern: re.Pattern[str] | None = None) -> list[int]:
@@ -73,8 +78,10 @@ class Keys:
         # "Nom" is a last name in French and a first name in Catalan; "Name" and "Nombre" may be either or the whole.
         given = [n for n in first if n not in last] or first or whole
         name = [*given[:1], *[n for n in last + (whole if first else []) if n not in given[:1]][:1]]
+        if not name and {"student", "id"} <= set(headings):  # as Canvas has them
+            name = [headings.index("student")]
         id_numbers = places(words("id_number"))
-        codes = dict.fromkeys(places((), _CODE) + places(words("email"), _EMAIL) + logins + id_numbers)
+        codes = dict.fromkeys(places(own) + places((), _CODE) + places(words("email"), _EMAIL) + logins + id_numbers)
         return cls(tuple(name), tuple(n for n in codes if n not in name), tuple(id_numbers))
 
     def __bool__(self) -> bool:
@@ -82,6 +89,19 @@ class Keys:
 
     def __contains__(self, place: int) -> bool:
         return place in self.name or place in self.codes
+
+
+def own_keys(folder: Folder) -> frozenset[str]:
+    """The headings under which the nearest mapping.toml finds its log's learners. A sheet may use them too."""
+    for around in folder.lineage():
+        if file := next((file for path, file in around.below.items() if path.lower() == "mapping.toml"), None):
+            value: Any = file.toml()
+            for key in ("fields", "learner"):
+                value = (
+                    {plain(name): inner for name, inner in value.items()}.get(key) if isinstance(value, dict) else None
+                )
+            return frozenset(plain(str(name)) for name in (value if isinstance(value, list) else [value]) if name)
+    return frozenset()
 
 
 @dataclass
@@ -133,7 +153,7 @@ def match_rows(keys: Keys, rows: Sequence[Row], people: People) -> list[Match]:
                     match.learners = set()  # a namesake of someone in the log
             match.learners = known or match.learners or (set() if keys.name else people.with_name(person_name(cell)))
     for match in matches:
-        if not match.label or (not match.learners and _is_remark(match)):
+        if not match.label or (not match.learners and (_is_remark(match) or is_stand_in(match.label))):
             match.problem = NOBODY
         elif len(match.learners) > 1:
             match.problem = NAMESAKES

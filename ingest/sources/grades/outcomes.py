@@ -29,7 +29,12 @@ def final_columns(sheets: list[Matched], course: str, of_activities: set[str], i
     if own_choice and found:
         name = found[0][0].sheet.name
         raise InputError(f"{name}: has no column {wanted!r}, which course.toml names; {choices(found)}")
-    if not (best := _likeliest(found)):
+    resits = [(matched, column) for matched, column in found if column.is_resit and column.is_usable]
+    if not (best := _likeliest([pair for pair in found if pair not in resits and not pair[0].sheet.is_resit])):
+        best, resits = _likeliest(found), []
+    else:
+        resits += _likeliest([pair for pair in found if pair[0].sheet.is_resit and pair not in resits])
+    if not best:
         return []
     name, column = best[0][0].sheet.name, best[0][1]
     if not column.is_usable:
@@ -41,13 +46,22 @@ def final_columns(sheets: list[Matched], course: str, of_activities: set[str], i
     one_title = len({plain(column.title) for _, column in best}) == 1 or column.finality == Finality.COURSE_TOTAL
     is_one_activity = not column.finality and (column.from_gradebook or column.heading in of_activities)
     if one_title and len({id(matched) for matched, _ in best}) == len(best) and not is_one_activity:
-        return best
+        return best + [pair for pair in resits if _is_on_its_scale(pair[1], column)]
     message = f"{name}: it is unclear which column has the final grade; name it with --grade-column"
     usable = [pair for pair in found if pair[1].is_usable]
     if _pass_mark(course, ingestion) is not None and not is_one_activity:
         raise InputError(f"{message}; {choices(usable)}")
     ingestion.batch.notes.append(f"{message} to learn who passed, by --pass-mark; {choices(usable)}")
     return []
+
+
+def _is_on_its_scale(resit: Column, first: Column) -> bool:
+    same_maximum = None in (resit.maximum, first.maximum) or resit.maximum == first.maximum
+    return same_maximum and resit.is_usable and resit.has_verdicts == first.has_verdicts
+
+
+def _is_resit(final: Final) -> bool:
+    return final[0].sheet.is_resit or final[1].is_resit
 
 
 def _likeliest(found: list[Final]) -> list[Final]:
@@ -80,16 +94,21 @@ def add_outcomes(finals: list[Final], course: str, ingestion: Ingestion) -> None
         return
     (first, column), name = finals[0], finals[0][0].sheet.name
     if column.has_verdicts:
-        rows = [
+        rows: list[dict[str, Any]] = [
             {"learner": who, "passed": VERDICTS.get(plain(row[c.place]))}
             for m, c in finals
             for who, row in m.learners.items()
         ]
+        if any(map(_is_resit, finals)):
+            rows.sort(key=lambda row: row["passed"] == 1)  # the last row of a learner counts
         ingestion.batch.add("outcomes", [{"course": course, "basis": Basis.STATED.value, **row} for row in rows])
         return
     if not column.is_usable and any(row[column.place] for row in first.learners.values()):
         raise InputError(f"{name}: column {column.heading!r} holds no numbers; letter grades need a numeric column")
-    grades = _grades(finals, ingestion)
+    grades = _grades([final for final in finals if not _is_resit(final)], ingestion)
+    for resit in filter(_is_resit, finals):
+        for who, grade in _grades([resit], ingestion).items():
+            grades[who] = max((own for own in (grades.get(who), grade) if own is not None), default=None)
     maximum = ingestion.state(Directory).settings[course].grade_max or column.maximum
     pass_mark, best = (
         _pass_mark(course, ingestion),
@@ -140,6 +159,7 @@ def _grades(finals: list[Final], ingestion: Ingestion) -> dict[str, float | None
         names = " and ".join(matched.sheet.name for matched, _ in finals[:3])
         ingestion.batch.notes.append(
             f"{names}: give different final grades for {len(disputed)} students, such as {disputed[0]}, so those count"
-            " as unknown; give the final column a heading of its own and name it with --grade-column"
+            " as unknown; if one sheet is a resit, put that word in its name, or else give the final column a heading"
+            " of its own and name it with --grade-column"
         )
     return {who: min(grades) if len(grades) == 1 else None for who, grades in latest.items()}

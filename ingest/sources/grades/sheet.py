@@ -4,13 +4,14 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import Row, Table, plain
-from studylens.ingest.sources.grades.matching import Keys
+from studylens.ingest.sources.grades.matching import Keys, own_keys
+from studylens.ingest.sources.grades.platforms import NO_MARKS, points_possible, read_heading
 from studylens.ingest.sources.moodle.terms import module_named, words
 
 MOST_ROWS = 500_000
@@ -23,6 +24,15 @@ _OUT_OF = re.compile(
     re.IGNORECASE,
 )
 _BRACKET = re.compile(r"\s*\(([^()]*)\)$")
+_AS_R_SAVES_IT = re.compile(r"(?:(\w+)\.\.)?(\S+?)\.\.(\w+)\.")
+"""R puts a dot for each space and sign, as in `Quiz..Week.1..Real.`."""
+_AFTER_A_LETTER = re.compile(r"^[A-Za-z]{1,2}[+-]?\((.*?%)\)(?:\[.*\])?$")
+_RESIT = re.compile(
+    r"\b(?:re-?(?:sit|take|exam|assessment)s?|supplementary|(?:second|2nd) (?:sitting|session)|(?:sitting|session) 2"
+    r"|rattrapages?|recuperaci[oó]n?|recupera[cç][aã]o|recupero|extraordin[aá]ri[ao]|nach(?:klausur|pr[uü]fung)"
+    r"|wiederholung\w*|herkansing|remedial)\b|补考|追試|再試",
+    re.IGNORECASE,
+)
 _NARROW = str.maketrans("（）：％", "():%")
 _FINAL = re.compile(
     "final|overall|(?:final|overall|course|module)(?:grade|mark|score|result|total)"
@@ -93,12 +103,26 @@ def finality_of(title: str) -> Finality:
     return Finality.A_GRADE if term in words("grade") or _GRADE.fullmatch(term) else Finality.NOT
 
 
+def states_a_grade(heading: str) -> bool:
+    return read_heading(heading, None, None) not in (None, NO_MARKS)
+
+
+@lru_cache(2**14)
 def mark_in(cell: str) -> tuple[float, float | None] | None:
-    """The number, and the maximum if the cell has one, as in `12,5`, `85 %` or `14/20`."""
-    found = _MARK.fullmatch("".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split()))
+    """The number, and the maximum if the cell has one, as in `12,5`, `85 %`, `14/20` or `B+ (87%)`."""
+    text = "".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
+    found = _MARK.fullmatch(_AFTER_A_LETTER.sub(r"\1", text) if "(" in text else text)
     if not found:
         return None
     return _number(found[1]), 100 if found[2] == "%" else _number(found[3]) if found[3] else None
+
+
+def _unix_time(cell: str) -> int | None:
+    """As a spreadsheet may show one: `1709546520.0`, `1,709,546,520` or `1.70954652E+09`, but not `1.71E+09`."""
+    digits = re.sub(r"[\s.,'’](?=\d{3}(?!\d))", "", re.sub(r"[.,](?:\d\d?|0{4,})$", "", cell))
+    if re.fullmatch(r"\d[.,]\d{5,}e\+?0?9", cell, re.IGNORECASE):
+        return round(float(cell.replace(",", ".")))
+    return int(digits) if re.fullmatch(r"\d{9,10}", digits) else None
 
 
 def _number(text: str) -> float:
@@ -116,9 +140,20 @@ class Column:
     from_gradebook: bool
     has_numbers: bool
     has_verdicts: bool
+    is_final: bool | None = None
+    """Where its platform's form of heading tells."""
+    is_calculated: bool = False
+
+    @property
+    def is_resit(self) -> bool:
+        """Of the course as a whole."""
+        rest, found = _RESIT.subn("", self.title)
+        return bool(found) and not self.from_gradebook and (plain(rest) in ("", "exam") or bool(finality_of(rest)))
 
     @property
     def finality(self) -> Finality:
+        if self.is_final is not None:
+            return Finality.COURSE_TOTAL if self.is_final else Finality.NOT
         found = Finality.NOT if self.module else finality_of(self.title)
         return Finality.NOT if self.from_gradebook and found < Finality.COURSE_TOTAL else found
 
@@ -128,7 +163,9 @@ class Column:
 
     @property
     def is_total(self) -> bool:
-        return not self.module and bool(self.finality > Finality.A_GRADE or _TOTAL.search(self.title))
+        return not self.module and bool(
+            self.is_calculated or self.finality > Finality.A_GRADE or _TOTAL.search(self.title)
+        )
 
 
 @dataclass(eq=False)
@@ -148,7 +185,7 @@ class Sheet:
 
     @cached_property
     def keys(self) -> Keys:
-        return Keys.find(self.header)
+        return Keys.find(self.header, own_keys(self.folder))
 
     def place_of(self, *keys: str) -> int | None:
         return next((place for place, heading in enumerate(self.header) if plain(heading) in words(*keys)), None)
@@ -165,6 +202,11 @@ class Sheet:
             and not _NOT_A_MARK.fullmatch(plain(heading) or "n")
         )
         return [column for column in found if column]
+
+    @property
+    def is_resit(self) -> bool:
+        """By the name of its file, or of its sheet in a workbook."""
+        return bool(_RESIT.search(self.name.removeprefix(self.folder.name).replace("_", " ")))
 
     @property
     def is_gradebook(self) -> bool:
@@ -184,21 +226,33 @@ class Sheet:
     def downloaded(self) -> int | None:
         place = self.place_of("downloaded")
         cells = [] if place is None else [cells[place] for _, cells in self.rows]
-        return max((int(cell) for cell in cells if re.fullmatch(r"\d{9,10}", cell)), default=None)
+        return max(filter(None, map(_unix_time, set(cells))), default=None)
 
     def _column(self, place: int, heading: str) -> Column | None:
         heading = heading.translate(_NARROW)
+        if (dotted := _AS_R_SAVES_IT.fullmatch(heading[:500])) and plain(dotted[3]) in words(
+            "real", "percentage", "letter"
+        ):
+            heading = f"{dotted[1]}: " * bool(dotted[1]) + f"{dotted[2].replace('.', ' ')} ({dotted[3]})"
         title, maximum, shown_as = heading, None, ""
-        if (bracket := _BRACKET.search(heading)) and plain(bracket[1]) in words("real", "percentage", "letter"):
+        possible = points_possible(self.rows)
+        cells = [cells[place] for _, cells in self.rows if cells is not possible]
+        marks = [mark for cell in cells if (mark := mark_in(cell))]
+        stated = read_heading(
+            heading, possible[place] if possible else None, max((mark for mark, _ in marks), default=None)
+        )
+        if stated is NO_MARKS:
+            return None
+        if stated:
+            title, maximum = stated.title, stated.maximum
+        elif (bracket := _BRACKET.search(heading)) and plain(bracket[1]) in words("real", "percentage", "letter"):
             title, shown_as = heading[: bracket.start()], plain(bracket[1])
             if shown_as not in words("real", "percentage"):
                 return None
         elif out_of := _OUT_OF.search(heading[-100:]):
             title, maximum = heading.removesuffix(out_of[0]).strip(), _number(out_of[out_of.lastindex or 0])
         kind, colon, rest = title.partition(":")
-        module = module_named(kind) if colon else None
-        cells = [cells[place] for _, cells in self.rows]
-        marks = [mark for cell in cells if (mark := mark_in(cell))]
+        module = module_named(kind) if colon and not stated else None
         maxima = {most for _, most in marks}
         if shown_as in words("percentage") or re.search(r"(?<!\d)(?<!\d )%\)?$", heading):
             maximum = 100
@@ -209,6 +263,8 @@ class Sheet:
             module=module,
             maximum=maximum or (maxima.pop() if len(maxima) == 1 else None),
             from_gradebook=bool(shown_as),
+            is_final=stated.is_final if stated else None,
+            is_calculated=stated.is_total if stated else False,
             # Words such as ABS or NP stand for no mark, but a column of many different ones is text.
             has_numbers=bool(marks) and len({cell for cell in cells if not mark_in(cell)}) <= max(6, len(marks) / 4),
             has_verdicts=not marks and sum(plain(cell) in VERDICTS for cell in cells) > len(cells) / 2,

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from studylens.ingest.errors import InputError
@@ -10,11 +12,11 @@ from studylens.ingest.files import dates
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.directory import Directory, People
 from studylens.ingest.files.file import File
-from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage, each
+from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.files.sheets import has_header, plain, tables
 from studylens.ingest.questionnaire import ALL_ITEMS, ILS_ITEMS, sheet_scores
-from studylens.ingest.sources.grades.matching import NOBODY, Keys, Match, listed, match_rows
-from studylens.ingest.sources.grades.sheet import Sheet
+from studylens.ingest.sources.grades.matching import NOBODY, Keys, Match, listed, match_rows, own_keys
+from studylens.ingest.sources.grades.sheet import Sheet, mark_in
 from studylens.ingest.sources.moodle.terms import words
 from studylens.ingest.tables import DIMENSIONS
 
@@ -39,7 +41,7 @@ _SCORE_HEADINGS = {
 } | {"snsint": "perception", "sensitiveintuitive": "perception"}
 _TIME_HEADINGS = {"timestamp", "date", "submitted", "submittedon", "completed", "completiontime"}
 _BLANK = {"", "-", "?", "na", "n/a", "nan"}
-_MOST_BLANKS = 2
+_MOST_BLANKS, _ROWS_JUDGED = 2, 200
 
 
 class _BadCellError(ValueError):
@@ -62,13 +64,35 @@ def _is_answers(cells: Sequence[str]) -> bool:
     return many or any(len(cell) >= 40 and re.fullmatch(r"[abAB\s,-]+", cell) and cell.strip("-") for cell in cells)
 
 
-def _is_questionnaire(file: File) -> bool:
+def _worded_places(header: Sequence[str], rows: Sequence[list[str]]) -> list[int]:
+    """A form tool saves the wording of each choice. Unlike a register's, such columns have two texts of their own."""
+    texts = [{cells[place] for cells in rows if cells[place].lower() not in _BLANK} for place in range(len(header))]
+    places = [n for n, own in enumerate(texts) if 0 < len(own) <= 2 and not any(map(mark_in, own))]
+    items = [place for _, place in sorted(_items(header).items())]
+    if len(items) in (ILS_ITEMS, ALL_ITEMS) and len(set(items) & set(places)) >= 40:
+        is_worded = sum(len(header[place].split()) > 2 for place in items) >= 40
+        return items if is_worded or len(set().union(*(texts[place] for place in items))) >= 40 else []
+    places = [place for place in places if len(header[place].split()) > 2]
+    return places if len(places) in (ILS_ITEMS, ALL_ITEMS) and len(set().union(*texts)) >= 40 else []
+
+
+def _is_questionnaire(file: File, own: Collection[str]) -> bool:
     # A quiz's marks also come in numbered columns, so those have to hold answers.
-    return has_header(file, _scores) or (has_header(file, _is_answers) and has_header(file, _is_header))
+    is_header = partial(_is_header, own=own)
+    if has_header(file, _scores) or (has_header(file, _is_answers) and has_header(file, is_header)):
+        return True
+    return has_header(file, lambda cells: len(cells) > ILS_ITEMS and is_header(cells)) and any(
+        _worded_places(table.header, [cells for _, cells in islice(table.rows, _ROWS_JUDGED)])
+        for table in tables(file, is_header)
+    )
 
 
-def _is_header(cells: list[str]) -> bool:
-    return bool(_items(cells) or _scores(cells) or (Keys.find(cells) and sum(map(bool, cells)) > 1))
+def _is_header(cells: list[str], own: Collection[str]) -> bool:
+    return bool(_items(cells) or _scores(cells) or (Keys.find(cells, own) and sum(map(bool, cells)) > 1))
+
+
+def _claim(folder: Folder) -> list[File]:
+    return [file for file in folder.files if _is_questionnaire(file, own_keys(folder))]
 
 
 def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
@@ -76,10 +100,16 @@ def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
     for course in directory.courses_near(folder, ingestion.batch):
         people.absorb(directory.of(course, ingestion.batch))
     for file in files:
-        for table in tables(file, _is_header):
+        for table in tables(file, partial(_is_header, own=own_keys(folder))):
             sheet = Sheet.read(table, folder)
             if _scores(sheet.header) or any(_is_answers(cells) for _, cells in sheet.rows):
                 _read_sheet(sheet, people, ingestion)
+            elif places := _worded_places(sheet.header, [cells for _, cells in sheet.rows[:_ROWS_JUDGED]]):
+                line, cell = next((line, cells[n]) for line, cells in sheet.rows for n in places if cells[n])
+                raise InputError(
+                    f"{sheet.name}, line {line}: the questionnaire's answer {cell[:20]!r} is neither a nor b;"
+                    " begin each choice with a) or b)"
+                )
 
 
 def _read_sheet(sheet: Sheet, people: People, ingestion: Ingestion) -> None:
@@ -130,7 +160,7 @@ def _answer_places(sheet: Sheet) -> list[int]:
         raise InputError(f"{sheet.name}: has no column for question {missing}")
     rows = [cells for _, cells in sheet.rows]
     others = [place for place in range(len(sheet.header)) if place not in sheet.keys]
-    if whole := [place for place in others if any(_is_answers([cells[place]]) for cells in rows)]:
+    if whole := [place for place in others if any(_is_answers([cell]) for cell in {c[place] for c in rows})]:
         return whole[:1]
     places = [items[item] for item in sorted(items)] or [
         place for place in others if sum(bool(_CHOICE.fullmatch(cells[place])) for cells in rows) > len(rows) / 2
@@ -185,4 +215,4 @@ def _times(sheet: Sheet, ingestion: Ingestion) -> list[int | None]:
     return [None if time == dates.UNREADABLE else time for time in times.tolist()]
 
 
-READER = Reader("a questionnaire", Stage.QUESTIONNAIRES, each(_is_questionnaire), _read)
+READER = Reader("a questionnaire", Stage.QUESTIONNAIRES, _claim, _read)
