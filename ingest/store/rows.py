@@ -30,10 +30,10 @@ def merge(table: str, *parts: pa.Table) -> pa.Table:
         if (table, name) in _FIRST_SEEN:
             columns.append(pa.array(np.fmin.reduceat(column.to_numpy(), first), from_pandas=True))
             continue
-        if (table, name) == ("courses", "log_until"):
-            columns.append(pa.array(np.fmax.reduceat(column.to_numpy(), first), from_pandas=True))
-            continue
-        known = np.maximum.accumulate(np.where(column.is_valid().to_numpy(), np.arange(len(rows)), -1))
+        counts = column.is_valid().to_numpy()
+        if (table, name) == ("courses", "log_until"):  # the latest, in whatever order the files are read
+            counts = column.to_numpy() == np.fmax.reduceat(column.to_numpy(), first).repeat(last - first + 1)
+        known = np.maximum.accumulate(np.where(counts, np.arange(len(rows)), -1))
         columns.append(column.take(np.maximum(known[last], first)))
     return pa.table(columns, schema=rows.schema)
 
