@@ -110,6 +110,7 @@ TABLES: dict[str, Table] = {
         course=_TEXT,
         name=_TEXT,
         source=_TEXT,  # the reader's name
+        site=_TEXT,  # where the id comes from, if the log says
         start=_TIME,
         end=_TIME,
         ongoing=_FLAG,  # the source says that the term is not over, whatever its dates
@@ -139,6 +140,7 @@ TABLES: dict[str, Table] = {
         completed=_TIME,  # when they completed the course
         groups=_WORDS,
         withheld=_FLAG,  # they have objected, or not consented, so nothing is worked out or learnt from them
+        site=_TEXT,  # where the learner's account is, if the log says
     ),
     "objects": _table(
         "course object",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -12,6 +12,7 @@ import ijson
 from studylens.ingest.errors import InputError
 from studylens.ingest.files import limits
 from studylens.ingest.files.file import File
+from studylens.ingest.files.text_columns import BLANK
 
 Json = dict[str, Any]
 Event = tuple[str, Any]
@@ -20,20 +21,30 @@ _OPTIONS = {"multiple_values": True, "use_float": True}
 """With floats, whole numbers are limited to 64 bits. Without, one of thousands of digits crashes ijson."""
 _OUTER_LIST = object()
 """Stands for a list around the objects, whose items are handed on and not gathered."""
-_WRAPPED = "statements"
-"""The key under which an xAPI result has its list."""
+_WRAPPED = ("statements", "data")
+"""The keys under which an xAPI result and a Caliper envelope have their lists."""
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_WRAPPER = rf'\{{\s*(?:{_STRING}\s*:\s*(?:{_STRING}|[\w.]+)\s*,\s*)*"{_WRAPPED}"\s*:\s*\['
-_DOCUMENT = re.compile(rf"\s*(?:\[\s*[\[\]{{]|\{{[ \t]*[\r\n]|{_WRAPPER})")
+WRAPPER = rf'\{{\s*(?:{_STRING}\s*:\s*(?:{_STRING}|[\w.]+)\s*,\s*)*"(?P<key>{"|".join(_WRAPPED)})"\s*:\s*\['
+_DOCUMENT = re.compile(r"\s*(?:\[\s*[\[\]{]|\{[ \t]*[\r\n])")
+_WRAPPER = re.compile(rf"\s*{WRAPPER}")
+_FIRST_OBJECT = re.compile(r"(?:\[ ?)?\{")
 _FAULTS = (ijson.JSONError, UnicodeDecodeError)
 _decoder = json.JSONDecoder(strict=False)
 
 
+def is_document(file: File) -> bool:
+    """Rather than JSON Lines. Envelopes are mostly saved one to a line, and only a very long one is a document."""
+    head = file.head_text
+    wrapper = _WRAPPER.match(head)
+    return bool(_DOCUMENT.match(head) or (wrapper and (wrapper["key"] != "data" or not re.search(r"\}\s*\n\{", head))))
+
+
 def objects(file: File) -> Iterator[Json | None]:
     """A line of JSON Lines that is not an object gives None: logs get cut and spliced."""
-    if _DOCUMENT.match(file.head_text):
+    if is_document(file):
         return document_objects(file)
-    return (embedded(line) for line in file.lines() if line.strip(" \t\r\n\0\ufeff"))
+    values = (embedded(line) for line in file.lines() if line.strip(BLANK))
+    return (found for value in values for found in (unwrapped(value, ()) if value is not None else [None]))
 
 
 def first_objects(file: File, count: int = 20) -> list[Json]:
@@ -47,11 +58,21 @@ def first_objects(file: File, count: int = 20) -> list[Json]:
     return found
 
 
-def embedded(text: str) -> Json | None:
-    """The object that a text ends with. Loggers put NUL bytes or a syslog header in front."""
-    start = text.find("{")
+def unwrapped(value: Any, wrappers: Sequence[str]) -> list[Json]:
+    """The objects in a list, or under the first of the keys `wrappers` that an object has, or else itself."""
+    if isinstance(value, list):
+        return [found for item in value for found in unwrapped(item, wrappers)]
+    if not isinstance(value, dict):
+        return []
+    inner = next((value[key] for key in wrappers if isinstance(value.get(key), dict | list)), None)
+    return [value] if inner is None else unwrapped(inner, wrappers)
+
+
+def embedded(text: str) -> Any:
+    """The object, or list of objects, that a text ends with. Loggers put NUL bytes or a syslog header in front."""
+    start = _FIRST_OBJECT.search(text) if "{" in text else None
     try:
-        return _decoder.raw_decode(text, start)[0] if start >= 0 else None
+        return _decoder.raw_decode(text, start.start())[0] if start else None
     except (ValueError, RecursionError):
         return None
 
@@ -87,13 +108,15 @@ def document_objects(file: File) -> Iterator[Json]:
 def _outermost(file: File, events: Iterable[Event]) -> Iterator[Json]:
     """`ijson.items` would have to know the wrapping beforehand, and has no limit on nesting."""
     opened: list[Any] = [_OUTER_LIST]
-    key = None
+    key, wrapped = None, "statements"
+    if (wrapper := _WRAPPER.match(file.head_text)) and '"dataVersion"' in wrapper[0]:
+        wrapped = wrapper["key"]
     for event, value in events:
         if event == "map_key":
             key = value
         elif event == "end_map":
             closed = opened.pop()
-            if opened[-1] is _OUTER_LIST and closed.get(_WRAPPED) is not _OUTER_LIST:
+            if opened[-1] is _OUTER_LIST and closed.get(wrapped) is not _OUTER_LIST:
                 yield closed
         elif event == "end_array":
             opened.pop()
@@ -102,7 +125,7 @@ def _outermost(file: File, events: Iterable[Event]) -> Iterator[Json]:
             if event == "start_map":
                 opened.append(value := {})
             elif event == "start_array":
-                is_outer = parent is _OUTER_LIST or (key == _WRAPPED and len(opened) == 2)
+                is_outer = parent is _OUTER_LIST or (key == wrapped and len(opened) == 2)
                 opened.append(value := _OUTER_LIST if is_outer else [])
             if len(opened) > limits.NESTING + 1:
                 raise file.error(f"is nested deeper than the limit of {limits.NESTING} levels")
@@ -137,18 +160,3 @@ def part(value: Any, *path: str) -> Json:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
-
-
-def word(value: Any) -> str:
-    """A text or whole number as text, and anything else as none."""
-    if isinstance(value, str):
-        return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()
-    return str(value) if type(value) is int else ""
-
-
-def number(value: Any) -> float | None:
-    try:
-        result = float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return result if abs(result) < 1e18 else None

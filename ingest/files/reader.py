@@ -62,8 +62,8 @@ class Ingestion(_Shared):
     batch: Batch
     options: ReadOptions
     scratch: Path
-    stored_objects: Callable[[], pd.DataFrame] | None = None
-    """The activities that earlier runs have read."""
+    stored: Callable[[str], pd.DataFrame] | None = None
+    """Gives a table as earlier runs have left it."""
     pardoned: list[Tally] = field(default_factory=list)
     """Files that may yield nothing so long as others do: one bad record among many, or a log's quiet hour."""
 

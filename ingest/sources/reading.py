@@ -23,6 +23,7 @@ _SOURCES = (
     "mapped",
     "openedx",
     "xapi",
+    "caliper",
     "moodle.download",
     "questionnaire",
     "grades",
@@ -31,11 +32,11 @@ _SOURCES = (
 
 
 def read_paths(
-    paths: Iterable[Path], batch: Batch, options: ReadOptions, stored_objects: Callable[[], pd.DataFrame] | None = None
+    paths: Iterable[Path], batch: Batch, options: ReadOptions, stored: Callable[[str], pd.DataFrame] | None = None
 ) -> None:
     """Read everything at `paths` into `batch`, or raise InputError.
 
-    LOM records that come with no log are tied to the `stored_objects`.
+    LOM records that come with no log are tied to the objects among the `stored` tables.
     """
     readers: list[Reader] = [import_module(f"{__package__}.{source}").READER for source in _SOURCES]
     with tempfile.TemporaryDirectory(dir=batch.folder, prefix=".unpacked-") as scratch, ExitStack() as opened:
@@ -45,7 +46,7 @@ def read_paths(
         except PermissionError as error:
             raise InputError(f"{error.filename}: you have no permission to read it") from None
         _report_unknown(finder.unknown, readers, batch)
-        ingestion = Ingestion(batch, options, Path(scratch), stored_objects)
+        ingestion = Ingestion(batch, options, Path(scratch), stored)
         first_tally = len(batch.tallies)
         for stage in Stage:
             _read_stage([claim for claim in finder.claims if claim.reader.stage == stage], ingestion)

@@ -58,4 +58,4 @@ def _read(paths: Sequence[Path], files: Batch, settings: Settings, workspace: Wo
     if paths:
         from studylens.ingest.sources.reading import read_paths  # a night on a database loads no file reader
 
-        read_paths(paths, files, settings.read_options(), lambda: workspace.store().frame("objects"))
+        read_paths(paths, files, settings.read_options(), lambda table: workspace.store().frame(table))

@@ -126,7 +126,7 @@ def test_a_missing_path_and_an_empty_folder_are_errors(tmp_path):
         ("NESTING", 200, b"<lom>" + b"<a>" * 100_000, "nested deeper"),
         ("NESTING", 200, b'{"statements": ' + b"[" * 100_000, "nested deeper"),
         ("NESTING", 200, b'[{"actor": ' + b'{"a": ' * 100_000, "nested deeper"),
-        ("NESTING", 200, b'{"statements": [{"id": ' + b"1" * 5000 + b"}]}", "integer overflow"),
+        ("NESTING", 200, b'{"statements": [{"id": ' + b"1" * 5000 + b"}, {]}", "integer overflow"),
         ("DOCUMENT_BYTES", 100_000, b'{"statements": [{"id": "' + b"x" * 900_000, "a value larger than"),
     ],
     ids=[

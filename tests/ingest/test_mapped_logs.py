@@ -4,12 +4,13 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.sources.mapped.patterns import Pattern
+from studylens.ingest.sources.mapped.patterns import Column, Pattern
 from support.reading import read, read_files, write
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/starc"
@@ -168,7 +169,12 @@ _word = st.text("abcXYZ019-_é", min_size=1, max_size=8)
 
 @given(_word, _word, st.sampled_from(["", "https://example.org"]), st.sampled_from(["", "/"]))
 def test_a_pattern_gives_back_what_an_address_was_made_of(course, id, host, slash):
-    pattern = Pattern("/c/{course}/view.php?id={id}")
-    assert pattern.match(f"{host}/C/{course}/view.php{slash}?x=1&id={id}#top") == {"course": course, "id": id}
-    assert pattern.match(f"{host}/c/{course}/more/view.php?id={id}") is None
-    assert pattern.match(f"{host}/c/{course}/view.php?uid={id}") is None
+    addresses = pd.Series(
+        [
+            f"{host}/c/{course}/more/view.php?id={id}",
+            f"{host}/C/{course}/view.php{slash}?x=1&id={id}#top",
+            f"{host}/c/{course}/view.php?uid={id}",
+        ]
+    )
+    found = Pattern("/c/{course}/view.php?id={id}").match(Column(addresses), addresses.index)
+    assert found.to_dict("index") == {1: {"course": course, "id": id}}

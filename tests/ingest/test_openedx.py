@@ -1,12 +1,13 @@
 import gzip
 import json
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
-from studylens.ingest.files.clicks import Click, Player
+from studylens.ingest.files.clicks import Player
 from studylens.ingest.files.clicks.playback import measure_plays
 from studylens.ingest.files.reader import ALREADY_READ
 from studylens.ingest.tables import Action
@@ -87,9 +88,12 @@ _signals = st.tuples(
 @given(st.lists(_signals, min_size=1, max_size=20))
 def test_a_video_never_plays_longer_than_the_clock_ran(signals):
     signals.sort(key=lambda signal: signal[0])
-    clicks = [Click("c", "l", time + 1.0, action, "v", position=at, jump_to=to) for time, action, at, to in signals]
-    assert len(list(measure_plays(clicks))) == len(clicks)
-    played = [click.seconds or 0 for click in clicks]
+    clicks = pd.DataFrame(signals, columns=["time", "action", "position", "jump_to"])
+    clicks = clicks.assign(course="c", learner="l", object="v", seconds=None, length=None, speed=None)
+    texts = ["course", "learner", "object", "action"]
+    played = measure_plays(clicks.astype({name: "category" if name in texts else float for name in clicks}))[0].fillna(
+        0
+    )
     assert min(played) >= 0 and sum(played) <= signals[-1][0] - signals[0][0] + 1e-6
 
 
@@ -218,6 +222,10 @@ def test_every_layout_and_some_damage(tmp_path):
         ("7", action) for action in ("course_view", "view", "next", "previous")
     ]
     assert reading.tally.left_out == {"not valid JSON": 1, "no readable time": 1}
+
+
+def test_a_user_id_that_a_data_frame_made_a_float(tmp_path):
+    assert read_lines(tmp_path, request(0, "/info", user=7.0)).clicks == [("7", "course_view", None)]
 
 
 def test_a_quiet_hour_among_rotated_logs_is_no_error(tmp_path):

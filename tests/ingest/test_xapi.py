@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.files import text_columns
 from studylens.ingest.files.reader import ALREADY_READ
 from support.reading import read, read_files
 from support.tracking import moment
@@ -128,7 +129,7 @@ def test_every_form_holds_the_same_clicks(tmp_path_factory, views, form):
 
 def test_moodles_statements(tmp_path, test_data):
     reading = read(tmp_path, test_data / "xapi")
-    assert [(tally.read, tally.kept) for tally in reading.batch.tallies] == [(619, 274), (97, 0)]
+    assert [(tally.read, tally.kept) for tally in reading.batch.tallies] == [(619, 264), (97, 0)]
     statements = json.loads((test_data / "xapi/statements-list.json").read_text())
     distinct = {one["id"]: json.dumps(one["context"]["extensions"]) + one["verb"]["id"] for one in statements}
     actions = reading.events["action"].value_counts()
@@ -146,3 +147,132 @@ def test_moodles_result_object(tmp_path, test_data):
     assert (reading.tally.read, len(reading.table("responses"))) == (97, 32)
     # All five reviews are the page that follows a submission.
     assert reading.features("7")["quiz_revisions"].tolist() == [0, 0, 0]
+
+
+def on_site(seconds, site, name="42"):
+    return statement(seconds, "viewed", PAGE, actor={"account": {"homePage": site, "name": name}})
+
+
+def test_an_account_keeps_its_id_whichever_sites_a_run_reads(tmp_path):
+    lms = [on_site(0, "https://lms.example"), on_site(5, "http://LMS.example/"), on_site(9, "https://lms.example", "7")]
+    video = [on_site(0, "https://video.example")]
+    both = read_statements(tmp_path, video + lms)
+    expected = ["42", "42@video.example", "42", "7"]
+    assert both.events["learner"].tolist() == expected and "42@video.example" in both.notes
+    later = read_files(tmp_path, {"s.json": json.dumps([on_site(99, "https://video.example")])}, after=both)
+    assert later.events["learner"].tolist() == [*expected, "42@video.example"]
+
+
+def from_moodle(seconds, name, verb="viewed", site=SITE, user="5", **context):
+    course = {"id": f"{site}/course/view.php?id=7", "definition": COURSE["definition"]}
+    context["extensions"] = {"http://lrs.learninglocker.net/define/extensions/info": {"event_name": name}}
+    return statement(seconds, verb, course, actor={"account": {"homePage": site, "name": user}}, context=context)
+
+
+def test_two_moodles_share_no_course(tmp_path):
+    views = [
+        from_moodle(n, r"\core\event\course_viewed", site=f"https://{name}.example") for n, name in enumerate("ab")
+    ]
+    rows = read_statements(tmp_path, views).events[["course", "learner"]].to_numpy().tolist()
+    assert rows == [["7", "5"], ["7@b.example", "5@b.example"]]
+
+
+def test_what_a_teacher_did_in_moodle_is_not_the_students(tmp_path):
+    teacher, review = {"account": {"homePage": SITE, "name": "2"}}, r"\mod_quiz\event\attempt_reviewed"
+    reading = read_statements(
+        tmp_path,
+        [
+            from_moodle(0, r"\core\event\user_enrolment_created", "enrolled_onto_learning_plan", user="3"),
+            from_moodle(1, r"\core\event\user_enrolment_created", "enrolled", user="6", instructor=teacher),
+            from_moodle(100, review, "receive", instructor=teacher),
+            from_moodle(200, review, "receive", instructor={"account": {"homePage": SITE, "name": "5"}}),
+        ],
+    )
+    assert reading.clicks == [("5", "quiz_review", None)] and list(reading.course().students.index) == ["5", "6"]
+
+
+def test_open_edx_statements_count_as_its_log_does(tmp_path):
+    def block(kind, name, more=""):
+        return activity(f"xblock/block-v1:Uni+Stats+2026+type@{name}+block@b{more}", kind)
+
+    def forum(path):
+        return activity(f"api/discussion/v1/{path}", "discussion")
+
+    def placed(**more):
+        return {"contextActivities": {"parent": [COURSE], "grouping": more.pop("grouping", [])}} | more
+
+    problem, video, half = block("cmi.interaction", "problem"), block("video", "video"), {"score": {"scaled": 0.5}}
+    onward = placed(extensions={"http://id.tincanapi.com/extension/ending-point": "next unit"})
+    reading = read_statements(
+        tmp_path,
+        [
+            statement(0, "navigated", block("resource", "sequential"), context=onward),
+            statement(10, "attempted", problem),
+            statement(10.1, "attempted", block("question", "problem"), result=half),
+            statement(10.2, "evaluated", problem, result=half),
+            statement(10.2, "evaluated", block("cmi.interaction", "problem", "_2_1"), parents=[problem]),
+            statement(10.3, "progressed", block("resource", "problem"), result={"completion": True}),
+            statement(10.4, "earned", block("resource", "sequential"), result=half),
+            statement(20, "asked", block("supplemental-info", "problem", "/hint/1")),
+            statement(30, "played", video, result=at(time=0)),
+            statement(40, "interacted", video, result=at(speed_to="0.5x", time=10)),
+            statement(80, "paused", video, result=at(time=30)),
+            statement(100, "posted", forum("threads/t")),
+            statement(110, "viewed", forum("comments/t"), "ben"),
+            statement(120, "posted", forum("comments/c"), "ben", context=placed(grouping=[forum("threads/t")])),
+            statement(130, "posted", forum("comments/d"), "ben", context=placed(grouping=[forum("threads/t")])),
+            statement(140, "deleted", forum("comments/d"), "ben"),
+        ],
+    )
+    assert [click[1] for click in reading.clicks] == [
+        *(
+            "next",
+            "quiz_submit",
+            "page_view",
+            "video_play",
+            "thread_start",
+            "thread_read",
+            "reply",
+            "reply",
+            "post_delete",
+        )
+    ]
+    features = reading.features().loc["ana@example.org"]
+    assert features[["video_stay", "forum_replies_received", "forum_reads_received"]].tolist() == [50, 1, 1]
+    assert (reading.table("marks")["object"].tolist(), len(reading.table("completions"))) == ([problem["id"]], 1)
+
+
+def test_event_ids_are_those_of_earlier_releases(tmp_path):
+    statements = [statement(0.25, "viewed", PAGE, "o'neil"), on_site(1, SITE), statement(2, "viewed", PAGE, id="A")]
+    assert read_statements(tmp_path, statements).events["id"].tolist() == [
+        8724407714074924955,
+        8858162008500581737,
+        5736775579407629410,
+    ]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda rows: rows,
+        lambda rows: [rows[:9], [], rows[9:]],
+        lambda rows: {"n": 1, "statements": rows, "more": "/x?a=]", "paging": {"to": [1, 2]}},
+        lambda rows: {"took": 1, "hits": {"hits": [{"_source": row} for row in rows]}},
+    ],
+    ids=["list", "nested", "result", "elasticsearch"],
+)
+def test_a_long_document_is_read_in_pieces(tmp_path, monkeypatch, wrap, indent):
+    monkeypatch.setattr(text_columns, "BLOCK", 700)
+    rows = [
+        statement(n, "viewed", PAGE, result={"response": '\\"]},' * n + "\\é\ud83d"[: 1 + n % 3]}) for n in range(20)
+    ]
+    reading = read_files(tmp_path, {"s.json": json.dumps(wrap(rows), indent=indent)})
+    assert reading.tally.read == reading.tally.kept == 20
+
+
+def test_a_list_on_one_of_several_lines_is_read_whole(tmp_path):
+    rows = [statement(n, "viewed", PAGE) for n in range(3)]
+    rows[0]["context"]["contextActivities"]["parent"] = "[1"
+    tally = read_files(tmp_path, {"s.json": f"// saved on Monday\n{json.dumps(rows)}\n"}).tally
+    assert (tally.kept, tally.left_out) == (3, {"not valid JSON": 1})

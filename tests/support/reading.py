@@ -62,7 +62,7 @@ def read(scratch, *paths, after=None, **options):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     batch = Batch(Path(tempfile.mkdtemp(dir=folder)))
     store = after.store if after else Store(folder / "store")
-    read_paths(paths, batch, ReadOptions(**options), lambda: store.frame("objects"))
+    read_paths(paths, batch, ReadOptions(**options), store.frame)
     refuse_repeats(batch, store)
     store.commit(batch)
     return Reading(store, batch)

@@ -1,15 +1,19 @@
-"""One line of a log, understood."""
+"""The lines of a log, understood."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterator
 from enum import StrEnum
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+
+from studylens.ingest.tables import Action
 
 NOBODY = "by nobody who was signed in"
 NO_COURSE = "outside every course"
 NOT_JSON = "not valid JSON"
-_EARLIEST, NEVER = 631_152_000, 4_102_444_800  # 1990 and 2100
+NOT_A_CLICK = "written by the platform, not for a click"
+NEVER = 4_102_444_800  # 2100
 
 
 class Player(StrEnum):
@@ -31,81 +35,40 @@ class Fact(StrEnum):
     GRADE = "grade"
 
 
-@dataclass(slots=True)
-class Click:
-    course: str
-    learner: str
-    time: float
-    action: str
-    """An Action, Player or Fact."""
-    object: str | None = None
-    item: str | None = None
-    parent: str | None = None
-    seconds: float | None = None
-    score: float | None = None
-    """From 0 to 1."""
-    passed: bool | None = None
-    question: str | None = None
-    answers: str | None = None
-    """The post that a reply answers, if not the thread's first."""
-    recipient: str | None = None
-    position: float | None = None
-    """Seconds into the video; before the jump, for a seek."""
-    jump_to: float | None = None
-    length: float | None = None
-    speed: float | None = None
-    echo: bool = False
-    """A second trace of a click, which counts only where the first is missing."""
-    redirects: bool = False
-    """The page that follows at once was not chosen."""
-    native_event: str | None = None
-    """The platform's own name for it, where that platform has `NativeRules` for which rows are clicks."""
-    sequence: int = 0
-    """Order among a learner's clicks with one time, where the file's order cannot be trusted."""
-    id: int = 0
-    part: int = 0
-    """Which file it came from."""
+ACTIONS = (*Action, *Player, *Fact)
+_CODED, _TEXT, _NUMBER, _FLAG = pa.dictionary(pa.int32(), pa.string()), pa.string(), pa.float64(), pa.bool_()
+SCHEMA = pa.schema(
+    {
+        "part": pa.int32(),  # which file it came from
+        "course": _CODED,
+        "learner": _CODED,
+        "time": _NUMBER,
+        "action": _CODED,  # one of ACTIONS, or else the reason why the line is left out
+        "object": _CODED,
+        "item": _TEXT,
+        "parent": _TEXT,
+        "seconds": _NUMBER,
+        "score": _NUMBER,  # from 0 to 1
+        "passed": _NUMBER,  # 1 or 0
+        "question": _TEXT,
+        "post": _TEXT,  # its key in `posts`, where that does not follow from `action` and `item`
+        "answers": _TEXT,  # the post that a reply answers, if not the thread's first
+        "recipient": _TEXT,
+        "position": _NUMBER,  # seconds into the video; before the jump, for a seek
+        "jump_to": _NUMBER,
+        "length": _NUMBER,
+        "speed": _NUMBER,
+        "echo": _FLAG,  # a second trace of a click, which counts only where the first is missing
+        "redirects": _FLAG,  # the page that follows at once was not chosen
+        "native_event": _CODED,  # the platform's own name for it, where that platform has `NativeRules`
+        "sequence": pa.int8(),  # order among a learner's clicks with one time, where the file's cannot be trusted
+        "may_recur": _FLAG,  # a second line like it in one file is a second click; not so with an id or an exact time
+    }
+)
 
 
-_TEXT, _NUMBER, _FLAG, _WHOLE = pa.string(), pa.float64(), pa.bool_(), pa.int64()
-_TYPES = {
-    str: _TEXT,
-    str | None: _TEXT,
-    float: _NUMBER,
-    float | None: _NUMBER,
-    bool: _FLAG,
-    bool | None: _FLAG,
-    int: _WHOLE,
-}
-SCHEMA = pa.schema({name: _TYPES[kind] for name, kind in Click.__annotations__.items()})
-
-
-def by_name(meanings: dict[str, str]) -> dict[str, str]:
-    """From each meaning's names, apart by spaces, to each name's meaning."""
-    return {name: meaning for meaning, names in meanings.items() for name in names.split()}
-
-
-def unix_time(text: str, zone: tzinfo = UTC) -> float | None:
-    """ISO 8601, or Unix time in seconds, milliseconds or microseconds."""
-    try:
-        if text.replace(".", "", 1).isdigit() and len(text) not in (8, 14):
-            time = float(text)
-            while NEVER < time < 1e20:
-                time /= 1000
-        else:
-            moment = datetime.fromisoformat(f"{text[:8]}T{text[8:]}" if text.isdigit() else text.upper())
-            time = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
-    except (ValueError, OverflowError):
-        return None
-    return plausible(time)
-
-
-def plausible(time: float) -> float | None:
-    return time if _EARLIEST <= time < NEVER else None
-
-
-def share(score: float | None, highest: float | None, lowest: float | None = 0) -> float | None:
-    lowest = lowest or 0
-    if score is None or highest is None or highest <= lowest:
-        return None
-    return min(1.0, max(0.0, (score - lowest) / (highest - lowest)))
+def distinct(rows: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
+    """Each combination of values once, in the order of last use. Rows where the first is unknown are passed over."""
+    rows = rows.select(columns).append_column("row", [np.arange(len(rows))]).filter(rows[columns[0]].is_valid())
+    found = rows.group_by(columns, use_threads=False).aggregate([("row", "max")]).sort_by("row_max")
+    return zip(*(found[name].to_pylist() for name in columns), strict=True)

@@ -1,69 +1,55 @@
-"""From all the traces of one learner, in time order, to one for each thing that they chose to do."""
+"""From all the traces of some learners, each one's in time order, to one for each thing that they chose to do."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
 
 from studylens.ingest.batch import PART_OF_A_CLICK, REDIRECT
-from studylens.ingest.files.clicks.click import Click, Fact
-from studylens.ingest.files.clicks.playback import measure_plays
+from studylens.ingest.files.clicks.click import Fact
+from studylens.ingest.files.clicks.playback import PART_OF_A_PLAY, measure_plays
 from studylens.ingest.files.reader import ALREADY_READ
+from studylens.ingest.frames import among
 from studylens.ingest.tables import Action
 
 REPEATED = "a copy of an earlier row"
-FACTS = frozenset(Fact)
 _AT_ONCE = 5
-_PAGES = frozenset({Action.VIEW, Action.PAGE_VIEW, Action.THREAD_READ, Action.QUIZ_REVIEW, Action.COURSE_VIEW})
-Drop = Callable[[Click, str], None]
+_PAGES = (Action.VIEW, Action.PAGE_VIEW, Action.THREAD_READ, Action.QUIZ_REVIEW, Action.COURSE_VIEW)
+Drop = Callable[[pd.DataFrame, np.ndarray, str], pd.DataFrame]
+"""Counts some of the rows as left out for a reason, and gives the others."""
 
 
-def fold(clicks: list[Click], drop: Drop) -> list[Click]:
-    folded = []
-    for click, reason in measure_plays(_chosen(list(_once(clicks, drop)), drop)):
-        if reason:
-            drop(click, reason)
-        else:
-            folded.append(click)
-    return folded
+def fold(clicks: pd.DataFrame, drop: Drop) -> pd.DataFrame:
+    """With `order`, which numbers a learner's clicks within one second."""
+    copies = clicks.loc[clicks["id"].duplicated(keep=False), ["id", "part"]]
+    later_file = copies["part"] > copies.groupby("id")["part"].transform("min")
+    clicks = drop(clicks, clicks.index.isin(copies.index[later_file]), ALREADY_READ)
+    if len(copies):
+        clicks = drop(clicks, clicks["id"].duplicated().to_numpy(), REPEATED)
+    clicks = drop(clicks, _echoes(clicks), PART_OF_A_CLICK)
+    clicks = drop(clicks, _redirected(clicks), REDIRECT)
+    seconds, is_part = measure_plays(clicks)
+    clicks = drop(clicks.assign(seconds=seconds), is_part, PART_OF_A_PLAY)
+    begins = (clicks["learner"].cat.codes.diff() != 0) | (np.floor(clicks["time"]).diff() != 0)
+    return clicks.assign(order=clicks.index - np.maximum.accumulate(np.where(begins, clicks.index, 0)))
 
 
-def _once(clicks: list[Click], drop: Drop) -> Iterator[Click]:
-    first: dict[int, Click] = {}
-    for click in sorted(clicks, key=lambda click: click.part):
-        first.setdefault(click.id, click)
-    for click in clicks:
-        if first[click.id] is click:
-            yield click
-        else:
-            drop(click, REPEATED if first[click.id].part == click.part else ALREADY_READ)
+def _echoes(clicks: pd.DataFrame) -> np.ndarray:
+    echoed = among(clicks["action"], *clicks["action"][clicks["echo"]].unique())
+    rows = clicks.loc[echoed, ["learner", "action", "time", "echo"]]
+    heard, own = rows["time"].where(~rows["echo"]), [rows["learner"], rows["action"]]
+    near = (rows["time"] - heard.groupby(own).ffill() <= _AT_ONCE) | (
+        heard.groupby(own).bfill() - rows["time"] <= _AT_ONCE
+    )
+    return clicks.index.isin(rows.index[rows["echo"] & near])
 
 
-def _chosen(clicks: list[Click], drop: Drop) -> Iterator[Click]:
-    heard = defaultdict(list)
-    for click in clicks:
-        if not click.echo:
-            heard[click.action].append(click.time)
-    sent_on: Click | None = None
-    for click in clicks:
-        if click.action in FACTS:
-            yield click
-            continue
-        follows = sent_on is not None and click.time - sent_on.time <= _AT_ONCE
-        if click.echo and _has_near(heard[click.action], click.time):
-            drop(click, PART_OF_A_CLICK)
-            continue
-        if (
-            sent_on
-            and follows
-            and click.action in _PAGES
-            and (sent_on.object is None or sent_on.object == click.object)
-        ):
-            drop(click, REDIRECT)
-        else:
-            yield click
-        sent_on = click if click.redirects else None
-
-
-def _has_near(times: list[float], time: float) -> bool:
-    index = bisect_left(times, time - _AT_ONCE)
-    return index < len(times) and times[index] <= time + _AT_ONCE
+def _redirected(clicks: pd.DataFrame) -> np.ndarray:
+    if not clicks["redirects"].any():
+        return np.zeros(len(clicks), bool)
+    rows = clicks.loc[~among(clicks["action"], *Fact), ["learner", "action", "object", "time", "redirects"]]
+    before = rows.shift()
+    sent_on = rows["redirects"].shift(fill_value=False) & (before["learner"] == rows["learner"])
+    same_page = before["object"].isna() | (before["object"] == rows["object"])
+    at_once = rows["time"] - before["time"] <= _AT_ONCE
+    return clicks.index.isin(rows.index[sent_on & same_page & at_once & among(rows["action"], *_PAGES)])

@@ -1,87 +1,76 @@
-"""How long each video really played, from one learner's play, pause, seek and stop."""
+"""How long each video really played, from the learners' play, pause, seek and stop.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from math import inf
+A play is made of stretches. One begins with the play, or with a seek or change of speed while the video runs, and ends
+with the next signal about that video.
+"""
 
-from studylens.ingest.files.clicks.click import Click, Player
+import numpy as np
+import pandas as pd
+
+from studylens.ingest.files.clicks.click import Player
+from studylens.ingest.frames import among, lookup
 from studylens.ingest.tables import Action
 
 PART_OF_A_PLAY = "a pause, seek or stop, counted in the play's time"
 _LONGEST_UNCHECKED = 1800
 """With no position to check it against, a longer silence is a tab left open."""
-_PLAYER = frozenset(Player)
-_LEAVES_THE_PAGE = frozenset(
-    {
-        Action.COURSE_VIEW,
-        Action.SECTION_VIEW,
-        Action.VIEW,
-        Action.NEXT,
-        Action.PREVIOUS,
-        Action.THREAD_READ,
-        Action.VIDEO_PLAY,
-        Action.LOGIN,
-        Action.LOGOUT,
-    }
+_LEAVES_THE_PAGE = (
+    *(Action.COURSE_VIEW, Action.SECTION_VIEW, Action.VIEW, Action.NEXT, Action.PREVIOUS, Action.THREAD_READ),
+    *(Action.VIDEO_PLAY, Action.LOGIN, Action.LOGOUT),
 )
+_COLUMNS = ["learner", "course", "object", "action", "time", "seconds", "position", "jump_to", "length", "speed"]
 
 
-@dataclass
-class _Stretch:
-    """A video that has been running since the last signal."""
+def measure_plays(clicks: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
+    """Each click's `seconds`, and whether it is only part of a play. Rows are numbered, by learner and then time."""
+    is_part = among(clicks["action"], *Player)
+    signals = clicks.loc[is_part | among(clicks["action"], Action.VIDEO_PLAY), _COLUMNS]
+    signals["speed"] = signals["speed"].where(signals["speed"] > 0).groupby(signals["learner"]).ffill().fillna(1)
+    signals["video"] = signals.groupby(["learner", "course", "object"], dropna=False, sort=False).ngroup()
+    signals["is_play"] = signals["action"] == Action.VIDEO_PLAY
+    signals = signals.sort_values("video", kind="stable")
+    page_closed = among(clicks["action"], Player.PAUSE) & clicks["object"].isna().to_numpy()
+    leaves = among(clicks["action"], *_LEAVES_THE_PAGE) | page_closed
 
-    play: Click
-    since: float
-    position: float | None
-    speed: float
-    left: float | None = None
-    """When the learner went on to something else, though perhaps in another tab."""
-
-    def is_announced_again(self, time: float) -> bool:
-        """Players send another play after a seek, and sometimes send one twice."""
-        if self.since > self.play.time:
-            return time - self.since <= 2
-        return time - self.since < 1 and not time.is_integer()
-
-    def runs_on_after(self, signal: Click) -> bool:
-        """On a page that was left and opened anew, a seek is made while the video stands still."""
-        return signal.action in (Player.SEEK, Player.SPEED) and self.left is None
-
-    def end(self, time: float | None, position: float | None = None) -> None:
-        """Add it to its play: the time on the clock, but no more than the video moved."""
-        moved = (position or 0) - (self.position or 0)
-        if time is not None and moved > 0:
-            seconds = min(time - self.since, moved / self.speed)
-        elif (until := self.left or time) is None or until - self.since > _LONGEST_UNCHECKED:
-            return
-        else:
-            remaining = max(0, self.play.length - (self.position or 0)) / self.speed if self.play.length else inf
-            seconds = min(until - self.since, remaining)
-        self.play.seconds = (self.play.seconds or 0) + seconds
+    again = _announced_again(_followed(signals, clicks, leaves))
+    is_part[signals.index[again]], leaves[signals.index[again]] = True, False
+    signals = _followed(signals[~again], clicks, leaves)
+    played = _seconds(signals).where(signals["runs"]).groupby(signals["play"]).sum(min_count=1).dropna()
+    return clicks["seconds"].fillna(played), is_part
 
 
-def measure_plays(clicks: Iterable[Click]) -> Iterator[tuple[Click, str | None]]:
-    """Each click, with the reason if it is left out. A play's `seconds` are final once all have been yielded."""
-    running: dict[tuple[str, str | None], _Stretch] = {}
-    latest: _Stretch | None = None
-    speed = 1.0
-    for click in clicks:
-        video, is_play = (click.course, click.object), click.action == Action.VIDEO_PLAY
-        if is_play and video in running and running[video].is_announced_again(click.time):
-            yield click, PART_OF_A_PLAY
-            continue
-        stretch = running.pop(video, None) if is_play or click.action in _PLAYER else None
-        if stretch:
-            stretch.end(click.time, click.position)
-        page_closed = click.action == Player.PAUSE and click.object is None
-        if latest and latest.left is None and (click.action in _LEAVES_THE_PAGE or page_closed):
-            latest.left = click.time
-        speed = click.speed if click.speed and click.speed > 0 else speed
-        if is_play and click.seconds is None:
-            latest = running[video] = _Stretch(click, click.time, click.position, speed)
-        elif stretch and stretch.runs_on_after(click):
-            position = click.jump_to if click.action == Player.SEEK else click.position
-            latest = running[video] = _Stretch(stretch.play, click.time, position, speed)
-        yield click, PART_OF_A_PLAY if click.action in _PLAYER else None
-    for stretch in running.values():
-        stretch.end(None)
+def _followed(signals: pd.DataFrame, clicks: pd.DataFrame, leaves: np.ndarray) -> pd.DataFrame:
+    """With each signal's `play`, whether the video `runs` after it, and when the learner then `left` its page."""
+    rows, places = signals.index.to_series(), np.flatnonzero(leaves)
+    leaving = lookup(np.r_[places, -1], places.searchsorted(rows, "right"))
+    is_theirs = lookup(clicks["learner"].cat.codes, leaving, -1) == signals["learner"].cat.codes
+    is_last = signals["video"] != signals["video"].shift(-1)
+    left = pd.Series(lookup(clicks["time"], leaving, np.nan), rows.index)
+    left = left.where(is_theirs & (is_last | (leaving < rows.shift(-1))))
+    # On a page that was left and opened anew, a seek is made while the video stands still.
+    goes_on = (
+        among(signals["action"], Player.SEEK, Player.SPEED) & ~is_last.shift(fill_value=True) & left.shift().isna()
+    )
+    play = rows.where(~goes_on).ffill().astype(np.int64)
+    runs = lookup(among(clicks["action"], Action.VIDEO_PLAY) & clicks["seconds"].isna(), play)
+    return signals.assign(play=play, runs=runs, left=left, is_last=is_last, length=lookup(clicks["length"], play))
+
+
+def _announced_again(signals: pd.DataFrame) -> np.ndarray:
+    """Players send another play after a seek, and sometimes send one twice."""
+    was_running = (signals["runs"] & ~signals["is_last"]).shift(fill_value=False)
+    since, is_exact = signals["time"].diff(), signals["time"] % 1 > 0
+    soon = np.where(signals["is_play"].shift(fill_value=False), (since < 1) & is_exact, since <= 2)
+    return (signals["is_play"] & was_running & soon).to_numpy()
+
+
+def _seconds(signals: pd.DataFrame) -> pd.Series:
+    """Of the stretch after each signal: the time on the clock, but no more than the video moved."""
+    end = signals[["time", "position"]].shift(-1).mask(signals["is_last"], axis=0)
+    position = signals["jump_to"].where(signals["action"] == Player.SEEK, signals["position"]).fillna(0)
+    moved = end["position"].fillna(0) - position
+    checked = np.minimum(end["time"] - signals["time"], moved / signals["speed"])
+    silence = signals["left"].fillna(end["time"]) - signals["time"]
+    remaining = (signals["length"].replace(0, np.nan) - position).clip(lower=0) / signals["speed"]
+    unchecked = np.minimum(silence, remaining.fillna(np.inf)).where(silence <= _LONGEST_UNCHECKED)
+    return checked.where(end["time"].notna() & (moved > 0), unchecked)

@@ -1,142 +1,115 @@
 """The canonical rows that learners' clicks give."""
 
 from collections import defaultdict
-from typing import Any
 
-import pyarrow as pa
+import numpy as np
+import pandas as pd
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.files.clicks.click import NEVER, Click, Fact
-from studylens.ingest.files.clicks.folding import FACTS
+from studylens.ingest.files.clicks.click import NEVER, Fact
 from studylens.ingest.files.ids import digest
-from studylens.ingest.tables import SITE, TABLES, Action, Shows, Status
+from studylens.ingest.frames import among
+from studylens.ingest.tables import SITE, Action, Shows, Status
 
-_CHUNK = 100_000
-_POSTING = frozenset({Action.THREAD_START, Action.REPLY, Action.POST_DELETE, Action.THREAD_DELETE})
-Row = dict[str, Any]
-
-
-def event_row(click: Click, order: int) -> Row:
-    return {
-        "id": click.id,
-        "course": click.course,
-        "learner": click.learner,
-        "time": int(click.time),
-        "order": order,
-        "object": click.object,
-        "item": click.item,
-        "parent": click.parent,
-    }
+EVENT_COLUMNS = ["id", "course", "learner", "time", "order", "object", "item", "parent"]
+_WRITING, _DELETING = (Action.THREAD_START, Action.REPLY), (Action.POST_DELETE, Action.THREAD_DELETE)
+_WHO, _RESULT = ["course", "learner"], ["course", "object", "learner", "time"]
 
 
 class TableWriter:
-    """Call `take` with each learner's clicks in time order, and then `finish`."""
+    """Call `take` with all the clicks of some learners, each one's in time order, and in the end `finish`."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._waiting: dict[str, list[Row]] = defaultdict(list)
-        self._posting: list[Click] = []
-        self._members: set[tuple[str, str, str]] = set()
-        self.enrolments: dict[tuple[str, str], Row] = {}
+        self._posting: list[pd.DataFrame] = []
+        self.enrolments: list[pd.DataFrame] = []
         self.done: dict[str, set[str]] = defaultdict(set)
         """The actions seen in each course."""
         self.hidden: dict[str, set[Shows]] = defaultdict(set)
         """What each course's log cannot show after all, since some rows do not say which thread they are about."""
 
-    def take(self, click: Click, order: int) -> None:
-        if click.course != SITE:
-            self.done[click.course].add(click.action)
-            self._enrol(click)
-        if click.action in _POSTING:
-            self._posting.append(click)
-        elif click.action == Action.THREAD_READ and not click.item:
-            self.hidden[click.course].add(Shows.THREAD_IDS)
-        if click.action not in FACTS and not click.native_event:
-            self._add("events", event_row(click, order) | {"action": click.action, "seconds": click.seconds})
-        if click.action == Action.MESSAGE and (click.recipient or click.parent):
-            self._message(click)
-        elif click.action == Fact.GRADE:
-            grade = None if click.score is None else round(100 * click.score, 4)
-            passed = None if click.passed is None else float(click.passed)
-            self._add(
-                "outcomes",
-                {"course": click.course, "learner": click.learner, "grade": grade, "grade_max": 100, "passed": passed},
-            )
-        elif click.object and (click.score is not None or click.question or click.action == Fact.COMPLETE):
-            self._result(click)
+    def take(self, clicks: pd.DataFrame) -> None:
+        action = clicks["action"]
+        for course, done in clicks.groupby(["course", "action"]).size().drop(SITE, errors="ignore").index:
+            self.done[course].add(done)
+        for course in clicks["course"][among(action, Action.THREAD_READ) & clicks["item"].isna()].unique():
+            self.hidden[course].add(Shows.THREAD_IDS)
+        is_event = ~among(action, *Fact) & clicks["native_event"].isna()
+        self._batch.add("events", clicks[[*EVENT_COLUMNS, "action", "seconds"]][is_event])
+        self.enrolments.append(_enrolments(clicks[[*_WHO, "action", "object", "time"]][clicks["course"] != SITE]))
+        posting = clicks[among(action, *_WRITING, *_DELETING)][[*EVENT_COLUMNS, "action", "post", "answers"]]
+        self._posting.append(posting.astype(dict.fromkeys([*_WHO, "object", "action"], "str")))
+        self._messages(clicks[among(action, Action.MESSAGE) & (clicks["recipient"].notna() | clicks["parent"].notna())])
+        grades = clicks[among(action, Fact.GRADE)]
+        grade = (100 * grades["score"]).round(4)
+        self._add("outcomes", grades[[*_WHO, "passed"]].assign(grade=grade, grade_max=100))
+        self._results(clicks)
 
-    def _enrol(self, click: Click) -> None:
-        key = click.course, click.learner
-        if key not in self.enrolments:
-            start = int(click.time) if click.action == Fact.ENROL else None
-            self.enrolments[key] = {
-                "course": click.course,
-                "learner": click.learner,
-                "start": start,
-                "status": None,
-                "end": None,
-            }
-        row = self.enrolments[key]
-        if click.action == Fact.UNENROL:
-            row |= {"status": Status.LEFT, "end": int(click.time)}
-        elif click.action == Fact.ENROL or (click.object and click.action not in FACTS and row["end"]):
-            # Whoever goes on studying is back. An unknown end would not replace the one that an earlier run has stored.
-            row |= {"status": Status.ACTIVE, "end": row["end"] and NEVER}
+    def _results(self, clicks: pd.DataFrame) -> None:
+        action, placed = clicks["action"], clicks["object"].notna()
+        self._add("completions", clicks[_RESULT][placed & among(action, Fact.COMPLETE)])
+        is_mark = placed & clicks["score"].notna() & ~among(action, Fact.ANSWER, Action.QUIZ_ANSWER)
+        self._add("marks", clicks[[*_RESULT, "score"]][is_mark])
+        answers = clicks[placed & clicks["question"].notna()]
+        self._add("responses", answers[[*_RESULT, "question", "seconds", "score"]].assign(attempt=_item(answers)))
 
-    def _result(self, click: Click) -> None:
-        row = {"course": click.course, "object": click.object, "learner": click.learner, "time": int(click.time)}
-        if click.action == Fact.COMPLETE:
-            self._add("completions", row)
-        if click.question:
-            answer = {"attempt": click.item or f"{click.id:x}", "question": click.question, "seconds": click.seconds}
-            self._add("responses", row | answer | {"score": click.score})
-        if click.score is not None and click.action not in (Fact.ANSWER, Action.QUIZ_ANSWER):
-            self._add("marks", row | {"score": click.score})
+    def _messages(self, sent: pd.DataFrame) -> None:
+        pairs = list(zip(sent["learner"], sent["recipient"].fillna(""), strict=True))
+        between = {pair: f"{abs(digest(str(sorted(pair)))):x}" for pair in set(pairs)}
+        conversation = sent["parent"].fillna(pd.Series(map(between.get, pairs), sent.index, "str"))
+        rows = sent[[*_WHO, "recipient", "time"]].assign(conversation=conversation, message=_item(sent))
+        self._add("messages", rows)
+        self._add("members", rows.loc[rows["recipient"].isna(), [*_WHO, "conversation"]].drop_duplicates())
 
-    def _message(self, click: Click) -> None:
-        conversation = click.parent or f"{abs(digest(str(sorted([click.learner, click.recipient or ''])))):x}"
-        row = {"course": click.course, "conversation": conversation, "learner": click.learner}
-        self._add(
-            "messages",
-            row | {"message": click.item or f"{click.id:x}", "recipient": click.recipient, "time": int(click.time)},
-        )
-        if not click.recipient and (key := (click.course, conversation, click.learner)) not in self._members:
-            self._members.add(key)
-            self._add("members", row)
-
-    def _add(self, table: str, row: Row) -> None:
-        self._waiting[table].append(row)
-        if len(self._waiting[table]) >= _CHUNK:
-            self._flush(table)
-
-    def _flush(self, table: str) -> None:
-        self._batch.add(table, pa.Table.from_pylist(self._waiting.pop(table), TABLES[table].schema))
+    def _add(self, table: str, rows: pd.DataFrame) -> None:
+        if len(rows):
+            self._batch.add(table, rows)
 
     def finish(self) -> None:
-        self._posts()
-        for table in list(self._waiting):
-            self._flush(table)
+        if not self._posting:
+            return
+        rows = pd.concat(self._posting, ignore_index=True)
+        # Threads and replies may be numbered apart, so their ids can clash.
+        is_thread = rows["action"].isin([Action.THREAD_START, Action.THREAD_DELETE])
+        rows["post"] = rows["post"].fillna(("thread-" + _item(rows)).where(is_thread, "post-" + _item(rows)))
+        rows["opens_thread"], rows["thread"] = is_thread, rows["item"].where(is_thread, rows["parent"])
+        is_written = rows["action"].isin(_WRITING)
+        deleted, rows = rows[~is_written], rows[is_written]
 
-    def _posts(self) -> None:
-        written = [click for click in self._posting if click.action in (Action.THREAD_START, Action.REPLY)]
-        deleted = {_post(click) for click in self._posting if click.action not in (Action.THREAD_START, Action.REPLY)}
-        authors = {_post(click): click.learner for click in written if click.item}
-        for click in written:
-            course, post = _post(click)
-            opens = click.action == Action.THREAD_START
-            thread = click.item if opens else click.parent
-            answered = f"post-{click.answers}" if click.answers else f"thread-{thread}"
-            author = authors.get((course, answered)) or authors.get((course, f"thread-{click.answers}"))
-            if thread is None:
-                self.hidden[course] |= {Shows.POSTS, Shows.THREAD_IDS}
-            gone = not deleted.isdisjoint([(course, post), (course, f"thread-{thread}")])
-            row = {"course": course, "post": post, "object": click.object, "thread": thread, "learner": click.learner}
-            # Rows are only ever merged, so a deleted post is stored as one that is never written.
-            when = {"time": NEVER if gone else int(click.time), "opens_thread": opens}
-            self._add("posts", row | when | {"replied_to": None if opens else author})
+        def whose(posts: pd.Series, known: pd.DataFrame) -> pd.Series:
+            people = known.drop_duplicates(["course", "post"], keep="last")[["course", "post", "learner"]]
+            return rows[["course"]].assign(post=posts).merge(people, how="left")["learner"].set_axis(rows.index)
+
+        thread = "thread-" + rows["thread"]
+        author = whose(("post-" + rows["answers"]).fillna(thread), rows).fillna(
+            whose("thread-" + rows["answers"], rows)
+        )
+        # Rows are only ever merged, so a deleted post is stored as one that is never written.
+        gone = whose(rows["post"], deleted).notna() | whose(thread, deleted).notna()
+        posts = rows[[*_WHO, "post", "object", "thread", "opens_thread"]]
+        self._add(
+            "posts", posts.assign(time=rows["time"].mask(gone, NEVER), replied_to=author.mask(posts["opens_thread"]))
+        )
+        for course in rows["course"][rows["thread"].isna()].unique():
+            self.hidden[course] |= {Shows.POSTS, Shows.THREAD_IDS}
 
 
-def _post(click: Click) -> tuple[str, str]:
-    """Threads and replies may be numbered apart, so their ids can clash."""
-    kind = "thread" if click.action in (Action.THREAD_START, Action.THREAD_DELETE) else "post"
-    return click.course, f"{kind}-{click.item or f'{click.id:x}'}"
+def _item(clicks: pd.DataFrame) -> pd.Series:
+    """The click's own id where the log gives none."""
+    return clicks["item"].fillna(clicks["id"][clicks["item"].isna()].map("{:x}".format).astype("str"))
+
+
+def _enrolments(clicks: pd.DataFrame) -> pd.DataFrame:
+    joins, leaves = among(clicks["action"], Fact.ENROL), among(clicks["action"], Fact.UNENROL)
+    studies = clicks["object"].notna() & ~among(clicks["action"], *Fact)
+    row = pd.Series(np.arange(len(clicks)), clicks.index)
+    marks = {"first": row, "joined": row.where(joins), "left": row.where(leaves), "seen": row.where(joins | studies)}
+    own = clicks[_WHO].assign(**marks, time=clicks["time"], end=clicks["time"].where(leaves)).groupby(_WHO)
+    first, last = own[["first", "joined", "time"]].first(), own[["left", "seen", "end"]].last()
+    # Whoever goes on studying is back. An unknown end would not replace the one that an earlier run has stored.
+    is_back = last["seen"] > last["left"]
+    status = pd.Series(Status.LEFT.value, last.index).where(last["left"].notna())
+    status = status.mask(is_back | (first["joined"].notna() & last["left"].isna()), Status.ACTIVE.value)
+    start = first["time"].where(first["joined"] == first["first"])
+    rows = pd.DataFrame({"start": start, "status": status, "end": last["end"].mask(is_back, NEVER)})
+    return rows.reset_index().astype(dict.fromkeys(_WHO, "str"))

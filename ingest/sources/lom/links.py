@@ -21,8 +21,8 @@ class Found:
 
 def link_records(ingestion: Ingestion) -> None:
     found, activities = ingestion.state(Found), ActivityIndex(ingestion.batch.frame("objects"))
-    if not activities and ingestion.stored_objects:
-        stored = ingestion.stored_objects()
+    if not activities and ingestion.stored:
+        stored = ingestion.stored("objects")
         activities = ActivityIndex(stored[stored["course"] != _NO_COURSE], whole_site=True)
     best: dict[ActivityKey, tuple[Evidence, Loose]] = {}
     for loose in found.records:

@@ -10,7 +10,7 @@ from studylens.ingest.files.reader import Folder, Ingestion, Reader, Stage
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.mapped.layouts import Layout, is_access_log
 from studylens.ingest.sources.mapped.mapping import NAME, Mapping
-from studylens.ingest.sources.mapped.reading import FileReading
+from studylens.ingest.sources.mapped.reading import FolderReading
 from studylens.ingest.tables import Shows
 
 SOURCE = "mapped log"
@@ -73,20 +73,20 @@ def _read(files: list[File], folder: Folder, ingestion: Ingestion) -> None:
         return
     columns = usage.columns.setdefault(mapping, set())
     usage.actions[folder] = mapping.actions()
+    if not layouts:
+        return
+    reading = FolderReading(mapping, folder, log)
+    reading.read({log.begin(file, folder, READER.what): layout for file, layout in layouts.items()})
     for file, layout in layouts.items():
-        tally, reading = log.begin(file, folder, READER.what), FileReading(layout, mapping, folder, log)
-        for index, row in enumerate(layout.rows()):
-            if reason := "not in the log's format" if row is None else reading.add(index, row):
-                tally.drop(reason)
         columns |= layout.columns
         if layout.is_json or file.named:
             usage.partly_seen.add(mapping)
-        if reading.has_clock:
-            usage.timed.add(folder)
-        if reading.private:
-            ingestion.batch.notes.append(
-                f"{file.name}: private messages are counted only with private_messages = true in {NAME}"
-            )
+    if reading.has_clock:
+        usage.timed.add(folder)
+    ingestion.batch.notes += [
+        f"{log.parts[part].file.name}: private messages are counted only with private_messages = true in {NAME}"
+        for part in sorted(reading.with_private_messages)
+    ]
 
 
 def _finish(ingestion: Ingestion) -> None:

@@ -4,25 +4,33 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from studylens.ingest.files import sheets
-from studylens.ingest.files.file import File
-from studylens.ingest.files.json_records import first_objects, objects, word
-from studylens.ingest.files.sheets import plain
-from studylens.ingest.sources.mapped.mapping import Mapping, Row, flattened
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from studylens.ingest.files import sheets, text_columns
+from studylens.ingest.files.file import File
+from studylens.ingest.files.json_records import first_objects, objects
+from studylens.ingest.files.sheet_columns import long_tables
+from studylens.ingest.files.sheets import plain
+from studylens.ingest.sources.mapped.mapping import Mapping, flattened
+
+IS_BROKEN = "_is_broken"
+"""The column that marks lines which are not in the file's format. No plain name begins so."""
 _QUOTED = r'(?:[^"\\]|\\.)*'
 _COMMON = re.compile(
     rf'(?:\S+ )?(?P<remoteaddr>\S+) \S+ (?P<remoteuser>[^\[]*?) \[(?P<timelocal>[^\]]+)\] "(?P<request>{_QUOTED})" '
     rf'(?P<status>\d{{3}})(?: \S+)?(?: "(?P<referer>{_QUOTED})" "(?P<agent>{_QUOTED})")? ?(?P<extra>.*)'
 )
-_LOCAL_TIME = re.compile(r"(\d\d?)/([A-Za-z]{3})/(\d{4}):(\S+) ?([+-]\d{4})?")
+_DAY = re.compile(r"(\d\d?)/([A-Za-z]{3})/(\d{4})")
 _MONTHS = {
     name: number
     for number, name in enumerate(
         ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], 1
     )
 }
-_ROW_NUMBERS = {"", "no", "row", "rownumber", "unnamed0"}
+_OBJECTS_AT_ONCE = 20_000
 _ACCESS_FIELDS = {"learner": ["remoteuser"], "time": ["timelocal"]}
 
 
@@ -58,53 +66,63 @@ class Layout:
     def _is_header(self, cells: list[str]) -> bool:
         return self._needed <= set(map(plain, cells))
 
-    def rows(self) -> Iterator[Row | None]:
-        """None for a line that is not in the file's format."""
-        for row in self._requests() if self.is_access_log else self._objects() if self.is_json else self._cells():
-            self.columns.update(row or ())
-            yield row
+    def pieces(self) -> Iterator[pa.Table]:
+        """Columns of text under their plain names, and `IS_BROKEN`."""
+        for piece in self._requests() if self.is_access_log else self._objects() if self.is_json else self._cells():
+            self.columns.update(set(piece.column_names) - {IS_BROKEN})
+            yield piece
 
-    def _cells(self) -> Iterator[Row]:
-        for table in sheets.tables(self.file, self._is_header):
-            names = list(map(plain, table.header))
+    def _cells(self) -> Iterator[pa.Table]:
+        for table in long_tables(self.file, self._is_header):
+            names = list(map(plain, table.first_row))
             self.columns.update(names)
-            for _, cells in table.rows:
-                yield dict(zip(names, cells, strict=False))
+            for piece in table.pieces(range(len(names))):
+                columns = {name: cells.dictionary_decode() for name, cells in zip(names, piece, strict=True)}
+                yield pa.table(columns | {IS_BROKEN: np.zeros(len(piece[0]), bool)})
 
-    def _objects(self) -> Iterator[Row | None]:
-        for values in objects(self.file):
-            yield (
-                None
-                if values is None
-                else {name: word(value) or sheets.cell_text(value) for name, value in flattened(values).items()}
-            )
+    def _objects(self) -> Iterator[pa.Table]:
+        found = objects(self.file)
+        while some := list(islice(found, _OBJECTS_AT_ONCE)):
+            rows = [{name: _text(value) for name, value in flattened(values or {}).items()} for values in some]
+            columns = {name: pa.array(texts, pa.string()) for name, texts in pd.DataFrame(rows, dtype="str").items()}
+            yield pa.table(columns | {IS_BROKEN: [values is None for values in some]})
 
-    def _requests(self) -> Iterator[Row | None]:
-        pattern = _line_pattern(self._format)
-        for line in self.file.lines():
-            if line := line.strip(" \t\r\n\0\ufeff"):
-                match = pattern.fullmatch(line)
-                yield match and _request(
-                    {name: "" if value in (None, "-", '""') else value for name, value in match.groupdict().items()}
-                )
-
-
-def content(row: Row, time_columns: list[str]) -> str:
-    """What makes two rows the same whatever the mapping's rules say, so that mending a rule counts nothing twice."""
-    own = (
-        f"{name}={value}"
-        for name, value in sorted(row.items())
-        if value and name not in _ROW_NUMBERS and name not in time_columns
-    )
-    return "\x1f".join(own).casefold()
+    def _requests(self) -> Iterator[pa.Table]:
+        pattern = f"^(?:{_line_pattern(self._format).pattern})$"
+        for chunk in text_columns.gathered(pa.table({"line": lines}) for lines in text_columns.lines(self.file)):
+            found = pc.extract_regex(chunk["line"], pattern)
+            columns = {
+                field.name: pc.if_else(pc.is_in(values, pa.array(["-", '""'])), "", values).fill_null("")
+                for field, values in zip(found.type, found.flatten(), strict=True)
+            }
+            if "request" in columns:
+                columns["method"], rest = _cut(columns["request"], " ")
+                columns["url"], _ = _cut(rest, " ")
+            if "timelocal" in columns:
+                columns["timelocal"] = _in_iso_form(columns["timelocal"])
+            yield pa.table(columns | {IS_BROKEN: found.is_null()})
 
 
-def _request(row: Row) -> Row:
-    if "request" in row:
-        row["method"], row["url"], *_ = [*row["request"].split(" "), ""]
-    if time := _LOCAL_TIME.fullmatch(row.get("timelocal", "")):
-        row["timelocal"] = f"{time[3]}-{_MONTHS.get(time[2].lower(), 0):02}-{time[1]:0>2}T{time[4]}{time[5] or ''}"
-    return row
+def _text(value: object) -> str:
+    return sheets.cell_text(value).encode(errors="replace").decode()
+
+
+def _cut(texts: pa.ChunkedArray, separator: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """What comes before the first separator, and what after it with one more at its end."""
+    halves = pc.split_pattern(pc.binary_join_element_wise(texts, "", separator), separator, max_splits=1)
+    return pc.list_element(halves, 0), pc.list_element(halves, 1)
+
+
+def _in_iso_form(times: pa.ChunkedArray) -> pa.ChunkedArray:
+    """From 14/Mar/2026:11:00:00 +0100."""
+
+    def iso(text: str) -> str | None:
+        day = _DAY.fullmatch(text)
+        return f"{day[3]}-{_MONTHS.get(day[2].lower(), 0):02}-{day[1]:0>2}" if day else None
+
+    days, clocks = _cut(times, ":")
+    clocks = pc.replace_substring(pc.ascii_rtrim(clocks, ":"), " ", "")
+    return pc.coalesce(pc.binary_join_element_wise(text_columns.each(days, iso), clocks, "T"), times)
 
 
 def _line_pattern(log_format: str | None) -> re.Pattern[str]:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from studylens.ingest.course.kinds import KINDS, kind_named
 from studylens.ingest.files.clicks import Fact, Player
 from studylens.ingest.files.file import File
 from studylens.ingest.files.sheets import plain
-from studylens.ingest.sources.mapped.patterns import PLACEHOLDER, Captures, Pattern
+from studylens.ingest.sources.mapped.patterns import PLACEHOLDER, Column, Pattern, joined
 from studylens.ingest.tables import Action
 from studylens.ingest.zones import known_zone
 
@@ -30,8 +32,6 @@ ACTIONS = {plain(name): action for name, action in _ACTION_NAMES.items()}
 _SETTINGS = {"files": (str, list), "course": (str, int), "timezone": str, "date_order": str, "log_format": str}
 _SETTINGS |= {"private_messages": bool, "fields": dict, "rule": list}
 _ADDRESS_COLUMNS = {"ip", "ipaddress", "clientip", "remoteaddr", "remoteip", "httpxforwardedfor"}
-Row = dict[str, str]
-"""By the plain form of each column's name."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,16 @@ class Rule:
     values: dict[str, str]
     """Templates, by field."""
 
-    def apply(self, row: Row) -> dict[str, str] | None:
-        captures: Captures = {}
-        for column, patterns in self.when.items():
-            matches = (pattern.match(row.get(column, "")) for pattern in patterns)
-            if (found := next((match for match in matches if match is not None), None)) is None:
-                return None
-            captures |= found
-        named = {name: value for name, value in captures.items() if name in FIELDS}
-        return named | {field: _filled(template, captures, row) for field, template in self.values.items()}
+    def apply(self, columns: dict[str, Column], rows: pd.Index) -> pd.DataFrame:
+        """Those of the `rows` that it fits, with the fields that it gives."""
+        captures = pd.DataFrame(index=rows)
+        for name, patterns in self.when.items():
+            found = pd.concat([pattern.match(columns[name], captures.index) for pattern in patterns])
+            captures = joined(captures, found[~found.index.duplicated()])
+            if not len(captures):
+                return pd.DataFrame(index=captures.index)
+        filled = {field: _filled(template, captures, columns) for field, template in self.values.items()}
+        return captures[[name for name in captures if name in FIELDS]].assign(**filled)
 
     def columns(self) -> set[str]:
         captured = {name for patterns in self.when.values() for pattern in patterns for name in pattern.names}
@@ -61,12 +62,14 @@ class Rule:
         )
 
 
-def _filled(template: str, captures: Captures, row: Row) -> str:
+def _filled(template: str, captures: pd.DataFrame, columns: dict[str, Column]) -> pd.Series:
     """Empty if any part is, so that `video-{id}` never makes one object of all rows without an id."""
-    if "{" not in template:
-        return template
-    values = {name: captures.get(name) or row.get(plain(name), "") for name in PLACEHOLDER.findall(template)}
-    return PLACEHOLDER.sub(lambda match: values[match[1]], template) if all(values.values()) else ""
+    first, *pieces = PLACEHOLDER.split(template)
+    text = pd.Series(first, captures.index, "str")
+    for name, after in zip(pieces[::2], pieces[1::2], strict=True):
+        value = captures[name] if name in captures else columns[plain(name)].texts[captures.index]
+        text += value.mask(value == "") + after
+    return text.fillna("")
 
 
 class Mapping:
@@ -121,6 +124,22 @@ class Mapping:
             self.timezone = self.timezone and known_zone(self.timezone)
         except ValueError as error:
             raise self.file.error(str(error)) from None
+
+    def apply(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The fields that the first fitting rule gives each row. Rows that are alike are judged once."""
+        names = sorted({name for rule in self.rules for name in rule.columns()})
+        if not names:
+            return rows[[]]
+        rows = rows.reindex(columns=names, fill_value="")
+        kinds = rows.groupby(names, sort=False).ngroup()
+        examples = rows[~kinds.duplicated()].reset_index(drop=True)
+        columns, left = {name: Column(texts) for name, texts in examples.items()}, examples.index
+        found = [pd.DataFrame()]
+        for rule in self.rules:
+            if len(left):
+                found.append(rule.apply(columns, left))
+                left = left.difference(found[-1].index)
+        return pd.concat(found).reindex(examples.index).astype("str").take(kinds).set_axis(rows.index)
 
     def actions(self) -> set[str]:
         return {ACTIONS[plain(rule.values["action"])] for rule in self.rules}

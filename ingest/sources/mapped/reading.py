@@ -1,33 +1,36 @@
-"""Turns one file's rows into clicks, as its mapping says."""
+"""Turns the rows of one folder's logs into clicks, as their mapping says."""
 
 import re
-import sys
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
-from functools import cached_property
 from ipaddress import ip_address
-from zoneinfo import ZoneInfo
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import union_categoricals
 
 from studylens.ingest.batch import NO_TIME
 from studylens.ingest.course.kinds import kind_named
-from studylens.ingest.files.clicks import Click, ClickLog, Fact, Player
-from studylens.ingest.files.clicks.click import NO_COURSE, NOBODY, plausible, share, unix_time
+from studylens.ingest.files.clicks import ClickLog, Player
+from studylens.ingest.files.clicks.click import distinct
+from studylens.ingest.files.clicks.queries import connect, script
 from studylens.ingest.files.course_file import settings_of
-from studylens.ingest.files.dates import UnclearDatesError, split_time, unix_times
-from studylens.ingest.files.json_records import number
+from studylens.ingest.files.dates import UnclearDatesError, split_times, unix_times
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import plain
-from studylens.ingest.sources.mapped.layouts import Layout, content
-from studylens.ingest.sources.mapped.mapping import ACTIONS, SKIP, Mapping, Row
-from studylens.ingest.tables import SITE, Action
+from studylens.ingest.files.text_columns import each, gathered
+from studylens.ingest.sources.mapped.layouts import IS_BROKEN, Layout
+from studylens.ingest.sources.mapped.mapping import ACTIONS, FIELDS, Mapping
+from studylens.ingest.tables import Action
 
-NO_RULE = "no rule fits it"
+_RULES = Path(__file__).with_name("clicks.sql")
+_ROW_NUMBERS = {"", "no", "row", "rownumber", "unnamed0"}
 _NOBODY = {"", "-", "null", "none", "nan", "n/a", "anonymous", "guest"}
 _STAFF = re.compile("teacher|instructor|staff|admin|tutor|assistant|manager|moderator|^ta$")
-_PAGES = {Action.VIEW, Action.PAGE_VIEW, Action.COURSE_VIEW, Action.SECTION_VIEW, Action.THREAD_READ}
 _MODULES = {"homework": "assign", "textbook": "book", "selfass": "quiz", "exercise": "scorm"}
 _MODULES |= {kind: kind for kind in ("video", "quiz", "forum", "wiki")}
 _KIND_OF_ACTION: dict[str, str] = {
@@ -40,129 +43,136 @@ _KIND_OF_ACTION: dict[str, str] = {
 }
 
 
-class FileReading:
-    def __init__(self, layout: Layout, mapping: Mapping, folder: Folder, log: ClickLog) -> None:
-        self._layout, self._mapping, self._log = layout, mapping, log
+class FolderReading:
+    def __init__(self, mapping: Mapping, folder: Folder, log: ClickLog) -> None:
+        self._mapping, self._log = mapping, log
         settings, options = settings_of(folder), log.ingestion.options
         calendar = settings.calendar(options)
         self._calendar = replace(
             calendar, timezone=mapping.timezone or calendar.timezone, order=mapping.date_order or calendar.order
         )
-        self._zone = ZoneInfo(self._calendar.timezone)
-        self._course = mapping.course or settings.id or ""
+        self._settings = {"course": mapping.course or settings.id or "", "zone": self._calendar.timezone}
         self._counts_private = mapping.private_messages or options.private_messages
-        self.private = 0
+        self._spelt_times: dict[int, np.ndarray] = {}
+        self.with_private_messages: set[int] = set()
         self.has_clock = False
-        if not (self._course or "course" in layout.fields or any(rule.gives("course") for rule in mapping.rules)):
-            raise mapping.file.error('names no course; add course = "an-id", or the course\'s column to [fields]')
-        if "learner" not in layout.fields and not any(rule.gives("learner") for rule in mapping.rules):
-            raise mapping.file.error("[fields] does not say which column holds the learner")
 
-    def add(self, index: int, row: Row) -> str | None:
-        """Add the row's click, or say why it is none."""
-        given = {
-            field: " ".join(row.get(name, "") for name in names).strip() for field, names in self._layout.fields.items()
-        }
-        matches = (rule.apply(row) for rule in self._mapping.rules)
-        given |= next((match for match in matches if match is not None), {})
-        action, learner = ACTIONS.get(plain(given.get("action", ""))), given.get("learner", "")
-        status = row.get("status", "") if self._layout.is_access_log else ""
-        moved = status.startswith("3") and status != "304"
-        if status >= "400" or (status and row.get("method") in ("HEAD", "OPTIONS")):
-            return "a request that failed or only asked"
-        if action == SKIP:
-            return "skipped by a rule"
-        if learner.lower() in _NOBODY or _is_address(learner):
-            return NOBODY
-        if action is None:
-            return NO_RULE
-        if moved and action in _PAGES:
-            return "a redirect"
-        time = unix_time(given["time"], self._zone) or plausible(float(self._spelt_times[index]))
-        if time is None:
-            return NO_TIME
-        self.has_clock = self.has_clock or datetime.fromtimestamp(time, self._zone).time() != datetime.min.time()
-        course = SITE if action in (Action.LOGIN, Action.LOGOUT) else given.get("course") or self._course
-        if not course and action not in (Action.LOGIN, Action.LOGOUT, Action.OTHER):
-            return NO_COURSE
-        click = Click(course, learner, time, action, redirects=moved)
-        self._describe(click, given)
-        self._detail(click, given)
-        own = given.get("id") or content(row, self._layout.fields["time"])
-        self._log.add(click, f"mapped {course} {learner} {time!r} {own}", may_recur=not given.get("id"))
-        return None
+    def read(self, layouts: dict[int, Layout]) -> None:
+        """The layouts are by `part`."""
+        with connect(self._log.ingestion.scratch) as self._db:
+            for _, parts in groupby(layouts, lambda part: layouts[part].is_access_log):
+                alike = {part: layouts[part] for part in parts}
+                self._check(next(iter(alike.values())))
+                for rows in gathered(_numbered(alike)):
+                    self._add(rows, alike)
 
-    @cached_property
-    def _spelt_times(self) -> np.ndarray:
+    def _check(self, layout: Layout) -> None:
+        def is_given(field: str) -> bool:
+            return field in layout.fields or any(rule.gives(field) for rule in self._mapping.rules)
+
+        if not (self._settings["course"] or is_given("course")):
+            raise self._mapping.file.error('names no course; add course = "an-id", or the course\'s column to [fields]')
+        if not is_given("learner"):
+            raise self._mapping.file.error("[fields] does not say which column holds the learner")
+
+    def _add(self, rows: pa.Table, layouts: dict[int, Layout]) -> None:
+        layout = layouts[rows["_part"][-1].as_py()]
+        self._log.ingestion.batch.progress(f"Reading {layout.file.name}")
+        given = self._given(rows, layout)
+        lines = self._judged(given)
+        timeless = lines["part"].filter(pc.equal(lines["action"], NO_TIME))
+        if parts := set(pc.unique(timeless).to_pylist()) - self._spelt_times.keys():
+            self._spelt_times |= {part: self._read_spelt_times(layouts[part]) for part in parts}
+            lines = self._judged(given)
+        self._spelt_times = {part: times for part, times in self._spelt_times.items() if layouts[part] is layout}
+        self._log.add(lines)
+        self._learn_from(lines.filter(lines["is_click"]), layouts)
+
+    def _given(self, rows: pa.Table, layout: Layout) -> pa.Table:
+        """Every field, from the rule that fits or else from its columns, and what clicks.sql needs besides."""
+        cells = pa.table({name: rows[name].fill_null("") for name in rows.column_names if not name.startswith("_")})
+        given = dict.fromkeys(FIELDS, pa.nulls(len(rows), pa.string()))
+        given |= {field: _joined(rows, names) for field, names in layout.fields.items()}
+        for field, values in self._mapping.apply(cells.to_pandas().reindex(range(len(rows)))).items():
+            given[field] = pc.coalesce(pa.array(values, pa.string()), given[field])
+        given["action"] = each(given["action"], lambda name: ACTIONS.get(plain(name)))
+        given["learner"] = each(given["learner"], lambda id: None if id.lower() in _NOBODY or _is_address(id) else id)
+        given["is_staff"] = each(given["role"], lambda role: bool(_STAFF.search(role.lower())), pa.bool_())
+        given["kind"] = each(given["kind"], lambda words: ",".join(filter(None, map(kind_named, words.split(",")))))
+        given["implied"] = each(given["action"], _KIND_OF_ACTION.get)
+        given |= {name: _joined(rows, [name] if layout.is_access_log else []) for name in ("status", "method")}
+        given |= {"content": _content(cells, layout.fields.get("time", []), len(rows))}
+        return pa.table(given | {"part": rows["_part"], "row": rows["_row"], "is_broken": rows[IS_BROKEN]})
+
+    def _judged(self, given: pa.Table) -> pa.Table:
+        spelt, parts = np.zeros(len(given)), given["part"].to_numpy()
+        for part, times in self._spelt_times.items():
+            spelt[parts == part] = times[given["row"].to_numpy()[parts == part]]
+        self._db.register("given", given.append_column("spelt_time", [spelt]))
+        return self._db.sql(script(_RULES), params=self._settings | {"private": self._counts_private}).to_arrow_table()
+
+    def _read_spelt_times(self, layout: Layout) -> np.ndarray:
         """Dates in a locale's spelling take a pass of their own: only together do they show which part is the day."""
-        days, seconds, in_utc = [], [], []
-        for row in self._layout.rows():
-            day, second, utc = split_time(" ".join((row or {}).get(name, "") for name in self._layout.fields["time"]))
-            days.append(sys.intern(day))
-            seconds.append(second)
-            in_utc.append(utc)
+        found = [split_times(_joined(rows, layout.fields["time"]).combine_chunks()) for rows in layout.pieces()]
+        days = pd.Series(union_categoricals([split["day"] for split in found]))
+        clock, in_utc = (np.concatenate([split[name] for split in found]) for name in ("clock", "utc"))
         try:
-            return unix_times(pd.Series(days), np.array(seconds), np.array(in_utc), self._calendar)
+            return unix_times(days, clock, in_utc, self._calendar)
         except UnclearDatesError as error:
-            raise self._layout.file.error(str(error)) from None
+            raise layout.file.error(str(error)) from None
 
-    def _describe(self, click: Click, given: dict[str, str]) -> None:
-        log = self._log
-        if given.get("name"):
-            log.names[click.learner] = given["name"]
-        if _STAFF.search(given.get("role", "").lower()):
-            log.staff.add((click.course, click.learner))
-        kinds = [kind for word in given.get("kind", "").split(",") if (kind := kind_named(word))]
-        implied = _KIND_OF_ACTION.get(click.action)
-        click.object = given.get("object") or (kinds[0] if kinds else implied)
-        if click.object is None:
-            return
-        known = log.objects[click.course, click.object]
-        if kinds and set(known.get("default_kinds", kinds)).isdisjoint(kinds):
+    def _learn_from(self, clicks: pa.Table, layouts: dict[int, Layout]) -> None:
+        for score, part in distinct(clicks, "unscaled_score", "part"):
             raise self._mapping.file.error(
-                f"object {click.object!r} is both {known['default_kinds'][0]} and {kinds[0]};"
+                f"{layouts[part].file.name} has a score of {score:g}; say out of what with max_score"
+            )
+        self.with_private_messages.update(pc.unique(clicks["part"].filter(clicks["is_private"])).to_pylist())
+        if not self.has_clock:
+            clock = pd.to_datetime(pc.unique(clicks["time"]).to_numpy(), unit="s", utc=True)
+            clock = clock.tz_convert(self._calendar.timezone).tz_localize(None)
+            self.has_clock = bool((clock != clock.normalize()).any())
+        for object, course, kinds, implied, title, due in distinct(
+            clicks, "object", "course", "kind", "implied", "object_title", "due"
+        ):
+            self._describe(course, object, kinds.split(",") if kinds else [], implied)
+            self._log.describe(course, object, title=title, due=due)
+
+    def _describe(self, course: str, object: str, kinds: list[str], implied: str | None) -> None:
+        known = self._log.objects[course, object].get("default_kinds", [])
+        if kinds and known and set(known).isdisjoint(kinds):
+            raise self._mapping.file.error(
+                f"object {object!r} is both {known[0]} and {kinds[0]};"
                 f' tell them apart in the rule, as in object = "{kinds[0]}-{{object}}"'
             )
-        kind = kinds[0] if kinds else None if "default_kinds" in known else implied
-        log.describe(
-            click.course,
-            click.object,
-            module=_MODULES.get(kind, "page") if kind else known.get("module", "page"),
-            default_kinds=sorted({*known.get("default_kinds", []), *kinds}) or None,
-            title=given.get("title") or None,
-            due=self._deadline(given.get("deadline")),
-        )
+        kind = kinds[0] if kinds else None if known else implied
+        module = kind and _MODULES.get(kind, "page")
+        self._log.describe(course, object, module=module, default_kinds=sorted({*known, *kinds}) or None)
 
-    def _deadline(self, text: str | None) -> float | None:
-        return (
-            unix_time(f"{text}T23:59:59" if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text, self._zone)
-            if text
-            else None
-        )
 
-    def _detail(self, click: Click, given: dict[str, str]) -> None:
-        thread, post = given.get("thread") or None, given.get("post") or None
-        if click.action in (Action.THREAD_START, Action.THREAD_READ, Action.THREAD_DELETE):
-            click.item = thread or post
-        elif click.action in (Action.REPLY, Action.POST_EDIT, Action.POST_DELETE):
-            click.item, click.parent, click.answers = post, thread, given.get("reply_to") or None
-        elif click.action == Action.MESSAGE:
-            click.parent, click.recipient = given.get("conversation") or None, given.get("recipient") or None
-            if click.recipient and not self._counts_private:
-                click.parent = click.recipient = None
-                self.private += 1
-        elif click.action == Action.WIKI_EDIT:
-            click.item = given.get("page") or given.get("object") or None
-        for name in ("seconds", "position", "jump_to", "length"):
-            if (value := number(given.get(name))) is not None and value >= 0:
-                setattr(click, name, value)
-        if given.get("score") and click.action in (Fact.MARK, Action.QUIZ_ANSWER, Action.QUIZ_SUBMIT, Action.SUBMIT):
-            score, highest = number(given["score"]), number(given.get("max_score"))
-            if score is not None and highest is None and score > 1:
-                raise self._mapping.file.error(
-                    f"{self._layout.file.name} has a score of {score:g}; say out of what with max_score"
-                )
-            click.score, click.question = share(score, 1 if highest is None else highest), given.get("question") or None
+def _numbered(layouts: dict[int, Layout]) -> Iterator[pa.Table]:
+    for part, layout in layouts.items():
+        count = 0
+        for rows in layout.pieces():
+            rows = rows.append_column("_part", [np.full(len(rows), part, np.int32)])
+            yield rows.append_column("_row", [np.arange(count, count := count + len(rows))])
+
+
+def _joined(rows: pa.Table, names: list[str]) -> pa.ChunkedArray:
+    columns = [rows[name].fill_null("") for name in names if name in rows.column_names]
+    if len(columns) > 1:
+        return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, " "))
+    return columns[0] if columns else pa.chunked_array([pa.repeat("", len(rows))])
+
+
+def _content(cells: pa.Table, time_columns: list[str], rows: int) -> pa.ChunkedArray:
+    """What makes two rows the same whatever the mapping's rules say, so that mending a rule counts nothing twice."""
+    parts = [pa.chunked_array([pa.repeat("", rows)])]
+    for name in sorted(set(cells.column_names) - _ROW_NUMBERS - set(time_columns)):
+        parts += [pc.if_else(pc.equal(cells[name], ""), "", f"\x1f{name}="), cells[name]]
+    text = pc.binary_replace_slice(pc.binary_join_element_wise(*parts, ""), 0, 1, "")
+    is_other = pc.invert(pc.string_is_ascii(text))  # Arrow has no casefold
+    others, text = each(text.filter(is_other), str.casefold), pc.ascii_lower(text)
+    return pc.replace_with_mask(text, is_other.combine_chunks(), others) if len(others) else text
 
 
 def _is_address(learner: str) -> bool:
