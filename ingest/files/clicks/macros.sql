@@ -63,7 +63,7 @@ CREATE MACRO unix_time(v, zone) AS CASE
     ELSE from_local(try_cast(v AS TIMESTAMP), zone) / 1000000
 END;
 
-CREATE MACRO is_plausible(time) AS coalesce(time >= 631152000 AND time < $NEVER, false);  -- from 1990
+CREATE MACRO is_plausible(v) AS coalesce(v >= 631152000 AND v < $NEVER, false);  -- from 1990
 
 -- An id that is unique only within its site, for sites.py to settle.
 CREATE MACRO on_site(id, site) AS id || '$ON_SITE' || coalesce(site, '');

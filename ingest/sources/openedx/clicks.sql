@@ -25,7 +25,7 @@ CREATE MACRO wiki_page(inside) AS regexp_replace(inside[7:], '/_\w+(?:/.*)?$', '
 CREATE MACRO automatic() AS click('a request that a page makes by itself, or a redirect');
 
 -- Requests for a page are most of a real log, and the only trace of wikis and books.
-CREATE MACRO request_in_course(inside, course, event, time) AS CASE
+CREATE MACRO request_in_course(inside, course, event, moment) AS CASE
     WHEN inside IN ('/info', '/course') THEN click('course_view')
     WHEN inside IN ('/progress', '/dates', '/bookmarks') THEN click('other')
     WHEN inside = '/about' THEN click('view', 'about', 'page', 'About')
@@ -44,7 +44,7 @@ CREATE MACRO request_in_course(inside, course, event, time) AS CASE
         WHEN inside SIMILAR TO '.*/_(preview|plugin)(/.*)?' THEN automatic()
         WHEN inside SIMILAR TO '.*/_edit(/.*)?' AND has_form(event) THEN on_wiki('wiki_edit', wiki_page(inside))
         WHEN inside SIMILAR TO '.*/_create(/.*)?' AND has_form(event)
-            THEN on_wiki('wiki_edit', wiki_page(inside) || '/new-' || time)
+            THEN on_wiki('wiki_edit', wiki_page(inside) || '/new-' || moment)
         ELSE on_wiki('page_view', wiki_page(inside))
     END
     WHEN inside = '/discussion/forum' THEN on_forum('view', NULL, NULL)
