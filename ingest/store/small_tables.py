@@ -4,13 +4,14 @@ Most courses are small. A Parquet file for each of their tables would make tens 
 takes longer than reading a thousand rows. Arrow's own format takes a tenth of that time.
 """
 
+import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import mkdtemp
 from threading import RLock
 
+import numpy as np
 import pyarrow as pa
 
 FILE_NAME = "small.sqlite"
@@ -27,7 +28,8 @@ def is_small(content: bytes) -> bool:
 def encode(table: pa.Table) -> bytes:
     stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, table.schema) as writer:
-        writer.write_table(table.combine_chunks())
+        # A copy, as Arrow pads a slice with the bytes of the rows after it, which no erasure would find.
+        writer.write_table(table.take(np.arange(len(table))).combine_chunks())
     plain = stream.getvalue()
     return bytes(_MARK + plain.size.to_bytes(8) + _CODEC.compress(plain, asbytes=True))
 
@@ -79,9 +81,10 @@ class SmallTables:
     def mend(self, names: Iterable[str]) -> None:
         """A damaged file gives way to one with those of these tables that can still be read."""
         with self._turn:
+            salvaged = SmallTables(self.path.with_name("salvaged"))
+            shutil.rmtree(salvaged.path.parent, ignore_errors=True)  # left by a run that was killed
             if not self.path.exists() or self._is_sound():
                 return
-            salvaged = SmallTables(Path(mkdtemp(dir=self.path.parent)))
             for name in names:
                 if content := self.get(name):
                     salvaged.add(name, content)

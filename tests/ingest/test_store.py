@@ -6,7 +6,7 @@ import pytest
 
 from studylens.ingest.batch import Batch
 from studylens.ingest.store import DamagedStoreError, Store
-from studylens.ingest.store.small_tables import MOST_ROWS, SmallTables
+from studylens.ingest.store.small_tables import MOST_ROWS, SmallTables, decode
 from support.cli import files_in
 from support.courses import OneCourse
 
@@ -93,3 +93,19 @@ def test_small_tables_that_can_still_be_read_outlive_damage_to_their_file(tmp_pa
     mended = SmallTables(tmp_path)
     assert 55 <= sum(mended.get(name) == content for name, content in contents.items()) < 60
     assert list(tmp_path.iterdir()) == [small.path]
+
+
+def test_no_byte_of_an_erased_learner_stays_in_the_table_of_the_course_before(folder):
+    people = {"x": "b", "y": "Ana Erased"}
+    enrolments = [{"course": course, "learner": who, "role": "student"} for course, who in people.items()]
+    commit(folder, enrolments=enrolments).erase("Ana Erased")
+    (learners,) = decode(Store(folder).bundle("x")["enrolments"])["learner"].chunks
+    assert learners.buffers()[-1].to_pybytes().rstrip(b"\0") == b"b"
+
+
+def test_a_copy_left_by_a_killed_repair_is_removed(folder):
+    store, left = commit(folder), SmallTables(folder / "tables" / "salvaged")
+    left.add("name", b"rows")
+    left.flush()
+    assert not store.drop_damaged()
+    assert not left.path.parent.exists()
