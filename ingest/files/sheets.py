@@ -22,7 +22,7 @@ Row = tuple[int, list[str]]
 """A line or row number, from 1, and the trimmed text of each cell."""
 
 ROWS_BEFORE_HEADER = 30
-_MISREAD_MARK = re.compile(r"^(?:ï»¿|ï\.\.|ď\.ż|п\.ї|Ôªø|X\.U\.FEFF\.|<U\+FEFF>|X\.\.\.)")
+_MISREAD_MARK = re.compile(r"^(?:ï»¿|Ã¯Â»Â¿|Ã¯\.\.|ï\.\.|i_(?=time$)|ď\.ż|п\.ї|Ôªø|X\.U\.FEFF\.|<U\+FEFF>|X\.\.\.)")
 """A byte-order mark that a program took for part of the first heading, and saved so."""
 _SEPARATORS = "\t;,|"
 _END = "\ufffe"  # never part of a text

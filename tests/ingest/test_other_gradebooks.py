@@ -88,3 +88,39 @@ def test_a_student_of_an_earlier_class_counts_again_once_they_come_back(tmp_path
     assert first.course().students["active"].tolist() == [True, True, True, False]
     folder = write(tmp_path, {"log.csv": as_csv([HEADER, *earlier, row(200_000, 14)]), **settings})
     assert read(tmp_path, folder, after=first).course().students["active"].all()
+
+
+def test_canvas_has_overrides_and_a_test_student_in_any_language(tmp_path):
+    sheet = f"""Student,ID,SIS Login ID,Lab (501),Current Score,Final Score,Override Score
+    Points Possible,,,20.00,(read only),(read only),
+"Ruiz, Ana",9011,u11,15,90,80,
+"Chen, Bo",9012,u12,5,90,30,55
+"Noël, Émile",9013,u13,10,90,60,
+"Estudiante, de prueba",9999,{"5f" * 20},,,0,"""
+    reading = read_files(tmp_path, {"log.csv": LOG, "grades.csv": sheet}, pass_mark=50)
+    assert outcomes(reading) == {ANA: 80, BO: 55, EMILE: 60}
+
+
+@pytest.mark.parametrize(
+    ("later", "grades"),
+    [("Bo Chen,65", {ANA: 80, BO: 65, EMILE: 40}), ("Bo Chen,65\nAna Ruiz,20", {EMILE: 40})],
+)
+def test_a_sheet_of_only_those_who_failed_is_a_resit_under_any_name(tmp_path, later, grades):
+    sheets = {"june.csv": "Name,Final\nAna Ruiz,80\nBo Chen,30\nÉmile Noël,40", "august.csv": f"Name,Final\n{later}"}
+    reading = read_files(tmp_path, {"log.csv": LOG, **sheets}, pass_mark=50)
+    assert reading.table("outcomes").set_index("learner")["grade"].dropna().to_dict() == grades
+
+
+@pytest.mark.parametrize("percentages", [False, True])
+def test_the_run_says_when_the_best_mark_stands_in_for_the_maximum(tmp_path, percentages):
+    rows = [["First name", "Last name", "Assignment: Lab (Real)", "Assignment: Lab (Percentage)"]]
+    rows += [["Ana", "Ruiz", "15", "75 %"], ["Bo", "Chen", "5", "25 %"], ["Émile", "Noël", "10", "50 %"]]
+    reading = read_files(tmp_path, {"log.csv": LOG, "grades.csv": as_csv(row[: 3 + percentages] for row in rows)})
+    assert ("no maximum is known for 'Lab'" in reading.notes) != percentages
+
+
+@pytest.mark.parametrize("heading", ["i_time", "Ã¯..Time"])
+def test_a_byte_order_mark_that_r_has_worked_into_the_first_heading(tmp_path, heading):
+    assert len(read_files(tmp_path, {"log.csv": LOG.replace("Time", heading, 1)}).events) == len(
+        read_files(tmp_path, {"log.csv": LOG}).events
+    )

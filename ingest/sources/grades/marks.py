@@ -26,7 +26,8 @@ def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_even
     directory, objects = ingestion.state(Directory), objects_of(course, ingestion.batch)
     settings, logged = directory.settings[course], directory.marked.get(course, {})
     graded: dict[str, dict[str, Any]] = {}
-    marks = []
+    marks: list[dict[str, Any]] = []
+    guessed: dict[str, str] = {}
     for matched in sorted(sheets, key=lambda matched: matched.sheet.downloaded or 0):
         downloaded = matched.sheet.downloaded
         # A sheet that was downloaded along with the log belongs to the same moment.
@@ -45,12 +46,21 @@ def add_marks(sheets: list[Matched], finals: list[Final], course: str, last_even
             stated = directory.described.get((course, name)) or ActivitySettings(id=name)
             given = {who: mark for who, row in matched.learners.items() if (mark := mark_in(row[column.place]))}
             most = stated.max if column.maximum != 100 and stated.max else column.maximum
+            is_guessed = not most and any(out_of is None for _, out_of in given.values())
             most = most or max((points for points, _ in given.values()), default=0)
+            before = len(marks)
             for learner, (points, out_of) in given.items():
                 time = settings.unix(stated.marked, ingestion.options) or min(logged.get((name, learner), made), made)
                 if (out_of or most > 0) and (name.startswith("item:") or time > directory.known_until(course)):
                     score = min(max(points / (out_of or most), 0), 1)
                     marks.append({"course": course, "object": name, "learner": learner, "time": time, "score": score})
+            if len(marks) > before:
+                guessed[name] = f"{matched.sheet.name}: no maximum is known for {column.title!r}" if is_guessed else ""
+    if unknown := list(filter(None, guessed.values())):
+        ingestion.batch.notes.append(
+            f"{unknown[0]}{f' and {len(unknown) - 1} more' * (len(unknown) > 1)}, so the best mark stands in for it;"
+            " export percentages too, or give the activity's max in course.toml"
+        )
     rows = [{"course": course, "object": name, "graded": True, "required": True, **row} for name, row in graded.items()]
     if graded and any(matched.sheet.is_gradebook for matched in sheets):
         # A quiz that the gradebook lacks is one for practice.

@@ -10,7 +10,7 @@ from typing import Any
 from studylens.ingest.files.directory import People, name_parts, person_name, tidy_code
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import Row, plain
-from studylens.ingest.sources.grades.platforms import is_stand_in
+from studylens.ingest.sources.grades.platforms import canvas_test_student, is_stand_in
 from studylens.ingest.sources.moodle.terms import words
 
 _WHO = (
@@ -152,8 +152,10 @@ def match_rows(keys: Keys, rows: Sequence[Row], people: People) -> list[Match]:
                 if not known and not any(people.names.get(other) == other for other in match.learners):
                     match.learners = set()  # a namesake of someone in the log
             match.learners = known or match.learners or (set() if keys.name else people.with_name(person_name(cell)))
+    test_student = canvas_test_student(rows)
     for match in matches:
-        if not match.label or (not match.learners and (_is_remark(match) or is_stand_in(match.label))):
+        stands_in = match.line == test_student or is_stand_in(match.label)
+        if not match.label or (not match.learners and (stands_in or _is_remark(match))):
             match.problem = NOBODY
         elif len(match.learners) > 1:
             match.problem = NAMESAKES

@@ -8,6 +8,7 @@ from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.reader import Ingestion
 from studylens.ingest.files.sheets import plain
 from studylens.ingest.sources.grades.enrol import Matched
+from studylens.ingest.sources.grades.platforms import override_of
 from studylens.ingest.sources.grades.sheet import VERDICTS, Column, Finality, mark_in
 from studylens.ingest.tables import Basis
 
@@ -64,6 +65,22 @@ def _is_resit(final: Final) -> bool:
     return final[0].sheet.is_resit or final[1].is_resit
 
 
+def _has_only_those_who_failed(final: Final, finals: list[Final], pass_mark: float | None) -> bool:
+    """A resit under any other name, such as its month: another sheet has all its students and passes only others."""
+    if pass_mark is None or final[0].sheet.downloaded or len(finals) < 2:
+        return False
+    sat = _marks(final).keys()
+    for first in (other for other in finals if other is not final and sat < other[0].learners.keys()):
+        passed = {who for who, grade in _marks(first).items() if grade >= pass_mark}
+        if passed and passed.isdisjoint(sat):
+            return True
+    return False
+
+
+def _marks(final: Final) -> dict[str, float]:
+    return {who: mark[0] for who, row in final[0].learners.items() if (mark := mark_in(row[final[1].place]))}
+
+
 def _likeliest(found: list[Final]) -> list[Final]:
     def claim(column: Column) -> tuple[bool, bool, bool, int, bool]:
         # An empty or lettered "Final" still says that the one column of numbers beside it is not the final grade.
@@ -105,15 +122,14 @@ def add_outcomes(finals: list[Final], course: str, ingestion: Ingestion) -> None
         return
     if not column.is_usable and any(row[column.place] for row in first.learners.values()):
         raise InputError(f"{name}: column {column.heading!r} holds no numbers; letter grades need a numeric column")
-    grades = _grades([final for final in finals if not _is_resit(final)], ingestion)
-    for resit in filter(_is_resit, finals):
+    pass_mark = _pass_mark(course, ingestion)
+    resits = [final for final in finals if _is_resit(final) or _has_only_those_who_failed(final, finals, pass_mark)]
+    grades = _grades([final for final in finals if final not in resits], ingestion)
+    for resit in resits:
         for who, grade in _grades([resit], ingestion).items():
             grades[who] = max((own for own in (grades.get(who), grade) if own is not None), default=None)
     maximum = ingestion.state(Directory).settings[course].grade_max or column.maximum
-    pass_mark, best = (
-        _pass_mark(course, ingestion),
-        max((grade for grade in grades.values() if grade is not None), default=None),
-    )
+    best = max((grade for grade in grades.values() if grade is not None), default=None)
     if pass_mark is not None and maximum and pass_mark > maximum:
         raise InputError(f"{name}: {column.heading!r} is out of {maximum:g}, so the pass mark cannot be {pass_mark:g}")
     if pass_mark is None and best is not None:
@@ -145,9 +161,9 @@ def _grades(finals: list[Final], ingestion: Ingestion) -> dict[str, float | None
     """Of several downloads the latest counts. Other sheets that disagree leave the grade unknown."""
     given: dict[str, set[tuple[int, float]]] = defaultdict(set)
     for matched, column in finals:
-        odd = []
+        odd, override = [], override_of(column.heading, matched.sheet.header)
         for learner, row in matched.learners.items():
-            mark = mark_in(row[column.place])
+            mark = (override is not None and mark_in(row[override])) or mark_in(row[column.place])
             given[learner] |= {(matched.sheet.downloaded or 0, mark[0])} if mark else set()
             odd += [row[column.place]] if not mark and any(map(str.isdigit, row[column.place])) else []
         if odd:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from studylens.ingest.files.sheets import Row, plain
@@ -14,6 +15,7 @@ _CANVAS_ITEM = re.compile(r"(.*?)\s*\(\d+\)")
 _WHOLE_COURSE = {"weightedtotal", "overallgrade", "finalgrade", "coursetotal"}
 _SAKAI_PERCENTAGES = {"calculatedgrade", "calculatedcoursegrade", "cumulative"}
 _NO_MARKS = {"lastaccess", "availability", "childcourseid", "latesubmission", "endoflineindicator", "lastlogdate"}
+_DIGEST = re.compile("[0-9a-f]{40}")
 _STAND_IN = re.compile(r"student,? test|test,? student|.*_previewuser\b.*", re.I)
 
 
@@ -51,13 +53,25 @@ def read_heading(heading: str, possible: str | None, best: float | None) -> Head
     return Heading(heading.lstrip("# "), 100, is_final=True, is_total=True) if term in _SAKAI_PERCENTAGES else None
 
 
-def points_possible(rows: list[Row]) -> list[str] | None:
+def points_possible(rows: Sequence[Row]) -> list[str] | None:
     return next((cells for _, cells in rows[:3] if "pointspossible" in map(plain, cells)), None)
+
+
+def override_of(heading: str, header: list[str]) -> int | None:
+    """The place of the column in which a teacher on Canvas replaces a student's final score."""
+    headings = list(map(plain, header))
+    return headings.index("overridescore") if plain(heading) == "finalscore" and "overridescore" in headings else None
 
 
 def is_stand_in(name: str) -> bool:
     """The account with which a teacher sees the course as a student."""
     return bool(_STAND_IN.fullmatch(name))
+
+
+def canvas_test_student(rows: Sequence[Row]) -> int | None:
+    """Its line. Its name follows the site's language, but it comes last, and it alone has a digest for a login."""
+    lines = [line for line, cells in rows if any(map(_DIGEST.fullmatch, cells))] if points_possible(rows) else []
+    return lines[0] if len(lines) == 1 and lines[0] == rows[-1][0] else None
 
 
 def _points(text: str) -> float | None:
