@@ -46,6 +46,7 @@ class Tally:
 @dataclass(frozen=True)
 class ReadOptions:
     timezone: str = "UTC"
+    timezone_is_given: bool = False
     year: int | None = None
     pass_mark: float | None = None
     pass_share: float = 0.5

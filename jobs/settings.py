@@ -58,6 +58,7 @@ class Settings(BaseSettings):
     def read_options(self) -> ReadOptions:
         return ReadOptions(
             timezone=self.timezone or "UTC",
+            timezone_is_given=bool(self.timezone),
             year=self.year,
             pass_mark=self.pass_mark,
             pass_share=self.pass_share,

@@ -14,6 +14,7 @@ from studylens.ingest.files.file import File
 from studylens.ingest.files.finding import Claim, Finder, listed
 from studylens.ingest.files.future import leave_out_future_events
 from studylens.ingest.files.reader import ALREADY_READ, Ingestion, Reader, Stage
+from studylens.ingest.sources.moodle.download.assumptions import note_assumptions
 
 _SOURCES = (
     "moodle.backup",
@@ -56,6 +57,7 @@ def read_paths(
             _require_rows(tally for tally in batch.tallies[first_tally:] if id(tally) not in pardoned)
         if not any(tally.kept for tally in batch.tallies[first_tally:]):
             _require_rows(ingestion.pardoned)
+        note_assumptions(ingestion)
 
 
 def _read_stage(claims: list[Claim], ingestion: Ingestion) -> None:

@@ -142,8 +142,23 @@ class ClickLog:
         self._add_courses(sources, {id: set(shows(own)) - writer.hidden[id] for id, own in sources.items()}, courses)
         self._add_people(pd.concat(writer.enrolments), sources, people)
         self._add_objects(sources)
+        self._note_earlier_runs(sources, writer.unanswered)
         # A server starts a new log every hour or day, and one in which nobody studied is no fault.
         self.ingestion.pardoned += [part.tally for part in self.parts if not part.file.named]
+
+    def _note_earlier_runs(self, courses: Iterable[str], unanswered: int) -> None:
+        """Lines are matched to one another only within a run."""
+        voids = len(np.unique(np.concatenate(self._voided)))
+        unmatched = {
+            "statement(s) that are voided": voids - sum(part.tally.left_out["voided"] for part in self.parts),
+            "thread(s) that are replied to": unanswered,
+        }
+        said = [f"{count:,} {what}" for what, count in unmatched.items() if count > 0]
+        if said and (stored := self.ingestion.stored) and stored("courses")["course"].isin(list(courses)).any():
+            self.ingestion.batch.notes.append(
+                f"These files lack {' and '.join(said)}. If an earlier run read them, run all of the course's files"
+                " together into a new workspace"
+            )
 
     def _settle(self, column: str, table: str) -> pd.DataFrame:
         stored = self.ingestion.stored

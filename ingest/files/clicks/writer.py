@@ -27,6 +27,8 @@ class TableWriter:
         """The actions seen in each course."""
         self.hidden: dict[str, set[Shows]] = defaultdict(set)
         """What each course's log cannot show after all, since some rows do not say which thread they are about."""
+        self.unanswered = 0
+        """How many threads have replies, but no beginning."""
 
     def take(self, clicks: pd.DataFrame) -> None:
         action = clicks["action"]
@@ -84,6 +86,7 @@ class TableWriter:
         author = whose(("post-" + rows["answers"]).fillna(thread), rows).fillna(
             whose("thread-" + rows["answers"], rows)
         )
+        self.unanswered = thread[author.isna() & ~rows["opens_thread"]].nunique()
         # Rows are only ever merged, so a deleted post is stored as one that is never written.
         gone = whose(rows["post"], deleted).notna() | whose(thread, deleted).notna()
         posts = rows[[*_WHO, "post", "object", "thread", "opens_thread"]]

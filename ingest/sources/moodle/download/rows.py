@@ -22,6 +22,7 @@ from studylens.ingest.files.sheets import plain
 from studylens.ingest.partitions import ROWS_IN_HAND
 from studylens.ingest.sources.moodle import terms
 from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES
+from studylens.ingest.sources.moodle.download.assumptions import Assumptions
 from studylens.ingest.sources.moodle.download.columns import Log
 from studylens.ingest.sources.moodle.download.condensed import Condensed, as_ids
 from studylens.ingest.sources.moodle.download.descriptions import describe_all
@@ -75,12 +76,17 @@ def read_download(source: Log, folder: Folder, ingestion: Ingestion) -> None:
 
     if (log := Condensed.gather(pieces())) is None:
         return
+    has_zone = ingestion.options.timezone_is_given or settings_of(folder).timezone or log.rows["utc"].any()
     usable_rows(log, source.language, tally, folder, ingestion)
     if len(log.rows):
         _put_oldest_first(log)
         deeds = _without_blanked_ids(log.deeds)
         log.deeds = deeds.assign(impersonated=_impersonated(deeds, language), anonymous=_perhaps_anonymous(deeds))
         ingestion.state(Downloads).append(Download(log, tally, folder))
+        if not has_zone:
+            ingestion.state(Assumptions).in_utc.append(source.name)
+        if (deeds["actor"] == "").all():
+            ingestion.state(Assumptions).by_name.append(source.name)
 
 
 def usable_rows(log: Condensed, language: str, tally: Tally, folder: Folder, ingestion: Ingestion) -> None:
