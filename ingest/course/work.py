@@ -62,7 +62,9 @@ class Work:
         handed_in = objects.index.isin(np.union1d(self._logged["object"].unique(), self._recorded["object"].unique()))
         of_work_module = objects["module"].isin(_HANDED_IN_HERE)
         asks = (objects["graded"] == 1) | objects["due"].notna() | of_work_module | objects["marks_only"]
-        shows_hand_ins = lookup(courses.shows(Shows.HAND_INS) | courses.shows(Shows.QUIZ_ATTEMPTS), objects["course"])
+        # A source that sends quiz attempts need not send the hand-ins of assignments.
+        shows_attempts = lookup(courses.shows(Shows.QUIZ_ATTEMPTS), objects["course"]) & (objects["module"] == "quiz")
+        shows_hand_ins = lookup(courses.shows(Shows.HAND_INS), objects["course"]) | shows_attempts
         seems_to_take_them = handed_in | (of_work_module & shows_hand_ins)
         takes_none = objects["takes_hand_ins"].fillna(seems_to_take_them.astype(float)) == 0
         marks_itself = objects["module"].isin(MARKS_ITSELF) & (objects["graded"] == 1)

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import State
-from studylens.ingest.frames import lookup
+from studylens.ingest.frames import among, lookup
+from studylens.ingest.tables import Action, Shows
 
 LETTERS = {
     State.NOT_THEIRS: "-",
@@ -53,7 +54,16 @@ def has_opened(courses: Courses) -> pd.DataFrame:
     rows["opened"] = (rows["student"] * size + rows["object"]).isin(pairs)
     for_some = lookup(courses.objects["listed"] == 1, rows["object"]) & ~rows["opened"]
     left_out = courses.work.access(rows.loc[for_some, ["student", "object"]])["theirs_from"] == np.inf
-    return rows.drop(rows.index[for_some][left_out])
+    rows = rows.drop(rows.index[for_some][left_out])
+    return rows[lookup(shows_openings(courses), rows["object"])]
+
+
+def shows_openings(courses: Courses) -> pd.Series:
+    """For each object. A source that sends no views, but only work or marks, cannot tell that nobody opened one."""
+    events, objects = courses.events, courses.objects
+    has_views = courses.per_course(events, among(events["action"], Action.VIEW)) > 0
+    sends_views = has_views | courses.info["source"].isin(["moodle", "moodle log"])
+    return pd.Series(lookup(sends_views, objects["course"]) | objects.index.isin(events["object"].unique()))
 
 
 def checklist(courses: Courses) -> pd.DataFrame:
@@ -66,6 +76,10 @@ def checklist(courses: Courses) -> pd.DataFrame:
     of_activities, of_pieces = _Grid(courses, activities(courses), opened), _Grid(courses, pieces, work)
     letters = lookup(work["state"].cat.categories.map(LETTERS).to_numpy("S1"), work["state"].cat.codes)
     letters[(letters == b"h") & (work["handed_in"] > work["due"])] = LATE
+    # Work that nobody is seen to do looks optional in the end, but these sources would not have shown them doing it.
+    unseen = pieces["offline"] & pieces["optional"].isna() & ~lookup(courses.shows(Shows.HAND_INS), pieces["course"])
+    unseen &= ~pieces.index.isin(work["object"][work["done"]].unique())
+    letters[(letters == b"p") & work["object"].isin(pieces.index[unseen])] = LETTERS[State.NO_MARK_YET]
     bands = (work["score"] * MARK_BANDS + 1e-9).clip(0, MARK_BANDS - 1).fillna(MARK_BANDS).astype(int)
     due, usual = work["due"].fillna(0), lookup(courses.objects["due"].fillna(0), work["object"])
     return pd.DataFrame(

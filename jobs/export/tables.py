@@ -11,7 +11,7 @@ import pandas as pd
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import DONE
 from studylens.ingest.errors import InputError
-from studylens.ingest.features.checklist import activities, has_opened
+from studylens.ingest.features.checklist import activities, has_opened, shows_openings
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
 from studylens.ingest.frames import among, lookup
@@ -100,14 +100,12 @@ class Exports:
                 some[lookup(courses.listed, some["student"])] for some in (has_opened(courses), courses.work_now)
             )
             objects, pieces = courses.objects[courses.objects["deleted"] != 1], courses.work.pieces
-            handed_in = among(work["state"], *DONE)
+            done = work["object"][among(work["state"], *DONE)].value_counts().reindex(pieces.index, fill_value=0)
+            can_be_opened = activities(courses).index.intersection(courses.objects.index[shows_openings(courses)])
             return objects.assign(
                 object=objects["id"],
-                opened=opened.groupby("object")["opened"]
-                .sum()
-                .reindex(activities(courses).index, fill_value=0)
-                .astype("Int64"),
-                handed_in=work["object"][handed_in].value_counts().reindex(pieces.index, fill_value=0).astype("Int64"),
+                opened=opened.groupby("object")["opened"].sum().reindex(can_be_opened, fill_value=0).astype("Int64"),
+                handed_in=done.astype("Int64").mask(pieces["offline"] & (done == 0)),
                 mean_mark=(100 * work.groupby("object")["score"].mean()).round(5),
             )
 
