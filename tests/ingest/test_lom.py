@@ -272,3 +272,11 @@ def test_a_published_record_in_the_ims_binding(tmp_path, test_data):
     (row,) = records(read(tmp_path, test_data / "lom/imsmd/ims-complete.xml"))
     relations = ["references", "isreferencedby", "hasformat"]
     assert elements(row) == [["text/html"], "expositive", "low", ["narrative text"], relations]
+
+
+def test_a_record_is_the_same_however_its_accents_are_composed(tmp_path):
+    found = [
+        records(read_files(tmp_path, {"r.xml": lom(more=f"<rights><description>{word}</description></rights>")}))
+        for word in ("\xe9t\xe9", "e\u0301te\u0301")
+    ]
+    assert found[0] == found[1] != []

@@ -1,5 +1,6 @@
 """One LOM record: what identifies it, and the five elements that describe how it teaches."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -74,7 +75,7 @@ def parse_record(lom: Element, scope: Scope) -> Record:
     ]
     media = [vocabulary.MEDIA_NAMED_AS_TYPES.get(word) for spellings in types for word in spellings]
     return Record(
-        fingerprint=digest("\n".join(_texts(lom))),
+        fingerprint=digest(unicodedata.normalize("NFC", "\n".join(_texts(lom)))),
         titles=_distinct(text for title in _find(lom, "general", "title") for text in _texts(title)),
         identifiers=tuple(_identifiers(lom)),
         locations=_distinct(text for place in _find(lom, "technical", "location") for text in _texts(place)),
