@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import sqlite3
 import zipfile
@@ -97,3 +98,10 @@ def test_an_ods_may_end_in_empty_rows_but_not_in_a_far_cell(tmp_path):
     assert read_table(ods(tmp_path / "t.ods", *table))["name"].tolist() == ["Ana"]
     with pytest.raises(InputError, match="cell CA1000003 lies far"):
         read_table(ods(tmp_path / "t.ods", *table, f"<table:table-row>{gap}{cell('x')}</table:table-row>"))
+
+
+def test_a_dump_as_a_json_list(tmp_path):
+    row = {"id": 1, "eventname": r"\core\event\course_viewed", "component": "core", "contextinstanceid": 7}
+    row |= {"userid": 11, "courseid": 7, "realuserid": None, "timecreated": 1709546520, "origin": "web"}
+    rows = [row, row | {"id": 2, "userid": 12, "realuserid": 2}]
+    assert read_files(tmp_path, {"dump.json": json.dumps(rows)}).clicks == [("11", "course_view", None)]

@@ -15,7 +15,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.files.dates import split_time, split_times
 from studylens.ingest.files.file import File
 from studylens.ingest.files.json_records import document_objects
-from studylens.ingest.files.sheet_columns import Piece, long_tables, pieces_of
+from studylens.ingest.files.sheet_columns import LongTable, Piece, long_tables, pieces_of
 from studylens.ingest.files.sheets import has_header, plain
 from studylens.ingest.files.workbooks import cell_text
 from studylens.ingest.sources.moodle.terms import language_of, words
@@ -114,6 +114,20 @@ def _is_row(cells: list[str]) -> bool:
 
 def _is_json(file: File) -> bool:
     return bool(_JSON_START.match(file.head_text))
+
+
+def json_table(file: File) -> LongTable | None:
+    """A list of records, with the keys of the first for a header."""
+    if not _is_json(file):
+        return None
+    keys = _json_keys(file)
+
+    def pieces() -> Iterator[Piece]:
+        rows = ([cell_text(record.get(key)) for key in keys] for record in document_objects(file))
+        for piece in pieces_of(rows, len(keys)):
+            yield [column.dictionary_decode() for column in piece]
+
+    return LongTable(file.name, keys, pieces())
 
 
 def _json_keys(file: File) -> list[str]:

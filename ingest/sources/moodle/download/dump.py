@@ -1,4 +1,4 @@
-"""The table logstore_standard_log, as a database's tools save it to CSV or a spreadsheet."""
+"""The table logstore_standard_log, as a database's tools save it to CSV, JSON or a spreadsheet."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from studylens.ingest.files.reader import Folder, Ingestion
 from studylens.ingest.files.sheet_columns import LongTable, long_tables
 from studylens.ingest.files.sheets import has_header, plain
 from studylens.ingest.sources.moodle.download import table
+from studylens.ingest.sources.moodle.download.columns import json_table
 from studylens.ingest.sources.moodle.download.condensed import NO_ID, Condensed, as_ids, mapped
 from studylens.ingest.sources.moodle.download.frames import categorical, derived
 from studylens.ingest.sources.moodle.download.rows import Download, Downloads, module_of, usable_rows
@@ -36,7 +37,8 @@ _DISCUSSION = r"discussionid\W+(?:i:|s:\d+:\W+)?(?P<id>\d+)"
 
 
 def is_dump(file: File) -> bool:
-    return has_header(file, _is_first_row)
+    records = json_table(file)
+    return _is_header(records.first_row) if records else has_header(file, _is_first_row)
 
 
 def _is_first_row(cells: list[str]) -> bool:
@@ -49,7 +51,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def read_dump(file: File, folder: Folder, ingestion: Ingestion) -> None:
-    for source in long_tables(file, _is_first_row):
+    for source in [records] if (records := json_table(file)) else long_tables(file, _is_first_row):
         tally = ingestion.batch.tally(source.name, "a dump of Moodle's log table")
         if (log := Condensed.gather(_pieces(source))) is None:
             continue
