@@ -62,6 +62,10 @@ class Store:
     def last_event(self) -> int | None:
         return max((last for _, last in self._manifest["times"].values()), default=None)
 
+    def is_outdated(self) -> bool:
+        """Whether a run has since replaced some of the tables, which a reader then finds missing."""
+        return not _files(self._manifest) <= _files(Store(self.folder)._manifest)
+
     def last_event_of(self, course: str) -> int | None:
         return self._manifest["times"].get(course, [None, None])[1]
 

@@ -15,6 +15,7 @@ from studylens.ingest.features.checklist import activities, has_opened, shows_op
 from studylens.ingest.features.risk.catalogue import RISK_FEATURES, risk_features
 from studylens.ingest.features.styles.catalogue import FEATURE_NAMES, behaviour_features
 from studylens.ingest.frames import among, lookup
+from studylens.ingest.store import DamagedStoreError
 from studylens.ingest.tables import DAY
 from studylens.jobs.export.names import TABLES
 from studylens.jobs.export.pseudonyms import Pseudonyms
@@ -169,8 +170,13 @@ class Exports:
         store, visit_gap = self._workspace.store(), 60 * self._last_run.get("visit_gap", 30)
         as_of = {row["course"]: row["asof"] for row in self.results.rows("course")}
         for part in parts_of(store, [course for course in store.course_ids() if course in as_of]):
-            courses = Courses.from_store(store, part, [as_of[course] for course in part], visit_gap)
-            found = rows(courses)
+            try:
+                courses = Courses.from_store(store, part, [as_of[course] for course in part], visit_gap)
+                found = rows(courses)
+            except DamagedStoreError:
+                if store.is_outdated():
+                    raise InputError(f"{self._workspace.path}: a run changed it meanwhile; export again") from None
+                raise
             yield found.assign(course=courses.info["id"].array.take(found["course"]))[["course", *columns]]
 
     @cached_property

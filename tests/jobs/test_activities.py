@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 import studylens
+from studylens.ingest.errors import InputError
+from studylens.ingest.store import Store
+from studylens.jobs.workspace.folder import Workspace
 from studylens.plugin.results.database import Results
 
 SAMPLE = Path(__file__).parents[2] / "sample_logs"
@@ -45,7 +48,8 @@ def test_a_source_of_quiz_attempts_alone_tells_neither_openings_nor_hand_ins(tmp
     (folder := tmp_path / "course").mkdir()
     (folder / "statements.json").write_text(json.dumps(statements))
     (folder / "course.toml").write_text(
-        f'start = 2024-03-01\nend = {end}\n[[activity]]\nid = "essay"\ntitle = "Essay"\nmodule = "assign"\ndeadline = 2024-03-15\n'
+        f"start = 2024-03-01\nend = {end}\n"
+        '[[activity]]\nid = "essay"\ntitle = "Essay"\nmodule = "assign"\ndeadline = 2024-03-15\n'
     )
     workspace = studylens.run([folder], workspace=tmp_path / "w", train=False)
     counts = workspace.table("activities").set_index("object")[["opened", "handed_in"]]
@@ -54,3 +58,12 @@ def test_a_source_of_quiz_attempts_alone_tells_neither_openings_nor_hand_ins(tmp
     summary = Results.workspace(tmp_path / "w" / "results.sqlite").frame("summary")
     assert summary["missing"].isna().all() and not summary["opened"].str.contains("0").any()
     assert summary["states"].str.contains("w").all()
+
+
+def test_an_export_that_a_run_overtakes_does_not_call_the_workspace_damaged(tmp_path, monkeypatch):
+    workspace = studylens.run([SAMPLE / "biology-1"], workspace=tmp_path / "w", train=False)
+    store, overtaken = Store(tmp_path / "w" / "store"), Store(tmp_path / "w" / "store")
+    store.forget_courses(store.course_ids())
+    monkeypatch.setattr(Workspace, "store", lambda _: overtaken)
+    with pytest.raises(InputError, match="export again"):
+        workspace.table("events")
