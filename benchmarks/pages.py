@@ -83,7 +83,7 @@ def standalone(mode: str) -> None:
             pages |= {"one group": ("course", {"group": "Red"}), "learner": ("learner", {"user": 1})}
             try:
                 for what, where in (
-                    pages | {tab: (tab, {}) for tab in ("preferences", "materials", "settings")}
+                    pages | {tab: (tab, {}) for tab in ("activities", "preferences", "materials", "settings", "week")}
                 ).items():
                     compare(f"serve: {what}", *(page(size, *where) for size in SIZES))
                 compare("serve: middle page", *(page(size, "course", middle_page(size)) for size in SIZES))
@@ -130,8 +130,8 @@ def in_moodle(folder: str, mode: str) -> None:
             }""")
         staff = {what: ("index", params) for what, params in LISTS.items()}
         staff["sorted by contact"] = ("index", {"sort": "contacted"})
-        staff |= {script: (script, {}) for script in ("learner", "materials", "message")}
-        staff |= {tab: ("index", {"tab": tab}) for tab in ("preferences", "settings")}
+        staff |= {script: (script, {}) for script in ("learner", "materials", "message", "week")}
+        staff |= {tab: ("index", {"tab": tab}) for tab in ("activities", "preferences", "settings")}
         for role, pages in {"teacher": staff, "tutor": staff, "student": {"own page": ("own", {})}}.items():
             users = [course.students[0] if role == "student" else getattr(course, role) for course in courses]
             visitors, name = list(map(Visitor, courses, users)), f"Moodle {site.release.split()[0]}, {role}"

@@ -12,10 +12,11 @@ from support.panel_rows import NAMES
 def message_to(page, course, students, sesskey=None):
     """Submit the message form as if these students had been selected."""
     form = {
-        "recipients": ",".join(str(student["id"]) for student in students),
-        "text": "Hello",
+        "recipients": ",".join(f"{course.id}-{student['id']}" for student in students),
+        "text[all]": "Hello",
         "sesskey": sesskey or page.evaluate("M.cfg.sesskey"),
-        "_qf__local_studylens_form_message": "1",
+        "author": page.evaluate("M.cfg.userId"),
+        "action": "send",
     }
     page.request.post(course.url("message"), form=form)
     return [int(row["userid"]) for row in course.moodle.rows("contact", courseid=course.id)]
@@ -86,7 +87,7 @@ def test_class_figures_are_withheld_when_fewer_than_five_are_unseen(moodle, log_
     def compares(page, script, **params):
         text = page.request.get(course.url(script, user=ids[0], **params)).text()
         assert "Last seen 16 days ago" in text or "Opening videos: 12 for every 100" in text
-        return "most of the class" in text
+        return "(class median: " in text
 
     # Red is every third student. With seven in the class the tutor cannot see four, and with eight, five.
     for size, shown in ((7, False), (8, True)):

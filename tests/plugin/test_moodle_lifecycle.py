@@ -8,12 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from studylens.jobs.moodle.host_database import TERM_INPUTS
 from studylens.jobs.workspace.folder import Workspace
 from studylens.plugin.results.tables import input_tables, result_tables
 
 DAY = 86_400
 TABLES = result_tables(moodle=True) | input_tables()
 COLUMNS = {name: {column.name for column in table.c} for name, table in TABLES.items()}
+SITE_WIDE = {"answer", "correction", "stance", "starter"}
 PRIVACY = r"""
     use core_privacy\local\metadata\collection;
     use core_privacy\local\request;
@@ -42,7 +44,11 @@ def term(moodle, tmp_path):
     rows = {
         "answer": {"sheet": "a" * 55, "timemodified": now - DAY},
         "correction": {"dimension": "input", "score": 7, "timemodified": now - DAY},
-        "contact": {"courseid": course, "senderid": teacher["id"], "timecreated": now},
+        "contact": {"courseid": course, "senderid": teacher["id"], "timecreated": now - 2 * DAY},
+        "note": {"courseid": course, "senderid": teacher["id"], "timecreated": now, "kind": "note", "body": "Unwell"},
+        "reminder": {"courseid": course, "timecreated": now - 9 * DAY, "held": 0, "about": ["absence"]},
+        "starter": {"name": "Mine", "body": "Hello", "timemodified": now},
+        "stance": {"analysed": 1, "timemodified": now},
         "opened": {"courseid": course, "cmid": page, "timecreated": now},
     }
     for table, row in rows.items():
@@ -110,7 +116,9 @@ def test_an_export_holds_every_row_about_them_and_an_erasure_leaves_none(moodle,
     assert len(exported["Questionnaire"][0]["The answer to each item of the questionnaire"]) == 55
     assert exported["Preferences"][0]["The model that gave the score from behaviour alone"] == "There is no score yet"
     assert any(str(value).startswith("Set 1 of") for value in exported["Summary"][0].values())
-    assert len(exported["Contacts"][0]) == 2  # the course and the time, but not who wrote
+    assert exported["Teachers' notes"][0]["The text"] == "Unwell"
+    assert exported["Reminders"][0]["What the reminder named"] == ["A long absence"]
+    assert "The teacher who made the entry" not in exported["Contacts"][0] | exported["Teachers' notes"][0]
     assert not re.findall(r"[a-z]+_[a-z]+|\b1\d{9}\b", json.dumps(exported))  # no key, and no Unix time
 
     moodle.php(APPROVED + "provider::delete_data_for_user($list);", user=ana)
@@ -133,14 +141,14 @@ def test_erasing_some_users_of_a_course_and_then_all(moodle, term):
         erased=people[:2],
     )
     assert sorted(map(int, listed)) == people
-    assert holding(moodle, userid=people[1]) == {"answer", "correction", "erasure"}
-    assert [(int(row["userid"]), row["senderid"]) for row in moodle.rows("contact", courseid=term.course)] == [
-        (people[2], "0")
-    ]
+    assert holding(moodle, userid=people[1]) == {*SITE_WIDE, "erasure"}
+    for table in ("contact", "note"):
+        left = [(int(row["userid"]), row["senderid"]) for row in moodle.rows(table, courseid=term.course)]
+        assert left == [(people[2], "0")]
     everyone = "provider::delete_data_for_all_users_in_context(context_course::instance($course));"
     moodle.php(PRIVACY + everyone, course=term.course)
     term.night()
-    assert holding(moodle, userid=people[2]) == {"answer", "correction"}
+    assert holding(moodle, userid=people[2]) == SITE_WIDE
     assert not len(term.workspace.store().arrow("events", str(term.course)))
 
 
@@ -158,7 +166,7 @@ def test_deleting_an_account_a_term_and_at_last_the_course(moodle, term):
     time.sleep(1)
     moodle.views(term.ben, term.page, [time.time()])
     term.night()
-    assert not in_store(term, term.ana) and not holding(moodle, courseid=term.course) & {"contact", "opened"}
+    assert not in_store(term, term.ana) and not holding(moodle, courseid=term.course) & set(TERM_INPUTS)
     assert [(int(row["userid"]), row["events"]) for row in moodle.rows("learner", courseid=term.course)] == [
         (term.ben["id"], "1")
     ]
@@ -205,7 +213,7 @@ RESET = """$same = ['reset_start_date_old' => get_course($course)->startdate, 'r
 
 @pytest.mark.parametrize("options", [{"reset_notes": 1}, {"reset_events": 1, "reset_quiz_attempts": 1}])
 def test_a_reset_that_begins_no_term_loses_nothing(moodle, term, options):
-    before = {table: moodle.rows(table, courseid=term.course) for table in ("contact", "opened")}
+    before = {table: moodle.rows(table, courseid=term.course) for table in TERM_INPUTS}
     moodle.php(RESET, course=term.course, options=options)
     assert holding(moodle, courseid=term.course) >= {"riskday", "styleday"}
     term.night()

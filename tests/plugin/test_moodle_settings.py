@@ -46,7 +46,7 @@ def test_a_pass_mark_is_said_to_be_assumed_until_a_teacher_chooses_one(new_term,
     for url in (term.url("learner", user=term.students[0]["id"]), term.url()):
         page.goto(url)
         expect(page.locator(".local-studylens")).to_contain_text(assumed)
-    assert {row["Pass mark"] for row in downloaded_rows(page)} == {"50% (assumed)"}
+    assert {(row["Pass mark (%)"], row["Pass mark is assumed"]) for row in downloaded_rows(page)} == {("50", "Yes")}
     before = ["Did not pass", "Did not pass", "Passed", "Passed", "Did not pass", "No grade"]
     assert results(term, page) == before
 

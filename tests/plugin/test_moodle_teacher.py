@@ -19,8 +19,8 @@ def course(moodle):
 
 def send(page, text):
     page.get_by_role("button", name="Message selected students").click()
-    page.locator("#id_text").fill(text)
-    page.locator("#id_submitbutton").click()
+    page.get_by_label("Message", exact=True).fill(text)
+    page.get_by_role("button", name=re.compile(r"Send \d+ message")).click()
     page.wait_for_url("**/index.php*")
 
 
@@ -75,7 +75,7 @@ def test_moodle_and_the_standalone_panel_show_the_same(moodle, course, log_in, t
             "preferences",
             "//section[.//*[@id='sl-spread' or @id='sl-similar' or @id='sl-stylemodels']][@class='sl-card']",
         ),
-        ("learner", "learner", "//section[@class='sl-card'][@aria-labelledby!='sl-contacts']"),
+        ("learner", "learner", "//section[@class='sl-card'][@aria-labelledby!='sl-followup']"),
         ("materials", "materials", "//*[@aria-labelledby='sl-gaps'] | //*[@data-label='Suits']"),
     ):
         standalone = words(client.get(f"/{path}?token=t&id={course.id}&user={user}").text, part)
@@ -102,7 +102,7 @@ def test_messaging_by_keyboard_leaves_a_history(moodle, log_in):
     shown = sorted(lxml.html.fromstring(html).text_content() for html in sent)
     assert shown == ["Hello <b>x</b>, is 1 < 2?", "Hello =1+1, is 1 < 2?"]
     page.get_by_role("link", name=NAMES[0]).click()
-    expect(page.get_by_role("region", name="Messages sent from StudyLens")).to_contain_text("by Tess Teacher")
+    expect(page.get_by_role("region", name="Follow-up")).to_contain_text("Tess Teacher sent a message")
 
 
 def test_a_site_without_conversations_sends_a_notification(moodle, log_in):
