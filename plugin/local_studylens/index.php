@@ -23,9 +23,10 @@
  */
 
 use local_studylens\page;
+use local_studylens\tab;
 
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
 
 $tab = optional_param('tab', '', PARAM_ALPHA);
-page::show_tab(in_array($tab, page::shared('tabs')) ? $tab : 'overview');
+tab::show(in_array($tab, page::shared('tabs')) ? $tab : 'overview');

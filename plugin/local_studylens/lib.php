@@ -22,6 +22,7 @@
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 
+use core_user\output\myprofile\node;
 use local_studylens\access;
 use local_studylens\page;
 
@@ -68,10 +69,10 @@ function local_studylens_myprofile_navigation(\core_user\output\myprofile\tree $
     global $USER;
     if ($user->id == $USER->id) {
         $url = new moodle_url('/local/studylens/notice.php');
-        $tree->add_node(new \core_user\output\myprofile\node('miscellaneous', 'studylens', get_string('notice', 'local_studylens'), null, $url));
+        $tree->add_node(new node('miscellaneous', 'studylens', get_string('notice', 'local_studylens'), null, $url));
     } else if (!$user->deleted && has_capability('local/studylens:viewmentee', context_user::instance($user->id))) {
         $url = new moodle_url('/local/studylens/mentee.php', ['user' => $user->id]);
-        $tree->add_node(new \core_user\output\myprofile\node('reports', 'studylens', get_string('mentee', 'local_studylens'), null, $url));
+        $tree->add_node(new node('reports', 'studylens', get_string('mentee', 'local_studylens'), null, $url));
     }
 }
 

@@ -25,4 +25,4 @@
 // phpcs:ignore moodle.Files.RequireLogin.Missing -- The access class calls it.
 require(__DIR__ . '/../../config.php');
 
-\local_studylens\page::show_tab('materials');
+\local_studylens\tab::show('materials');

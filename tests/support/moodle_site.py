@@ -75,6 +75,7 @@ class MoodleSite:
             assert not _NOTICE.search(output), output
         elif changed:
             caches = ["muc", "lang", "template", "js", *(["theme"] if "styles.css" in changed else [])]
+            caches += ["other"] if absent else []  # Moodle keeps a list of the classes
             self.php("purge_caches($caches);", caches=dict.fromkeys(caches, True))
 
     def user(self, firstname="Ada", lastname="Vega", **fields):

@@ -29,9 +29,6 @@ use stdClass;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class access {
-    /** @var int A figure is withheld if it would say something about fewer unseen students than this. */
-    public const SMALLEST_GROUP = 5;
-
     /** @var stdClass The course. */
     public readonly stdClass $course;
 
@@ -242,7 +239,7 @@ class access {
      *
      * @return enrolment
      */
-    private function enrolment(): enrolment {
+    public function enrolment(): enrolment {
         return $this->enrolment ??= new enrolment($this->course->id);
     }
 
@@ -255,88 +252,6 @@ class access {
     public static function is_in_groups(array $groupids): string {
         $in = results::ids($groupids);
         return "EXISTS (SELECT 1 FROM {groups_members} gm WHERE gm.userid = s.userid AND gm.groupid IN ($in))";
-    }
-
-    /**
-     * Of some users, the students with results that the viewer may see at this moment.
-     *
-     * @param array $userids
-     * @return stdClass[] By id, in order of name, with the fields of a name and whether they are active.
-     */
-    public function students(array $userids): array {
-        global $DB;
-        [$fields, $in] = [fields::for_name()->including(...$this->identity())->get_sql('u'), results::ids($userids)];
-        $active = $this->sees_former() ? $this->enrolment()->is_current() : '1 = 1';
-        $users = $DB->get_records_sql(
-            "SELECT u.id, CASE WHEN $active THEN 1 ELSE 0 END AS active $fields->selects
-               FROM {local_studylens_learner} s
-               JOIN {user} u ON u.id = s.userid $fields->joins
-              WHERE s.courseid = ? AND s.userid IN ($in) AND {$this->is_theirs()} AND {$this->is_student()}
-           ORDER BY u.lastname, u.firstname, u.id",
-            [...$fields->params, $this->course->id]
-        );
-        foreach ($users as $user) {
-            $user->identity = array_map(fn($field) => (string) $user->{strtolower($field)}, $this->identity());
-        }
-        return $users;
-    }
-
-    /**
-     * The first so many by name of the active students whom the viewer could see, were they analysed. Each has their `total`.
-     *
-     * @param int|null $group
-     * @param int $most
-     * @return array
-     */
-    public function not_analysed(?int $group, int $most): array {
-        global $DB, $USER;
-        $names = fields::for_name()->get_sql('u')->selects;
-        $theirs = $group ? self::is_in_groups([$group]) : $this->is_theirs();
-        $candidates = stance::basis() === 'consent' ? $this->enrolment()->everyone() : '{local_studylens_stance}';
-        return $DB->get_records_sql(
-            "SELECT u.id, COUNT(*) OVER () AS total $names FROM $candidates s JOIN {user} u ON u.id = s.userid
-              WHERE NOT (" . stance::condition() . ") AND s.userid <> ? AND $theirs AND {$this->enrolment()->is_student_now()}
-           ORDER BY u.lastname, u.firstname, u.id",
-            [$USER->id],
-            0,
-            $most
-        );
-    }
-
-    /**
-     * Whether the viewer may see the whole class's median beside a risk, and beside a style.
-     *
-     * With their own students' values taken out, a median says something about the rest, so the rest must not be few.
-     *
-     * @return bool[] Under risk and style.
-     */
-    public function may_compare(): array {
-        $unseen = function (string $counted, string $seen): int {
-            // Given a plain NOT, MariaDB would read all of the groups' members before it found the first five.
-            $sql = "SELECT s.userid FROM {local_studylens_summary} s
-                     WHERE s.courseid = :course AND $counted AND ($seen) IS NOT TRUE";
-            return count(results::query($sql, ['course' => $this->course->id], 0, self::SMALLEST_GROUP));
-        };
-        // Enough are usually found outside the viewer's groups, which saves asking who is still a student.
-        return array_map(
-            fn($counted) => $this->sees_everyone()
-                || $unseen($counted, $this->is_theirs()) === self::SMALLEST_GROUP
-                || in_array($unseen($counted, "{$this->is_theirs()} AND {$this->is_student()}"), [0, self::SMALLEST_GROUP]),
-            array_filter(['risk' => $this->only ? null : 's.score IS NOT NULL', 'style' => 's.detected > 0'])
-        );
-    }
-
-    /**
-     * The condition that the viewer may see the student of a row s, so long as they are one.
-     *
-     * @return string SQL
-     */
-    private function is_theirs(): string {
-        return match (true) {
-            (bool) $this->only => "s.userid = $this->only",
-            $this->sees_everyone() => '1 = 1',
-            default => self::is_in_groups($this->limited_to()),
-        };
     }
 
     /**

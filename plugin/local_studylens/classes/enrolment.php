@@ -84,7 +84,8 @@ class enrolment {
     public function is_student_now(): string {
         $teaching = results::ids($this->roles('editingteacher', 'teacher'));
         return "{$this->can_enter()} AND {$this->has_student_role()} AND NOT EXISTS (
-            SELECT 1 FROM {role_assignments} ta WHERE ta.userid = s.userid AND ta.contextid IN ($this->contexts) AND ta.roleid IN ($teaching))";
+            SELECT 1 FROM {role_assignments} ta
+             WHERE ta.userid = s.userid AND ta.contextid IN ($this->contexts) AND ta.roleid IN ($teaching))";
     }
 
     /**
@@ -93,7 +94,8 @@ class enrolment {
      * @return string
      */
     public function everyone(): string {
-        return "(SELECT DISTINCT ue.userid FROM {user_enrolments} ue JOIN {enrol} e ON e.id = ue.enrolid WHERE e.courseid = $this->courseid)";
+        return "(SELECT DISTINCT ue.userid FROM {user_enrolments} ue JOIN {enrol} e ON e.id = ue.enrolid
+                  WHERE e.courseid = $this->courseid)";
     }
 
     /**

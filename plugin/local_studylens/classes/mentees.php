@@ -42,7 +42,8 @@ class mentees {
            ORDER BY u.lastname, u.firstname, u.id',
             [$USER->id, CONTEXT_USER]
         );
-        return array_values(array_filter($ids, fn($id) => has_capability('local/studylens:viewmentee', context_user::instance($id))));
+        $maysee = fn($id) => has_capability('local/studylens:viewmentee', context_user::instance($id));
+        return array_values(array_filter($ids, $maysee));
     }
 
     /**
@@ -63,10 +64,11 @@ class mentees {
             }
         }
         usort($courses, fn($a, $b) => [$a['finished'], $b['need']] <=> [$b['finished'], $a['need']]);
+        $identity = array_map(fn($field) => $user->$field, fields::get_identity_fields($context, false));
         return [
             'id' => $userid,
             'name' => fullname($user, has_capability('moodle/site:viewfullnames', $context)),
-            'identity' => implode(', ', array_filter(array_map(fn($field) => $user->$field, fields::get_identity_fields($context, false)))),
+            'identity' => implode(', ', array_filter($identity)),
             'url' => $linked ? (new \moodle_url('/local/studylens/mentee.php', ['user' => $userid]))->out(false) : null,
             'courses' => $courses,
         ];

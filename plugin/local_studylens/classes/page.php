@@ -97,29 +97,6 @@ class page {
     }
 
     /**
-     * Prints one of the pages about a whole class, or its download.
-     *
-     * @param string $name
-     */
-    public static function show_tab(string $name): void {
-        $access = new access(required_param('id', PARAM_INT), 'view');
-        $name = isset(self::addresses($access)[$name]) ? $name : 'overview';
-        $title = words::say($name === 'overview' ? 'pluginname' : $name);
-        self::set_up($access, self::script($name), $title, self::params($name, $access->course->id));
-        $report = new report($access, $name, self::asked($name));
-        $download = $report->has_listing() && optional_param('download', false, PARAM_BOOL);
-        if ($report->has_listing()) {
-            self::log($access, $name, $download);
-        }
-        if ($download) {
-            $filename = clean_filename("studylens-{$access->course->shortname}" . ($name === 'overview' ? '' : "-$name"));
-            \core\dataformat::download_data($filename, 'csv', $report->headings(), $report->download());
-        } else {
-            self::show($name, $report->context());
-        }
-    }
-
-    /**
      * Logs that the viewer was shown students' names beside their results.
      *
      * @param access $access
@@ -151,7 +128,10 @@ class page {
      * @return array
      */
     public static function asked(string $name): array {
-        $asked = ['search' => optional_param('search', '', PARAM_RAW_TRIMMED), 'piece' => optional_param('piece', '', PARAM_RAW_TRIMMED)];
+        $asked = [
+            'search' => optional_param('search', '', PARAM_RAW_TRIMMED),
+            'piece' => optional_param('piece', '', PARAM_RAW_TRIMMED),
+        ];
         foreach (self::definition($name)['asks'] as $param) {
             $asked[$param] ??= optional_param($param, '', PARAM_ALPHANUMEXT);
         }
@@ -186,7 +166,10 @@ class page {
         global $PAGE;
         $page = max(1, min(optional_param('page', 1, PARAM_INT), (int) ceil(count($items) / $size)));
         $link = fn($number) => $PAGE->url->out(false, ['page' => $number]);
-        $paging = ['previousurl' => $page > 1 ? $link($page - 1) : null, 'nexturl' => $page * $size < count($items) ? $link($page + 1) : null];
+        $paging = [
+            'previousurl' => $page > 1 ? $link($page - 1) : null,
+            'nexturl' => $page * $size < count($items) ? $link($page + 1) : null,
+        ];
         return [array_slice($items, ($page - 1) * $size, $size), $paging];
     }
 
@@ -225,7 +208,7 @@ class page {
      * @param string $page
      * @return string
      */
-    private static function script(string $page): string {
+    public static function script(string $page): string {
         return in_array($page, self::shared('tabs')) && $page !== 'materials' ? 'index' : $page;
     }
 

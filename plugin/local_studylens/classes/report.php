@@ -111,11 +111,12 @@ class report {
      */
     public function download(): \Generator {
         $pieces = isset($this->page['queries']['pieces']) ? ['pieces' => $this->value('pieces')] : [];
+        // A spreadsheet would run a cell that starts like a formula.
+        $harmless = fn($cell) => is_string($cell) ? preg_replace('/^\s*[=+\-@]/', "'$0", $cell) : (string) $cell;
         foreach (array_chunk($this->found(), self::DOWNLOAD_ROWS) as $some) {
             $this->values = ['listed' => $some] + $pieces;
             foreach ($this->work_out($this->page['listing']['cells']) as $cells) {
-                // A spreadsheet would run a cell that starts like a formula.
-                yield array_map(fn($cell) => is_string($cell) ? preg_replace('/^\s*[=+\-@]/', "'$0", $cell) : (string) $cell, $cells);
+                yield array_map($harmless, $cells);
             }
         }
     }
@@ -204,7 +205,7 @@ class report {
             'listed' => $this->student === null ? $this->value('found')['ids'] : [$this->student],
             'found' => $this->value('listing')->page(),
             'students' => $this->students(),
-            'maycompare' => $access->may_compare(),
+            'maycompare' => (new roll($access))->may_compare(),
             'typical' => $access->sees_everyone() && $this->course['typical']
                 ? $this->course['typical']
                 : $this->selection->kept('medians', [], fn() => medians::of($this->selection)),
@@ -265,7 +266,7 @@ class report {
      */
     private function students(): array {
         global $DB;
-        $users = $this->access->students($this->value('listed'));
+        $users = (new roll($this->access))->students($this->value('listed'));
         $groups = array_column($this->value('groups'), 'name', 'id');
         $memberships = [];
         $where = 'userid IN (' . results::ids(array_keys($users)) . ') AND groupid IN (' . results::ids(array_keys($groups)) . ')';
@@ -288,7 +289,7 @@ class report {
      * @return array|null
      */
     private function not_analysed(): ?array {
-        $users = $this->access->not_analysed((int) $this->group, page::shared('longestpage'));
+        $users = (new roll($this->access))->not_analysed((int) $this->group, page::shared('longestpage'));
         $total = $users ? (int) reset($users)->total : 0;
         $more = $total > count($users) ? words::say('andmore', $total - count($users)) : null;
         return $users ? ['names' => array_map($this->access->name(...), array_values($users))] + compact('total', 'more') : null;

@@ -43,13 +43,15 @@ class model_card {
     public static function html(): string {
         global $SITE;
         $title = s(words::say('modelcard_title', page::plain($SITE->fullname, \context_system::instance())));
+        $paragraph = fn($text) => html_writer::tag('p', s($text));
         $prose = fn($name) => html_writer::tag('h2', s(words::say("modelcard_$name")))
-            . implode(array_map(fn($text) => html_writer::tag('p', s($text)), explode("\n\n", words::say("modelcard_{$name}_text"))));
+            . implode(array_map($paragraph, explode("\n\n", words::say("modelcard_{$name}_text"))));
         $body = html_writer::tag('h1', $title) . implode(array_map($prose, ['purpose', 'inputs', 'leftout', 'training']))
             . html_writer::alist(array_map('s', self::facts()))
             . $prose('accuracy') . overview::models() . overview::replay() . overview::wrong_flags() . $prose('limits');
         $head = '<meta charset="utf-8">' . html_writer::tag('title', $title) . html_writer::tag('style', self::STYLE);
-        return '<!DOCTYPE html><html lang="' . s(str_replace('_', '-', current_language())) . "\"><head>$head</head><body><main>$body</main></body></html>";
+        $language = s(str_replace('_', '-', current_language()));
+        return "<!DOCTYPE html><html lang=\"$language\"><head>$head</head><body><main>$body</main></body></html>";
     }
 
     /**
@@ -76,8 +78,13 @@ class model_card {
             $most('risk', 'enrolments')
                 ? words::say('modelcard_risk', ['enrolments' => $most('risk', 'enrolments'), 'courses' => $most('risk', 'courses')])
                 : words::say('modelcard_norisk'),
-            $most('styles', 'learners') ? words::say('modelcard_styles', $most('styles', 'learners')) : words::say('modelcard_nostyles'),
-            words::say('labelled', ['label' => words::say('setting_basis'), 'value' => words::say('setting_basis_' . stance::basis())]),
+            $most('styles', 'learners')
+                ? words::say('modelcard_styles', $most('styles', 'learners'))
+                : words::say('modelcard_nostyles'),
+            words::say('labelled', [
+                'label' => words::say('setting_basis'),
+                'value' => words::say('setting_basis_' . stance::basis()),
+            ]),
             words::say('modelcard_objections', $DB->count_records('local_studylens_stance', ['analysed' => 0])),
             $days ? words::say('notice_kept', $days) : words::say('notice_keptterm'),
             ...array_map(

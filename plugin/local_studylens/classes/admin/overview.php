@@ -118,7 +118,11 @@ class overview {
             "SELECT reason, COUNT(*) AS flags, COUNT(DISTINCT courseid) AS courses FROM {local_studylens_note}
               WHERE kind = 'wrong' GROUP BY reason ORDER BY COUNT(*) DESC, reason"
         );
-        $row = fn($total) => [self::word("wrong_$total->reason", $total->reason), self::count($total->flags), self::count($total->courses)];
+        $row = fn($total) => [
+            self::word("wrong_$total->reason", $total->reason),
+            self::count($total->flags),
+            self::count($total->courses),
+        ];
         return self::section('wrongflags', ['reason', 'flags', 'courses'], array_map($row, array_values($totals)));
     }
 

@@ -65,7 +65,8 @@ class recipient {
      */
     public function usual_case(): string {
         global $DB;
-        $lastaccess = $DB->get_field('user_lastaccess', 'timeaccess', ['userid' => $this->user->id, 'courseid' => $this->access->course->id]);
+        $theirs = ['userid' => $this->user->id, 'courseid' => $this->access->course->id];
+        $lastaccess = $DB->get_field('user_lastaccess', 'timeaccess', $theirs);
         $isaway = $this->pending()['absent'] && $lastaccess < time() - WEEKSECS;
         return match (true) {
             (bool) $this->about => 'activity',

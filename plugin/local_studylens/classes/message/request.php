@@ -19,6 +19,7 @@ namespace local_studylens\message;
 use local_studylens\access;
 use local_studylens\page;
 use local_studylens\report;
+use local_studylens\roll;
 
 /**
  * Whom a teacher has asked to write to, from whichever page they came.
@@ -79,7 +80,7 @@ class request {
         $found = [];
         foreach ($DB->get_records_list('course', 'id', array_keys($asked), 'sortorder') as $course) {
             $access = access::from_afar($course, 'message');
-            foreach ($access?->students(array_keys($asked[$course->id])) ?? [] as $user) {
+            foreach ($access ? (new roll($access))->students(array_keys($asked[$course->id])) : [] as $user) {
                 if ($user->active) {
                     $recipient = new recipient($access, $user->id, implode(', ', array_filter($user->identity)), $about);
                     $found["$course->id-$user->id"] = [$recipient, $asked[$course->id][$user->id] ?? $recipient->usual_case()];

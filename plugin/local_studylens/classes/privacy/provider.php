@@ -212,7 +212,8 @@ class provider implements
      */
     private static function may_be_known(int $userid): bool {
         global $DB;
+        $hasrow = fn($table) => $DB->record_exists("local_studylens_$table", ['userid' => $userid]);
         return !$DB->record_exists('local_studylens_erasure', ['userid' => $userid, 'courseid' => 0])
-            || array_filter(cleanup::USER_TABLES, fn($table) => $DB->record_exists("local_studylens_$table", ['userid' => $userid]));
+            || array_filter(cleanup::USER_TABLES, $hasrow);
     }
 }
