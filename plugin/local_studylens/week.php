@@ -31,4 +31,4 @@ require(__DIR__ . '/../../config.php');
 
 page::set_up_alone('week', words::say('myweek'));
 $site = ['messageurl' => (new moodle_url('/local/studylens/message.php'))->out(false)];
-page::show('week', page::work_out('week', ['courses' => week::courses(), 'site' => $site]));
+page::show('week', page::work_out('week', ['courses' => week::shown(), 'site' => $site]));

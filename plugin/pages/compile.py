@@ -19,6 +19,7 @@ from studylens.plugin.pages.own import CORRECTIONS
 from studylens.plugin.pages.published import PAGE_VERSION
 from studylens.plugin.pages.reminders import TRIAL_WEEKS
 from studylens.plugin.pages.roster import PAGE_SIZES
+from studylens.plugin.pages.week import RECENT, SET_ASIDE
 from studylens.plugin.results.rows import ID_KEYS
 from studylens.plugin.results.tables import input_tables, result_tables
 
@@ -104,6 +105,8 @@ def shared() -> dict[str, Any]:
         "suits": SUITS,
         "corrections": CORRECTIONS,
         "wrongbecause": WRONG_BECAUSE,
+        "setaside": _with_tables(SET_ASIDE),
+        "recent": RECENT,
         "trialweeks": TRIAL_WEEKS,
         "longestpage": max(PAGE_SIZES),
     }

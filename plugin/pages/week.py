@@ -29,6 +29,10 @@ from studylens.plugin.pages.words import DAY, WEEK
 STAGES = ("new", "waiting", "unchanged", "back")
 RECENT = 2 * WEEK
 """For how long a contact counts, and a mistaken flag stays off the list at the least."""
+SET_ASIDE = """EXISTS (
+    SELECT 1 FROM {note} n WHERE n.courseid = s.courseid AND n.userid = s.userid AND (n.timeuntil > :now
+        OR (n.kind = 'wrong' AND (n.timecreated >= s.needsince OR n.timecreated > :recent))))"""
+"""That a teacher has snoozed the student, or has called their flag wrong. They then get no reminders either."""
 _MOST_LISTED = 10
 
 # A visit is no news of someone who was there anyway, unless they have also left the list.
@@ -45,9 +49,7 @@ _WITH_CONTACTS = f"""
  LEFT JOIN (SELECT userid, MAX(timecreated) AS latest, MAX(timecreated * inneed) AS needed
               FROM {{contact}} WHERE courseid = :course GROUP BY userid) c ON c.userid = s.userid
  LEFT JOIN {{outreach}} o ON o.courseid = s.courseid AND o.userid = s.userid AND o.timecontact = c.latest
-     WHERE {{shown}} AND (s.needsince IS NOT NULL OR c.needed > :recent) AND NOT EXISTS (
-           SELECT 1 FROM {{note}} n WHERE n.courseid = s.courseid AND n.userid = s.userid AND (n.timeuntil > :now
-               OR (n.kind = 'wrong' AND (n.timecreated >= s.needsince OR n.timecreated > :recent))))"""
+     WHERE {{shown}} AND (s.needsince IS NOT NULL OR c.needed > :recent) AND NOT {SET_ASIDE}"""
 _WITHOUT = f"""
     SELECT s.userid, s.score, s.nameorder, NULL AS cameback, NULL AS handedin, CASE {_NOT_CONTACTED} END AS stage
       FROM {{summary}} s WHERE {{shown}} AND s.needsince IS NOT NULL"""

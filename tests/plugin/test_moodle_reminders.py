@@ -89,3 +89,26 @@ def test_a_trial_holds_half_back_and_reports_only_at_its_end(moodle, term, log_i
     expect(page.get_by_role("row", name="Came back")).to_contain_text("More did with a reminder")
     expect(page.get_by_role("row", name="Handed work in")).to_contain_text("could be chance")
     assert_fit_for_use(page, "reminders")
+
+
+def test_a_wrong_flag_stops_them_and_a_fault_stops_nobody_elses(moodle, term, needy, log_in):
+    broken = needy(fullname="Physics")
+    moodle.enrol(term.teacher, broken.id, "editingteacher")
+    moodle.enrol(term.cai, broken.id, start=term.at(-60))
+    term.night(broken)
+    moodle.php(ALLOW, allowed=1)
+    moodle.insert("reminding", [{"courseid": each.id, "timecreated": 1, "seed": 1} for each in (broken, term)])
+    theirs = {"courseid": term.id, "timecreated": term.at(-9)}
+    moodle.insert("note", [theirs | {"userid": term.ben["id"], "senderid": 0, "kind": "wrong", "reason": "agreed"}])
+    moodle.insert("reminder", [theirs | {"userid": term.ana["id"], "held": 0, "about": "unreadable"}])
+    moodle.insert("run", [{"status": "failed", "timestarted": term.at(0.001), "timefinished": term.at(0.001)}])
+    broken.php("$DB->set_field('local_studylens_course', 'switchedoff', '7', ['courseid' => $course]);")
+    try:
+        assert reminded(moodle, term) == [0, 0, 1, 0]
+        run_task(moodle, "digest")  # last night's run failed, but the one before is recent enough
+        assert "Newly in need: 2" in notifications(moodle, term.teacher, "digest")[0]["fullmessage"]
+        week = log_in(term.teacher).request.get("/local/studylens/week.php").text()
+        assert "Physics is left out" in week and "Cai Vega" in week
+        assert log_in(term.cai).request.get(f"/course/view.php?id={broken.id}").ok
+    finally:
+        broken.php("local_studylens\\cleanup::clear_results($course); $DB->delete_records('local_studylens_run');")

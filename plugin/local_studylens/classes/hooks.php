@@ -45,7 +45,7 @@ class hooks {
         foreach (self::entrances() as [$script, $label]) {
             if ($script !== 'category') {
                 $url = new moodle_url("/local/studylens/$script.php");
-                $hook->get_primaryview()->add(words::say($label), $url, \navigation_node::TYPE_CUSTOM, null, "local_studylens_$script");
+                $hook->get_primaryview()->add(words::say($label), $url, key: "local_studylens_$script");
             }
         }
     }
@@ -73,7 +73,8 @@ class hooks {
      */
     public static function add_card(after_http_headers $hook): void {
         global $PAGE, $USER;
-        if (!self::is_ready() || !$PAGE->has_set_url() || !$PAGE->url->compare(new moodle_url('/course/view.php'), URL_MATCH_BASE)) {
+        $iscourse = $PAGE->has_set_url() && $PAGE->url->compare(new moodle_url('/course/view.php'), URL_MATCH_BASE);
+        if (!$iscourse || !self::is_ready()) {
             return;
         }
         $access = in_array('own', access::entrances($PAGE->course)) ? access::from_afar($PAGE->course, 'viewown') : null;
@@ -81,7 +82,8 @@ class hooks {
             !$access => null,
             stance::basis() === 'consent' && stance::of($USER->id) === null => ['asks' => true],
             !stance::allows($USER->id) || !switches::is_on('ownpage', $PAGE->course->id) => null,
-            default => (new report($access, 'card', [], $USER->id))->context(),
+            // Whatever is wrong with the card, the student must get their course.
+            default => apart::run('the card', fn() => (new report($access, 'card', [], $USER->id))->context()),
         };
         if ($card) {
             $card['url'] = page::url(isset($card['asks']) ? 'notice' : 'own', $PAGE->course->id)->out(false);
@@ -97,7 +99,11 @@ class hooks {
     private static function entrances(): array {
         global $DB, $USER;
         static $found = [];
-        return !self::is_ready() ? [] : $found[$USER->id] ??= array_intersect_key(self::ENTRANCES, array_flip($DB->get_fieldset_sql(
+        if (!self::is_ready()) {
+            return [];
+        }
+        $offered = switches::site_has('risk') ? self::ENTRANCES : array_diff_key(self::ENTRANCES, ['local/studylens:view' => 0]);
+        return $found[$USER->id] ??= array_intersect_key($offered, array_flip($DB->get_fieldset_sql(
             "SELECT DISTINCT rc.capability
                FROM {role_assignments} ra
                JOIN {role_capabilities} rc ON rc.roleid = ra.roleid AND rc.permission = ?
@@ -124,6 +130,7 @@ class hooks {
     private static function is_ready(): bool {
         $plugin = new \stdClass();
         require(__DIR__ . '/../version.php');
-        return !during_initial_install() && isloggedin() && !isguestuser() && get_config('local_studylens', 'version') == $plugin->version;
+        return !during_initial_install() && isloggedin() && !isguestuser()
+            && get_config('local_studylens', 'version') == $plugin->version;
     }
 }

@@ -49,7 +49,7 @@ class reminder {
         global $DB, $USER;
         $theirs = ['courseid' => $access->course->id, 'userid' => $USER->id];
         $report = new report($access, 'pending', [], $USER->id);
-        $isdue = $report->value('students') && !results::warning($access, $report->value('course')) && !self::was_contacted($theirs);
+        $isdue = !self::is_seen_to($theirs) && $report->value('students') && !results::warning($access, $report->value('course'));
         $pending = $isdue ? $report->context() : ['overdue' => [], 'absent' => false, 'lastseen' => 0];
         $lastseen = max((int) $DB->get_field('user_lastaccess', 'timeaccess', $theirs), $pending['lastseen']);
         $named = [];
@@ -82,7 +82,8 @@ class reminder {
      */
     public function html(): string {
         $course = $this->access->course;
-        $name = letter::linked(['text' => page::plain($course->fullname, $this->access->context), 'url' => course_get_url($course)]);
+        $title = page::plain($course->fullname, $this->access->context);
+        $name = letter::linked(['text' => $title, 'url' => course_get_url($course)]);
         $pieces = array_map(fn($piece) => letter::linked(['text' => $piece['title'], 'url' => $piece['url']]), $this->overdue);
         return ($this->isabsent ? html_writer::tag('p', words::say('reminder_absent', $name)) : '')
             . ($pieces ? html_writer::tag('p', words::say('reminder_overdue', $name)) . html_writer::alist($pieces) : '');
@@ -107,16 +108,20 @@ class reminder {
     }
 
     /**
-     * Whether a teacher has been in touch this week, or has asked for the student to be left in peace.
+     * Whether a teacher has been in touch this week, has snoozed the student, or has called their flag wrong.
      *
      * @param array $theirs
      * @return bool
      */
-    private static function was_contacted(array $theirs): bool {
+    private static function is_seen_to(array $theirs): bool {
         global $DB;
-        [$whose, $params] = ['courseid = :courseid AND userid = :userid', $theirs + ['now' => time(), 'lately' => time() - WEEKSECS]];
-        return $DB->record_exists_select('local_studylens_contact', "$whose AND timecreated > :lately", $params)
-            || $DB->record_exists_select('local_studylens_note', "$whose AND timeuntil > :now", $params);
+        $lately = 'courseid = :courseid AND userid = :userid AND timecreated > :lately';
+        return $DB->record_exists_select('local_studylens_contact', $lately, $theirs + ['lately' => time() - WEEKSECS])
+            || $DB->record_exists_sql(
+                'SELECT 1 FROM {local_studylens_summary} s
+                  WHERE s.courseid = :courseid AND s.userid = :userid AND ' . page::shared('setaside'),
+                $theirs + ['now' => time(), 'recent' => time() - page::shared('recent')]
+            );
     }
 
     /**

@@ -105,12 +105,20 @@ class results {
      * @return string The key of a string, or nothing.
      */
     public static function warning(access $access, ?array $course): string {
-        if (!$course || $course['state'] === 'finished') {
-            return '';
-        }
-        if ($course['timeupdated'] < time() - (get_config('local_studylens', 'staleafter') ?: check\last_run::STALE_AFTER)) {
-            return 'warning_stale';
-        }
-        return !$access->own && runs::last_ended()?->status === 'failed' ? 'warning_failed' : '';
+        return match (true) {
+            !$course || $course['state'] === 'finished' => '',
+            $course['timeupdated'] < self::fresh_from() => 'warning_stale',
+            !$access->own && runs::last_ended()?->status === 'failed' => 'warning_failed',
+            default => '',
+        };
+    }
+
+    /**
+     * The time before which a running course's results are out of date.
+     *
+     * @return int
+     */
+    public static function fresh_from(): int {
+        return time() - (get_config('local_studylens', 'staleafter') ?: check\last_run::STALE_AFTER);
     }
 }

@@ -24,28 +24,63 @@ namespace local_studylens;
  * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class week {
+    /** @var string[] The headings of the list. */
+    public const STAGES = ['new', 'waiting', 'unchanged', 'back'];
+
     /**
-     * The context of each course's part of the page.
+     * The context of each course's part of the page, which is logged if it names anyone.
      *
-     * @param bool $shown Whether the user will see the names, which is logged.
      * @return array
      */
-    public static function courses(bool $shown = true): array {
-        global $DB, $USER;
-        $courses = enrol_get_all_users_courses($USER->id, true, '*');
-        $in = results::ids(array_keys($courses));
-        $running = $DB->get_fieldset_select('local_studylens_course', 'courseid', "state = 'running' AND courseid IN ($in)");
+    public static function shown(): array {
         $parts = [];
-        foreach (array_intersect_key($courses, array_flip($running)) as $course) {
-            // Students cannot come to a hidden course.
-            if ($course->visible && switches::is_on('risk', $course->id) && ($access = access::from_afar($course, 'view'))) {
-                $parts[] = (new report($access, 'week_course'))->context();
-                if ($shown) {
-                    page::log($access, 'week');
-                }
+        foreach (self::courses(0) as $access) {
+            if (!$part = self::part($access)) {
+                $name = page::plain($access->course->fullname, $access->context);
+                \core\notification::warning(s(words::say('week_failed', $name)));
+                continue;
             }
+            if (array_filter(self::STAGES, fn($stage) => $part[$stage]['rows'])) {
+                page::log($access, 'week');
+            }
+            $parts[] = $part;
         }
         return $parts;
+    }
+
+    /**
+     * The same for the digest, from the courses whose results are not out of date.
+     *
+     * @return array
+     */
+    public static function counted(): array {
+        return array_filter(array_map(self::part(...), self::courses(results::fresh_from())));
+    }
+
+    /**
+     * The user's access to each course that belongs on the list.
+     *
+     * @param int $since When its results must have been updated.
+     * @return access[]
+     */
+    private static function courses(int $since): array {
+        global $DB, $USER;
+        $courses = enrol_get_all_users_courses($USER->id, true, '*');
+        $where = "state = 'running' AND timeupdated >= ? AND courseid IN (" . results::ids(array_keys($courses)) . ')';
+        $running = $DB->get_fieldset_select('local_studylens_course', 'courseid', $where, [$since]);
+        // Students cannot come to a hidden course.
+        $islisted = fn($course) => in_array($course->id, $running) && $course->visible && switches::is_on('risk', $course->id);
+        return array_filter(array_map(fn($course) => access::from_afar($course, 'view'), array_filter($courses, $islisted)));
+    }
+
+    /**
+     * One course's part, or false if it cannot be worked out.
+     *
+     * @param access $access
+     * @return array|false
+     */
+    private static function part(access $access): array|false {
+        return apart::run("course {$access->course->id}", fn() => (new report($access, 'week_course'))->context());
     }
 
     /**

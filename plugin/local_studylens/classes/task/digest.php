@@ -17,6 +17,7 @@
 namespace local_studylens\task;
 
 use html_writer;
+use local_studylens\apart;
 use local_studylens\message\messenger;
 use local_studylens\week;
 use local_studylens\words;
@@ -56,22 +57,21 @@ class digest extends \core\task\scheduled_task {
             [CONTEXT_COURSE, 'local/studylens:view', CAP_ALLOW, time() - 6 * DAYSECS]
         );
         foreach ($teachers as $userid) {
-            $teacher = \core_user::get_user($userid);
-            \core\cron::setup_user($teacher);
-            self::send($teacher);
+            apart::run("user $userid", fn() => self::send(\core_user::get_user($userid, '*', MUST_EXIST)));
         }
         \core\cron::setup_user();
     }
 
     /**
-     * Sends the current user theirs, if there is anything new.
+     * Sends a teacher theirs, if there is anything new.
      *
      * @param \stdClass $teacher
      */
     private static function send(\stdClass $teacher): void {
-        $courses = array_filter(week::courses(shown: false), fn($course) => !$course['warning']);
+        \core\cron::setup_user($teacher);
+        $courses = week::counted();
         $counts = [];
-        foreach (['new', 'waiting', 'unchanged', 'back'] as $stage) {
+        foreach (week::STAGES as $stage) {
             $counts[$stage] = array_sum(array_column(array_column($courses, $stage), 'total'));
         }
         $lastreturn = max([0, ...array_column(array_column($courses, 'back'), 'lastnews')]);

@@ -18,10 +18,12 @@ namespace local_studylens\task;
 
 use html_writer;
 use local_studylens\access;
+use local_studylens\apart;
 use local_studylens\message\messenger;
 use local_studylens\page;
 use local_studylens\reminder;
 use local_studylens\reminding;
+use local_studylens\switches;
 use local_studylens\words;
 
 /**
@@ -54,8 +56,8 @@ class remind extends \core\task\scheduled_task {
                FROM {local_studylens_reminding} g
                JOIN {course} m ON m.id = g.courseid AND m.visible = 1
                JOIN {local_studylens_course} c ON c.courseid = g.courseid AND c.state = 'running'
-               JOIN {local_studylens_summary} s ON s.courseid = g.courseid AND s.completed IS NULL AND (s.missing > 0 OR s.absent = 1)
-              WHERE NOT EXISTS (
+               JOIN {local_studylens_summary} s ON s.courseid = g.courseid
+              WHERE s.completed IS NULL AND (s.missing > 0 OR s.absent = 1) AND NOT EXISTS (
                     SELECT 1 FROM {local_studylens_reminder} r
                      WHERE r.userid = s.userid AND r.timecreated > ? AND (r.held = 0 OR r.courseid = s.courseid))",
             [time() - WEEKSECS]
@@ -68,37 +70,68 @@ class remind extends \core\task\scheduled_task {
         foreach ($students as $userid => $courses) {
             $student = \core_user::get_user($userid);
             if ($student && !$student->deleted && !$student->suspended && !reminding::has_opted_out($userid)) {
-                \core\cron::setup_user($student);
-                self::remind($student, $courses);
+                apart::run("user $userid", fn() => self::remind($student, $courses));
             }
         }
         \core\cron::setup_user();
     }
 
     /**
-     * Reminds the current user of whatever is due in these courses.
+     * Reminds a student of whatever is due in these courses. Only what Moodle took is recorded as sent.
      *
      * @param \stdClass $student
      * @param array $courses
      */
     private static function remind(\stdClass $student, array $courses): void {
+        \core\cron::setup_user($student);
         $due = [];
         foreach ($courses as $row) {
-            $access = access::from_afar(get_course($row->courseid), 'viewown');
-            if ($access && ($reminder = new reminder($access))->about()) {
-                $held = reminding::holds_back($row, $student->id);
-                $reminder->record($row, $held);
-                $due = $held ? $due : [...$due, $reminder];
+            $due[$row->courseid] = apart::run("user $student->id in course $row->courseid", fn() => self::due($row));
+        }
+        $due = array_filter($due);
+        if ($due && self::send($student, array_values($due))) {
+            foreach ($courses as $row) {
+                ($due[$row->courseid] ?? null)?->record($row, held: false);
             }
         }
-        if ($due) {
-            $own = page::url('own', $due[0]->access->course->id);
-            $stop = page::url('notice', $due[0]->access->course->id)->out(false) . '#sl-noreminders';
-            $html = html_writer::tag('p', s(words::say('reminder_greeting', $student->firstname)))
-                . implode(array_map(fn($reminder) => $reminder->html(), $due))
-                . html_writer::tag('p', s(words::say('reminder_help')))
-                . html_writer::tag('p', html_writer::link($stop, s(words::say('reminder_stop'))));
-            messenger::notify('reminder', $student, words::say('reminder_subject'), $html, $own, words::say('ownpage'));
+    }
+
+    /**
+     * The current user's reminder in one course, unless none is due or a trial holds it back.
+     *
+     * @param \stdClass $row
+     * @return reminder|null
+     */
+    private static function due(\stdClass $row): ?reminder {
+        $access = access::from_afar(get_course($row->courseid), 'viewown');
+        if (!$access || !($reminder = new reminder($access))->about()) {
+            return null;
         }
+        if (reminding::holds_back($row, $row->userid)) {
+            $reminder->record($row, held: true);
+            return null;
+        }
+        return $reminder;
+    }
+
+    /**
+     * Sends them as one notification.
+     *
+     * @param \stdClass $student
+     * @param reminder[] $due
+     * @return bool
+     */
+    private static function send(\stdClass $student, array $due): bool {
+        $course = $due[0]->access->course;
+        [$url, $label] = switches::is_on('ownpage', $course->id)
+            ? [page::url('own', $course->id), words::say('ownpage')]
+            : [course_get_url($course), page::plain($course->fullname, $due[0]->access->context)];
+        // This address still works once they have left the course.
+        $stop = new \moodle_url('/local/studylens/notice.php', null, 'sl-noreminders');
+        $html = html_writer::tag('p', s(words::say('reminder_greeting', $student->firstname)))
+            . implode(array_map(fn($reminder) => $reminder->html(), $due))
+            . html_writer::tag('p', s(words::say('reminder_help')))
+            . html_writer::tag('p', html_writer::link($stop, s(words::say('reminder_stop'))));
+        return messenger::notify('reminder', $student, words::say('reminder_subject'), $html, $url, $label);
     }
 }
