@@ -63,7 +63,9 @@ def shows_openings(courses: Courses) -> pd.Series:
     events, objects = courses.events, courses.objects
     has_views = courses.per_course(events, among(events["action"], Action.VIEW)) > 0
     sends_views = has_views | courses.info["source"].isin(["moodle", "moodle log"])
-    return pd.Series(lookup(sends_views, objects["course"]) | objects.index.isin(events["object"].unique()))
+    # Moodle logs no name for a look at an anonymous feedback.
+    would_show = lookup(sends_views, objects["course"]) & (objects["module"] != "feedback").to_numpy()
+    return pd.Series(would_show | objects.index.isin(events["object"].unique()))
 
 
 def checklist(courses: Courses) -> pd.DataFrame:

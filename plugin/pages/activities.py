@@ -61,7 +61,8 @@ def _those(show: str, piece: Formula, name: Formula, number: Formula) -> Formula
     return number & {
         "label": say(f"those_{show}", number),
         "url": link("overview", **which),
-        "messageurl": STATE.eq("running") & link("message", list=1, **which),
+        "messageurl": STATE.eq("running")
+        & link("message", list=1, back=link("activities", group=VIEWER["group"]), **which),
         "messagelabel": say(f"messagethose_{show}", name),
     }
 
@@ -87,7 +88,7 @@ def _row(key: Formula, name: Formula, about: Formula) -> Value:
         "title": name,
         "url": about["url"],
         "due": due & say("workdue", moment(due)),
-        "opened": opened & out_of(opened["did"], opened["did"] + opened["didnot"]),
+        "opened": (opened["did"] | opened["didnot"]) & out_of(opened["did"], opened["did"] + opened["didnot"]),
         "notopened": _those("notopened", key, name, opened["didnot"]),
         "handedin": when(
             work["unmarked"],

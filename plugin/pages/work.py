@@ -19,7 +19,7 @@ from studylens.plugin.pages.formula import (
     sort_by,
     when,
 )
-from studylens.plugin.pages.frame import of_student
+from studylens.plugin.pages.frame import COURSE, of_student
 from studylens.plugin.pages.words import exact_percent
 
 STATE_OF_LETTER = {
@@ -76,9 +76,9 @@ def by_deadline(entries: Formula) -> Formula:
 _LAST_NIGHT = Named("nightwork", each(PIECES, _entry))
 ALL = Named("theirwork", live(_LAST_NIGHT))
 # Asking Moodle about a piece takes several queries, so it is asked only about those that could matter.
+_AHEAD = each(_in_state(_LAST_NIGHT, _TO_COME), lambda entry: (entry["due"] > COURSE["asof"]) & entry)
 _PRESSING = Named(
-    "pressingwork",
-    live(concat(_in_state(_LAST_NIGHT, _MISSING), part(by_deadline(_in_state(_LAST_NIGHT, _TO_COME)), 0, _UPCOMING))),
+    "pressingwork", live(concat(_in_state(_LAST_NIGHT, _MISSING), part(by_deadline(_AHEAD), 0, _UPCOMING)))
 )
 PENDING = {
     "missing": Named("missingwork", _in_state(_PRESSING, _MISSING)),

@@ -139,6 +139,7 @@ def test_the_activities_page_and_writing_to_those_who_have_not(moodle, needy, lo
     expect(page.get_by_role("listitem").filter(has_text="Ben Vega")).to_contain_text("got to this since the last run")
     page.get_by_role("button", name="Send 1 message").click()
     assert "Reading</a> in Biology" in messages(moodle, term.teacher)[str(term.ana["id"])]
+    assert "tab=activities" in page.url
 
     page.goto(term.url())
     page.get_by_label("Missing which work?").select_option(label=ESSAY)
@@ -183,3 +184,22 @@ def test_own_texts_a_colleagues_message_and_a_login_that_ran_out(moodle, needy, 
     assert list(messages(moodle, term.teacher)) == [str(term.ben["id"])]
     assert all(choice in page.url for choice in ("sort=name", "reverse=1", "show=missed"))
     expect(page.get_by_label("Select Ben Vega")).to_be_checked()
+
+
+def test_hidden_and_anonymous_activities_say_nothing_wrong_or_secret(needy, log_in):
+    term = needy()
+    for number in range(5):
+        term.activity("assign", f"Last year {number}", duedate=term.at(-20), visible=0)
+    blind = term.activity("assign", "Exam", duedate=term.at(-3), blindmarking=1)
+    term.hand_in(blind, term.students, day=-2)
+    term.activity("feedback", "Your views", anonymous=1)
+    term.night()
+    page = log_in(term.teacher)
+    page.goto(term.url("learner", user=term.cai["id"]))
+    expect(page.get_by_role("row", name="Last year 0")).to_contain_text("Not open yet")
+    expect(page.get_by_role("row", name="Exam").locator("td").first).to_have_text("Handed in")
+    assert "Handed in late" in log_in(term.cai).request.get(term.url("own")).text()
+    page.goto(term.url("message", user=term.cai["id"]))
+    expect(page.locator(".sl-letter")).to_contain_text("Your next deadline is Lab report")
+    page.goto(term.url(tab="activities"))
+    expect(page.get_by_role("row", name="Your views").locator("td").first).to_have_text("")

@@ -57,7 +57,8 @@ class live_work {
         $todo = new todo($this->access->course, $this->userid, $this->night);
         $cms = get_fast_modinfo($this->access->course, $this->userid)->cms;
         $hidden = $this->access->sees_marks() ? [] : ($this->access->sees_own_marks() ? $this->hidden_marks($cms) : null);
-        return array_map(function ($entry) use ($todo, $cms, $hidden) {
+        $anonymous = $this->access->own ? [] : $this->marked_anonymously();
+        return array_map(function ($entry) use ($todo, $cms, $hidden, $anonymous) {
             if ($hidden === null || in_array($entry['piece'], $hidden)) {
                 $entry['mark'] = null;
             }
@@ -65,7 +66,8 @@ class live_work {
             $entry['url'] = $this->access->only && !$this->access->own ? null : $entry['url'];
             if ($cm = $cms[$entry['piece']] ?? null) {
                 $entry['visible'] = $cm->uservisible;
-                $entry = in_array($entry['state'], self::UNSETTLED) ? self::settled($entry, $todo->standing($cm)) : $entry;
+                $entry = in_array($entry['state'], self::UNSETTLED) ? $this->settled($entry, $todo->standing($cm)) : $entry;
+                $entry = in_array($cm->id, $anonymous) ? ['handedin' => null, 'late' => false] + $entry : $entry;
             }
             return $entry;
         }, $entries);
@@ -78,18 +80,38 @@ class live_work {
      * @param array $now
      * @return array
      */
-    private static function settled(array $entry, array $now): array {
+    private function settled(array $entry, array $now): array {
         $due = $now['due'] ?? $entry['due'];
         $isdue = $due && $due < time();
+        // Work that they have had no chance to do is not missed: it may be hidden, with last year's deadline.
+        $hadnochance = $entry['state'] === 'not_open_yet' && $isdue && (!$entry['visible'] || $due <= $this->night['asof']);
         $state = match (true) {
             $now['excused'] => 'excused',
             $now['done'] => 'handed_in',
             $entry['state'] === 'optional' => 'optional',
+            $hadnochance => $entry['visible'] ? 'optional' : 'not_open_yet',
             !$now['open'] || !$entry['visible'] => $isdue ? 'closed' : 'not_open_yet',
             $isdue => 'overdue',
             default => $entry['state'] === 'draft' ? 'draft' : 'open',
         };
         return compact('state', 'due') + $entry;
+    }
+
+    /**
+     * The assignments whose markers may not know who wrote what. The time of a hand-in would tell them.
+     *
+     * @return int[] Their activities' ids.
+     */
+    private function marked_anonymously(): array {
+        global $DB;
+        $ids = $DB->get_fieldset_sql(
+            "SELECT cm.id FROM {assign} a
+               JOIN {modules} m ON m.name = 'assign'
+               JOIN {course_modules} cm ON cm.module = m.id AND cm.instance = a.id
+              WHERE a.course = ? AND a.blindmarking = 1 AND a.revealidentities = 0",
+            [$this->access->course->id]
+        );
+        return array_filter($ids, fn($id) => !has_capability('mod/assign:viewblinddetails', \context_module::instance($id)));
     }
 
     /**
