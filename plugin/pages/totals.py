@@ -5,7 +5,7 @@ A tile counts by the very condition that its list is filtered by, so the two alw
 
 from studylens.models.names import DIMENSIONS
 from studylens.models.styles.names import CORRECTION, QUESTIONNAIRE, RULES
-from studylens.plugin.pages.formula import Named, Query, case, when
+from studylens.plugin.pages.formula import Named, Query, case, given, when
 from studylens.plugin.pages.frame import COURSE, GROUPS, NO_RESULTS, SEES_MARKS, STATE, VIEWER
 from studylens.plugin.pages.words import MODERATE, STRONG
 
@@ -74,6 +74,7 @@ WHY_NOBODY = Named(
         (NO_RESULTS, STATE),
         (TOTALS["students"], None),
         (STATE.eq("finished") & ~VIEWER["seesformer"] & (VIEWER["everyone"] | GROUPS), "former"),
+        (VIEWER["hasstances"] & given("notanalysed"), "unanalysed"),
         (VIEWER["group"], "group"),
         (VIEWER["everyone"], "nostudents"),
         otherwise="nogroup",

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.page_checks import assert_fit_for_use
 from support.panel_term import listed_rows, tiles
 
-DEFAULTS = {"basis": "objection", "notice": "", "contact": "", "retention": "", "userisk": 1}
+DEFAULTS = {"basis": "objection", "notice": "", "contact": "", "retention": "", "userisk": 1, "privatemessages": 0}
 
 
 @pytest.fixture
@@ -28,9 +28,10 @@ def test_a_student_reads_the_notice_objects_and_withdraws(moodle, needy, log_in,
     student.get_by_role("link", name="Your data in StudyLens").click()
     expect(student.get_by_role("main")).to_contain_text("chance of not passing")
     assert_fit_for_use(student, "notice")
-    configure(notice="Our <b>own</b> words.", contact="privacy@example.com", retention=400)
+    configure(notice="Our <b>own</b> words.", contact="privacy@example.com", retention=400, privatemessages=1)
     student.get_by_role("button", name="I object").click()
-    for words in ("Our own words.", "ask privacy@example.com", "at most 400 days", "You are not being analysed"):
+    ours = ("Our own words.", "ask privacy@example.com", "at most 400 days", "sent private messages")
+    for words in (*ours, "You are not being analysed"):
         expect(student.get_by_role("main")).to_contain_text(words)
     for _ in ("at once", "and after a night"):
         teacher.goto(term.url())
@@ -38,6 +39,14 @@ def test_a_student_reads_the_notice_objects_and_withdraws(moodle, needy, log_in,
         assert "Ben" not in listed_rows(teacher.content()) and tiles(teacher.content())["Missing work"] == 2
         assert not any(moodle.rows(table, userid=term.ben["id"]) for table in ("learner", "riskday", "styleday"))
         term.night()
+    moodle.insert("answer", [{"userid": s["id"], "sheet": "a" * 55, "timemodified": 1} for s in (term.ben, term.cai)])
+    plan = term.php(
+        r"""$access = new local_studylens\access(get_course($course), 'view');
+        $choices = (object) ['dimension' => 'input', 'name' => 'Lab', 'within' => 0, 'size' => 2, 'way' => 'mixed'];
+        return (new local_studylens\group_plan($access, $ids, $choices))->preview()['groups'][0]['members'];""",
+        ids=[term.ben["id"], term.cai["id"]],
+    )
+    assert {member["student"]: member["leans"] == "Visual" for member in plan} == {"Ben Vega": False, "Cai Vega": True}
     student.goto(term.url("own"))
     student.get_by_role("button", name="Withdraw my objection").click()
     expect(student.get_by_role("main")).to_contain_text("You are being analysed")
@@ -52,7 +61,7 @@ def test_under_prior_consent_a_student_is_asked_on_the_course_page(needy, log_in
     student, teacher = log_in(term.cai), log_in(term.teacher)
     teacher.goto(term.url())
     expect(teacher.get_by_role("region", name="Not analysed").get_by_role("listitem")).to_have_count(6)
-    assert not listed_rows(teacher.content())
+    assert not listed_rows(teacher.content()) and "None of these students is analysed" in teacher.content()
     student.goto(f"/course/view.php?id={term.id}")
     student.get_by_role("link", name="Read more, and decide").click()
     student.get_by_role("button", name="I agree").click()
@@ -101,11 +110,12 @@ def test_views_and_downloads_of_names_are_logged_and_the_model_card_is_the_sites
     for address in (term.url(), term.url(download=1), term.url(tab="preferences"), term.url(tab="activities")):
         session.get(address)
     session.get("/local/studylens/week.php")
+    session.get(term.url("message", user=term.ana["id"]))
     logged = term.php(
         """$ours = ['courseid' => $course, 'component' => 'local_studylens'];
         return array_values($DB->get_records_menu('logstore_standard_log', $ours, 'id', 'id, action'));"""
     )
-    assert sorted(logged) == ["downloaded", "viewed", "viewed", "viewed"]
+    assert sorted(logged) == ["downloaded", *["viewed"] * 4]
     admin = log_in(moodle.administrator())
     admin.goto("/local/studylens/admin.php")
     with admin.expect_download() as download:

@@ -71,7 +71,7 @@ class group_plan {
         $sql = 'SELECT * FROM {local_studylens_summary} s WHERE courseid = :course AND userid IN (' . results::ids($userids) . ')'
             . ' AND ' . stance::condition();
         $summaries = array_column(results::query($sql, ['course' => $this->access->course->id]), null, 'userid');
-        [$statements, $scores] = [preferences::of_users($userids), []];
+        [$statements, $scores] = [preferences::of_users(stance::allowed($userids)), []];
         foreach ($userids as $id) {
             $stated = preferences::overlay([], $statements[$id] ?? []);
             foreach ($dimensions as $dimension) {

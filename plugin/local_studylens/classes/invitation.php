@@ -66,6 +66,8 @@ class invitation {
     public static function send(\stdClass $course, \stdClass $sender, array $userids): int {
         $context = \context_course::instance($course->id);
         $sent = 0;
+        // A large class's are sent later, when a student may have objected or the questionnaire been switched off.
+        $userids = switches::is_on('styles', $course->id) ? stance::allowed($userids) : [];
         foreach (self::sort_out($userids)['due'] as $userid) {
             if (is_enrolled($context, $userid, 'local/studylens:viewown', true)) {
                 $sent += (int) self::notify($course, $sender, core_user::get_user($userid));

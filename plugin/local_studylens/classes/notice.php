@@ -42,7 +42,13 @@ class notice {
             'incourse' => (bool) $courseid,
             'paragraphs' => preg_split('/\R\s*\R/u', $own === '' ? words::say('notice_text') : $filtered($own)),
             'facts' => [
-                ...array_map(fn($part) => words::say("notice_$part"), array_filter(['risk', 'styles', 'suggestions'], $isused)),
+                ...array_map(fn($fact) => words::say("notice_$fact"), array_keys(array_filter([
+                    'messages' => (bool) get_config('local_studylens', 'privatemessages'),
+                    'risk' => $isused('risk'),
+                    'styles' => $isused('styles') && $isused('ownpage'),
+                    'stylesunseen' => $isused('styles') && !$isused('ownpage'),
+                    'suggestions' => $isused('suggestions'),
+                ]))),
                 words::say('notice_who'),
                 $days ? words::say('notice_kept', $days) : words::say('notice_keptterm'),
                 $contact ? words::say('notice_ask', $filtered($contact)) : words::say('notice_askadmin'),
@@ -59,7 +65,10 @@ class notice {
     private static function stance(): ?array {
         global $USER;
         [$basis, $said] = [stance::basis(), stance::of($USER->id)];
-        $buttons = [['value' => 1, 'label' => words::say("stance_{$basis}_yes")], ['value' => 0, 'label' => words::say("stance_{$basis}_no")]];
+        $buttons = [
+            ['value' => 1, 'label' => words::say("stance_{$basis}_yes")],
+            ['value' => 0, 'label' => words::say("stance_{$basis}_no")],
+        ];
         $standing = $said ?? ($basis === 'objection' ? true : null);
         return $basis === 'neither' ? null : [
             'name' => 'analysed',

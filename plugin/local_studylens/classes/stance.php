@@ -70,6 +70,18 @@ class stance {
     }
 
     /**
+     * Those of some users who may be analysed.
+     *
+     * @param int[] $userids
+     * @return int[]
+     */
+    public static function allowed(array $userids): array {
+        global $DB;
+        $users = 'SELECT id AS userid FROM {user} WHERE id IN (' . results::ids($userids) . ')';
+        return $DB->get_fieldset_sql("SELECT s.userid FROM ($users) s WHERE " . self::condition());
+    }
+
+    /**
      * Records a user's word. An objection deletes what has been worked out about them at once.
      *
      * @param int $userid
@@ -79,7 +91,8 @@ class stance {
         global $DB;
         $transaction = $DB->start_delegated_transaction();
         $DB->delete_records('local_studylens_stance', ['userid' => $userid]);
-        $DB->insert_record('local_studylens_stance', ['userid' => $userid, 'analysed' => (int) $analysed, 'timemodified' => time()]);
+        $said = ['userid' => $userid, 'analysed' => (int) $analysed, 'timemodified' => time()];
+        $DB->insert_record('local_studylens_stance', $said);
         if (!$analysed) {
             cleanup::delete_results_of($userid);
         }
