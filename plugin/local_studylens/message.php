@@ -38,7 +38,11 @@ $about = array_filter(['piece' => optional_param('piece', 0, PARAM_INT), 'show' 
 if ($courseid = optional_param('id', 0, PARAM_INT)) {
     $access = new access($courseid, 'message');
     page::set_up($access, 'message', words::say('sendmessage'), $about);
-    $form['to'] = optional_param('list', false, PARAM_BOOL) ? request::listed($access) : $form['to'];
+    if (optional_param('list', false, PARAM_BOOL)) {
+        $form['to'] = request::listed($access);
+        // If they are too many, the teacher can tick them there a page at a time.
+        $list = page::url('index', $courseid, ['long' => 1] + array_filter(page::asked('overview')));
+    }
 } else {
     page::set_up_alone('message', words::say('sendmessage'));
 }
@@ -49,7 +53,7 @@ if (in_array($form['once'], $SESSION->local_studylens_sent ?? [], true)) {
 }
 $asked = count(array_unique($form['to']));
 if ($asked > page::shared('longestpage')) {
-    redirect($back, words::say('messagetoomany', page::shared('longestpage')), null, notification::WARNING);
+    redirect($list ?? $back, words::say('messagetoomany', page::shared('longestpage')), null, notification::WARNING);
 }
 core_php_time_limit::raise();
 $recipients = request::recipients($form['to']);
@@ -70,4 +74,8 @@ if ($form['action'] === 'send' && $composer->is_ready()) {
 $composer->manage_starters();
 
 $PAGE->requires->js('/local/studylens/js/message.js');
-page::show('message', $composer->context() + ['action' => $PAGE->url->out(false), 'backurl' => $back, 'incourse' => (bool) $courseid]);
+if (!$form['once']) {
+    $composer->log();
+}
+$frame = ['action' => $PAGE->url->out(false), 'backurl' => $back, 'incourse' => (bool) $courseid];
+page::show('message', $composer->context() + $frame);

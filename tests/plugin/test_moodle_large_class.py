@@ -154,3 +154,17 @@ def test_the_number_of_queries_does_not_depend_on_the_page(moodle, course):
         }, [[], [], ['long' => '1']]);"""
     _, short, long = moodle.php(count, teacher=course.teacher["id"], course=course.id)
     assert short == long
+
+
+def test_activities_and_the_week_count_everyone_and_too_many_to_write_to_are_listed(course, log_in):
+    teacher = Viewer(course, log_in(course.teacher))
+    unopened = sum(row["opened"][0] == "0" for row in course.rows["learner"])
+    page = teacher.page(tab="activities")
+    listed, message = page.find_class("sl-those")[0].findall("a")
+    assert listed.text == f"{unopened} have not"
+    refused = teacher.request.get(message.get("href")).text()
+    assert "at most 200 students" in refused and f"1 to 200 of {unopened}" in refused
+    week = teacher.page("week")
+    totals = [int(badge.text) for badge in week.xpath("//h2/*[@class='sl-badge']")]
+    assert sum(totals) == sum(bool(row["needsince"]) for row in course.rows["risk"])
+    assert len(week.xpath("//input[@name='to[]']")) == 20

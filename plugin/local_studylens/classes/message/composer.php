@@ -109,6 +109,16 @@ class composer {
     }
 
     /**
+     * Logs, in each course, that the viewer was shown these students' names beside their missing work.
+     */
+    public function log(): void {
+        $accesses = array_column(array_column($this->recipients, 0), 'access');
+        foreach (array_combine(array_map(fn($access) => $access->course->id, $accesses), $accesses) as $access) {
+            page::log($access, 'message');
+        }
+    }
+
+    /**
      * The context of its template.
      *
      * @return array
@@ -138,10 +148,11 @@ class composer {
         $people = array_map(function ($key) use ($text) {
             [$recipient, $case] = $this->recipients[$key];
             [$access, $letter] = [$recipient->access, new letter($text, $recipient)];
+            $course = page::plain($access->course->fullname, $access->context);
             return [
                 'to' => "$key-$case",
                 'name' => $access->name($recipient->user),
-                'about' => implode(' · ', array_filter([$recipient->identity, page::plain($access->course->fullname, $access->context)])),
+                'about' => implode(' · ', array_filter([$recipient->identity, $course])),
                 'written' => $recipient->written_lately(),
                 'skipped' => $letter->why_not(),
                 'html' => $letter->html(),
