@@ -43,7 +43,8 @@ $categories = results::ids([$id, ...core_course_category::get($id)->get_all_chil
       WHERE m.category IN ($categories) AND c.state IN ('running', 'finished')
    ORDER BY c.state DESC, m.sortorder"
 ), 50);
-$allowed = array_filter(array_map(fn($courseid) => access::from_afar(get_course($courseid), 'viewcategory'), $courseids));
+$courses = array_filter(array_map('get_course', $courseids), core_course_category::can_view_course_info(...));
+$allowed = array_filter(array_map(fn($course) => access::from_afar($course, 'viewcategory'), $courses));
 
 $option = fn($key, $name) => ['id' => $key, 'name' => html_entity_decode(strip_tags($name)), 'selected' => $key == $id];
 page::show('programme', [

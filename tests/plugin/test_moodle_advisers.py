@@ -64,6 +64,13 @@ def test_a_manager_sees_their_categorys_courses_with_small_groups_hidden(moodle,
     expect(page.get_by_role("row", name="Small")).to_contain_text("fewer than 5 students")
     assert not re.search("Other|Vega|of 4", page.get_by_role("main").inner_text())
     assert_fit_for_use(page, "programme")
+    small.php(
+        """$DB->set_field('course', 'visible', 0, ['id' => $course]);
+        $role = $DB->get_field('role', 'id', ['shortname' => 'manager']);
+        assign_capability('moodle/course:viewhiddencourses', CAP_PROHIBIT, $role, context_course::instance($course));"""
+    )
+    page.reload()
+    expect(page.get_by_role("rowheader")).to_have_text(["Large"])
     assert is_refused(page, f"/local/studylens/category.php?id={theirs}")
     assert is_refused(log_in(large.teacher), "/local/studylens/category.php")
 
