@@ -151,6 +151,7 @@ PAGE = Page(
         "sections": _SECTIONS,
         "writeall": _UNWRITTEN & {"to": join(_UNWRITTEN, ","), "label": say("writetoall", count(_UNWRITTEN))},
         "maymessage": _SITE["messageurl"] & each(concat(*_ROWS.values()), lambda row: row["to"])[0],
+        "hascourses": count(_COURSES) > 0,
         "courses": each(_COURSES, lambda course: course["course"]),
     },
 )

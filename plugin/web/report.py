@@ -124,7 +124,7 @@ class Report:
         return [
             row
             | {
-                "identity": row["name"] and each,
+                "identity": row["name"] and row["name"] != each and each,
                 "name": row["name"] or say("unnamed", each),
                 "groups": ", ".join(sorted(set(row["groups"] or ()))),
             }
