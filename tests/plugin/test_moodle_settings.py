@@ -46,7 +46,7 @@ def test_a_pass_mark_is_said_to_be_assumed_until_a_teacher_chooses_one(new_term,
     for url in (term.url("learner", user=term.students[0]["id"]), term.url()):
         page.goto(url)
         expect(page.locator(".local-studylens")).to_contain_text(assumed)
-    assert {(row["Pass mark (%)"], row["Pass mark is assumed"]) for row in downloaded_rows(page)} == {("50", "Yes")}
+    assert {(row["Pass mark (%)"], row["Pass mark is assumed"]) for row in downloaded_rows(page)} == {("50", "yes")}
     before = ["Did not pass", "Did not pass", "Passed", "Passed", "Did not pass", "No grade"]
     assert results(term, page) == before
 
@@ -87,7 +87,7 @@ def test_work_can_be_made_optional_or_expected_and_that_taken_back(new_term, log
     def missing():
         return [row["Missing work"] for _, row in sorted(listed_rows(page.request.get(term.url()).text()).items())]
 
-    assert missing() == list("000011")
+    assert missing() == ["0"] * 4 + ["1 Essay"] * 2
     page.goto(term.url(tab="settings"))
     expect(page.get_by_role("row", name="Essay")).to_contain_text("Done by 4 of 6")
     expect(page.get_by_role("row", name="Extra")).to_contain_text("Under a third")
@@ -101,13 +101,13 @@ def test_work_can_be_made_optional_or_expected_and_that_taken_back(new_term, log
     page.reload()
     assert page.locator("td .sl-badge").all_inner_texts() == ["Optional", "Expected", "Optional"]
     expect(page.locator(".local-studylens")).not_to_contain_text("aiting")
-    assert missing() == list("011111")
+    assert missing() == ["0"] + ["1 Extra x"] * 5
 
     for name in ("Essay", "Extra"):
         page.get_by_label(f"Your choice for {name}").select_option(label="Automatic")
     save(page)
     term.night()
-    assert missing() == list("000011")
+    assert missing() == ["0"] * 4 + ["1 Essay"] * 2
 
 
 def test_chosen_dates_end_a_course_and_reopen_it(new_term, log_in):

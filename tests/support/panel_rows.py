@@ -98,7 +98,7 @@ def _learner(rng, index, mode, now):
         "opened": "".join("0" if index == 3 or (index + slot) % 4 == 0 else "1" for slot in range(len(TITLES))),
         "states": "vo" if index < 12 else "lh" if index % 7 == 0 else "ho",
         "markbands": "--" if index < 12 else f"{index % 5}-",
-        "deadlines": [None, None],
+        "deadlines": [None, now + 2 * DAY],
         "handins": [None if index < 12 else now - 9 * DAY, None],
         "marks": [None if index < 12 else 20 * (index % 5) + 5, None],
         "features": {name: rng.random() if name in shares else int(10 ** rng.uniform(0, 5.5)) for name in FEATURES},
