@@ -199,7 +199,8 @@ def test_a_tutor_reads_the_settings_without_the_classs_figures(new_term, log_in)
     page.goto(term.url(tab="settings"))
     expect(page.get_by_role("row", name="Essay")).to_contain_text("Expected")
     expect(page.get_by_role("row", name="Essay")).not_to_contain_text("Done by")
-    expect(page.locator(".local-studylens").locator("input, select, button")).to_have_count(0)
+    expect(page.locator(".local-studylens").locator("input:enabled, select, button")).to_have_count(0)
+    expect(page.get_by_label("Warnings of risk")).to_be_checked()
     assert "permission" in refusal(page, term.url("choose"))
 
 
