@@ -82,8 +82,8 @@ def test_every_personal_column_is_declared_in_words(moodle):
         $items = provider::get_metadata(new collection('local_studylens'));
         [$declared, $strings] = [[], []];
         foreach ($items->get_collection() as $item) {
-            $declared[$item->get_name()] = array_keys($item->get_privacy_fields());
-            $strings = [...$strings, $item->get_summary(), ...array_values($item->get_privacy_fields())];
+            $declared[$item->get_name()] = array_keys($item->get_privacy_fields() ?? []);
+            $strings = [...$strings, $item->get_summary(), ...array_values($item->get_privacy_fields() ?? [])];
         }
         $missing = array_filter($strings, fn($name) => !get_string_manager()->string_exists($name, 'local_studylens'));
         return [(new core_privacy\\manager())->component_is_compliant('local_studylens'), $declared, $missing];"""
@@ -116,9 +116,9 @@ def test_an_export_holds_every_row_about_them_and_an_erasure_leaves_none(moodle,
     assert len(exported["Questionnaire"][0]["The answer to each item of the questionnaire"]) == 55
     assert exported["Preferences"][0]["The model that gave the score from behaviour alone"] == "There is no score yet"
     assert any(str(value).startswith("Set 1 of") for value in exported["Summary"][0].values())
-    assert exported["Teachers' notes"][0]["The text"] == "Unwell"
+    assert exported["Teachers notes"][0]["The text"] == "Unwell"
     assert exported["Reminders"][0]["What the reminder named"] == ["A long absence"]
-    assert "The teacher who made the entry" not in exported["Contacts"][0] | exported["Teachers' notes"][0]
+    assert "The teacher who made the entry" not in exported["Contacts"][0] | exported["Teachers notes"][0]
     assert not re.findall(r"[a-z]+_[a-z]+|\b1\d{9}\b", json.dumps(exported))  # no key, and no Unix time
 
     moodle.php(APPROVED + "provider::delete_data_for_user($list);", user=ana)
