@@ -58,6 +58,10 @@ def term(moodle, tmp_path):
     term = SimpleNamespace(course=course, page=page, teacher=teacher, ana=ana, ben=ben, workspace=workspace)
     term.night = lambda: moodle.run_engine(workspace.path, "--quick")
     term.night()
+    day = now - now % DAY - 9 * DAY
+    runs = [{"day": day, "model": "starter", "band": None, "scores": [5000]}]
+    packed = {"courseid": course, "firstday": day, "lastday": day, "days": 1, "runs": runs}
+    moodle.insert("riskpast", [packed | {"userid": student["id"]} for student in (ana, ben)])
     return term
 
 
