@@ -32,7 +32,9 @@ use local_studylens\words;
  */
 class export {
     /** @var string[] Columns that are about someone else, or that the words of another column already give. */
-    private const LEFT_OUT = ['id', 'digest', 'userid', 'senderid', 'details', 'bywording', 'markbands', 'deadlines', 'handins', 'marks'];
+    private const LEFT_OUT = [
+        'id', 'digest', 'userid', 'senderid', 'details', 'bywording', 'markbands', 'deadlines', 'handins', 'marks',
+    ];
 
     /**
      * Prepare to export one context.
