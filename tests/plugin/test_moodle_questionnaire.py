@@ -115,6 +115,7 @@ def test_it_can_be_finished_without_scripts_and_resumes_at_the_first_open_questi
 @with_and_without_scripts
 def test_answers_outlast_the_login(moodle, student, opened, sheet, scripts):
     page = opened(scripts)
+    page.wait_for_load_state("networkidle")  # a late request of Moodle's own would lead to the login page
     moodle.php(r"\core\session\manager::destroy_user_sessions($id);", id=student["id"])
     tick(page, "b", 1, 5)
     if scripts:
