@@ -93,7 +93,12 @@ def test_an_upgraded_site_equals_a_new_one_and_loses_nothing(moodle, log_in, tmp
     assert len(teacher.request.get(course.url(download=1)).text().splitlines()) <= 1
 
     moodle.run_engine(tmp_path / "workspace", "--quick")
-    expected = ["3 students", "by Tess Teacher", "opened so far: 1, by 1 of 3 students", "Actions so far: 18"]
+    expected = [
+        "3 students",
+        "Tess Teacher sent a message",
+        "opened so far: 1, by 1 of 3 students",
+        "Actions so far: 18",
+    ]
     for (page, script), words in zip(pages, expected, strict=True):
         page.goto(course.url(script, user=course.students[0]["id"]))
         expect(page.locator(".local-studylens")).to_contain_text(words)
