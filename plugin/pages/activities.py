@@ -10,7 +10,6 @@ from studylens.plugin.pages.formula import (
     concat,
     each,
     group_by,
-    join,
     largest,
     let,
     link,
@@ -20,7 +19,7 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.frame import SEES_MARKS, STATE, VIEWER, empty, header
 from studylens.plugin.pages.totals import OBJECTS, WHY_NOBODY, is_letter, number_of
-from studylens.plugin.pages.words import out_of
+from studylens.plugin.pages.words import clauses, out_of
 from studylens.plugin.pages.work import DONE_LETTERS, MISSING_LETTERS, PIECES, UNDONE_LETTERS, title
 
 _BANDS = range(5)
@@ -74,7 +73,7 @@ def _marks(sums: Formula) -> Formula:
     def chart(counts: Formula) -> Formula:
         return largest(counts) & {
             "bars": each(counts, lambda number, i: charts.bar(number, i, len(_BANDS), largest(counts))),
-            "description": join(each(counts, band), "; "),
+            "description": clauses(each(counts, band)),
         }
 
     return SEES_MARKS & let([sums[f"band{i}"] for i in _BANDS], chart)

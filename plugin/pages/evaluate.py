@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from studylens.plugin.pages.strings import say, strings
+from studylens.plugin.pages.strings import ENGLISH
 
 Names = Mapping[str, Any]
 
@@ -64,12 +64,6 @@ def _grouped(rows: list[Names], column: str) -> list[list[Names]]:
     return list(groups.values())
 
 
-def _say(key: str, a: Any) -> str | None:
-    if key not in strings():
-        return None
-    return say(key, **a) if isinstance(a, dict) else say(key, a)
-
-
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -100,5 +94,5 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "merge": lambda *records: {name: value for record in records for name, value in (record or {}).items()},
     "flatten": lambda lists: [item for items in lists for item in items or ()],
     "letter": _if_known(lambda text, slot: text[slot - 1 : slot]),
-    "say": _say,
+    "say": ENGLISH.say_if_known,
 }

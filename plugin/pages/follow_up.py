@@ -7,7 +7,6 @@ from studylens.plugin.pages.formula import (
     date,
     each,
     given,
-    join,
     let,
     moment,
     present,
@@ -15,7 +14,7 @@ from studylens.plugin.pages.formula import (
     when,
 )
 from studylens.plugin.pages.frame import COURSE, VIEWER, of_student
-from studylens.plugin.pages.words import WEEK
+from studylens.plugin.pages.words import WEEK, paragraph
 
 WRONG_BECAUSE = ("elsewhere", "agreed", "left", "data", "other")
 """Why a flag can be mistaken."""
@@ -38,7 +37,7 @@ def what_followed(time: Formula, after: Formula) -> Formula:
     return let(
         present(happened("cameback"), happened("handedin")),
         lambda news: case(
-            (news, join(news, " ")),
+            (news, paragraph(news)),
             (COURSE["asof"] < time, say("after_unknown")),
             (COURSE["asof"] < time + WEEK, say("after_notyet")),
             otherwise=say("after_nothing"),

@@ -184,7 +184,7 @@ def total(numbers: Value) -> Formula:
     return Formula("sum", numbers)
 
 
-def join(items: Value, between: str = "") -> Formula:
+def join(items: Value, between: Value = "") -> Formula:
     """Texts and whole numbers as one text."""
     return Formula("join", items, between)
 
@@ -225,6 +225,7 @@ def merge(*records: Value) -> Formula:
 def say(key: str | list[Value], a: Value = None, /, **fields: Value) -> Formula:
     """A language string with `{$a}` or `{$a->field}` filled in. The key with `_one` stands in when `a` is 1.
 
+    An integer is written as a count, in the viewer's language, so an id must be given as text.
     A key may be a list of parts, such as `["band_", band]`. If the plugin has no such string, the result is null.
     """
     if isinstance(key, str) and key not in strings():
@@ -233,7 +234,7 @@ def say(key: str | list[Value], a: Value = None, /, **fields: Value) -> Formula:
 
 
 def decimal(number: Value) -> Formula:
-    """With up to two places, as the viewer's language writes it."""
+    """With up to two places and its thousands marked, as the viewer's language writes it."""
     return Formula("decimal", number)
 
 

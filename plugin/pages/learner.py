@@ -46,6 +46,7 @@ from studylens.plugin.pages.words import (
     amount,
     chance,
     day_of_run,
+    in_figures,
     percent,
     suggestion_reason,
     unpacked,
@@ -121,14 +122,17 @@ def weekly_chart(*, compared: bool) -> Formula:
     first = when(early, 1, 0)
     slots = Named("slots", first + count(theirs) + when(late, 1, 0))
     return _BEHAVIOUR["events"] & {
-        "top": whole(top),
+        "top": in_figures(whole(top)),
         "bars": each(theirs, lambda number, i: charts.bar(number, first + i, slots, top)),
-        "early": early & merge(charts.bar(early, 0, slots, top), {"theirs": early}),
-        "late": late & merge(charts.bar(late, slots - 1, slots, top), {"theirs": late}),
+        "early": early & merge(charts.bar(early, 0, slots, top), {"theirs": in_figures(early)}),
+        "late": late & merge(charts.bar(late, slots - 1, slots, top), {"theirs": in_figures(late)}),
         "points": charts.steps(typical, first, slots, top),
         "first": when(early, say("beforestart"), say("week", 1)),
         "last": case((late, say("afterend")), (theirs, say("week", count(theirs)))),
-        "figures": each(theirs, lambda number, i: {"week": i + 1, "theirs": number, "typical": whole(typical[i])}),
+        "figures": each(
+            theirs,
+            lambda number, i: {"week": i + 1, "theirs": in_figures(number), "typical": in_figures(whole(typical[i]))},
+        ),
     }
 
 

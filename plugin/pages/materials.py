@@ -26,7 +26,7 @@ from studylens.plugin.pages.formula import (
 )
 from studylens.plugin.pages.frame import ASKED, NO_RESULTS, STATE, VIEWER, empty, header
 from studylens.plugin.pages.totals import OBJECTS, TOTALS
-from studylens.plugin.pages.words import listed, percent
+from studylens.plugin.pages.words import in_figures, listed, percent, series
 
 GAP_FROM = 0.2
 """The share of the class that must lean to a pole before a topic without it counts as a gap."""
@@ -100,13 +100,13 @@ def _row(row: Formula) -> Value:
         "module": row["module"],
         "unavailable": row["available"].eq(0),
         "meantfor": row["meantfor"].notna() & say("meantfor", some=row["meantfor"], total=TOTALS["students"]),
-        "kinds": join(each(row["kinds"], lambda kind: say(["kind_", kind])), ", ") | say("nokind"),
+        "kinds": series(each(row["kinds"], lambda kind: say(["kind_", kind]))) | say("nokind"),
         "kindsource": say(["origin_", row["kindsource"]]),
         "fit": sort_by(each(row["suited"], fit), "order"),
         "fitsource": say(["origin_", row["fitsource"]]),
         "editurl": link("material", cmid=row["cmid"]),
-        "suggested": _OFFERS[row["cmid"]]["times"] | 0,
-        "opened": _COUNTED & (_OPENINGS[row["cmid"]]["times"] | 0),
+        "suggested": in_figures(_OFFERS[row["cmid"]]["times"] | 0),
+        "opened": _COUNTED & in_figures(_OPENINGS[row["cmid"]]["times"] | 0),
     }
 
 

@@ -5,6 +5,7 @@ from studylens.plugin.pages.formula import Formula, Page, case, given, link, pre
 from studylens.plugin.pages.frame import COURSE, IS_ON, MODE, NO_RESULTS, VIEWER, empty, header
 from studylens.plugin.pages.roster import LISTING, ROSTER
 from studylens.plugin.pages.totals import TOTALS, WHY_NOBODY
+from studylens.plugin.pages.words import in_figures
 
 TILES = {
     "bands": ("high", "medium", "away", "never", "missed", "completed"),
@@ -26,7 +27,8 @@ _ONLY_IF = {
 def _tile(show: str) -> Formula:
     tile = {
         "tone": show,
-        "number": TOTALS[f"show{show}"],
+        "number": in_figures(TOTALS[f"show{show}"]),
+        "any": TOTALS[f"show{show}"] > 0,
         "label": say(f"show_{show}"),
         "url": link("overview", group=VIEWER["group"], show=show),
     }

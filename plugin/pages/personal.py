@@ -9,7 +9,6 @@ from studylens.plugin.pages.formula import (
     decimal,
     each,
     given,
-    join,
     letter,
     moment,
     present,
@@ -20,11 +19,13 @@ from studylens.plugin.pages.totals import OWN_SOURCES
 from studylens.plugin.pages.words import (
     UNIT_OF,
     amount,
+    clauses,
     day_of_run,
     exact_percent,
     leaning,
     percent,
     risk_reason,
+    series,
     suggestion_reason,
     unpacked,
 )
@@ -49,7 +50,7 @@ def _piece(piece: Formula) -> Formula:
         mark.notna() & exact_percent(mark),
     )
     return ~code.eq("-") & say(
-        "labelled", label=_TITLES[piece["piece"]] | say("privacy:activitygone"), value=join(facts, "; ")
+        "labelled", label=_TITLES[piece["piece"]] | say("privacy:activitygone"), value=clauses(facts)
     )
 
 
@@ -115,7 +116,7 @@ _WORDS: dict[str, Value] = {
             "labelled",
             label=day_of_run(day),
             value=when(
-                day["band"], join([say(["band_", day["band"]]), percent(day["score"])], ", "), decimal(day["score"])
+                day["band"], series([say(["band_", day["band"]]), percent(day["score"])]), decimal(day["score"])
             ),
         ),
     ),

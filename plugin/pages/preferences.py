@@ -8,7 +8,7 @@ from studylens.plugin.pages.frame import VIEWER, empty, header
 from studylens.plugin.pages.preference_list import LISTING, TABLE
 from studylens.plugin.pages.style_models import STYLE_MODELS, obstacle
 from studylens.plugin.pages.totals import STEPS, TOTALS, WHY_NOBODY, number_of
-from studylens.plugin.pages.words import MODERATE, listed, offers_no_choice
+from studylens.plugin.pages.words import MODERATE, in_figures, listed, offers_no_choice
 
 SOURCE_KINDS = ("correction", "questionnaire", "model", "rules")
 
@@ -58,7 +58,7 @@ def _spread(name: str) -> Value:
         "dimension": say(f"dimension_{name}"),
         "basis": say("restson", known=known, students=say("students", TOTALS["students"])),
         "counts": [
-            {"number": number, "label": label, "tone": tone, "url": number & _list_of(show) | None}
+            {"number": in_figures(number), "label": label, "tone": tone, "url": number & _list_of(show) | None}
             for number, label, show, tone in parts
         ],
         "segments": charts.segments(counts, TOTALS["students"]),

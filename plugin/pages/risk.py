@@ -11,7 +11,6 @@ from studylens.plugin.pages.formula import (
     decimal,
     each,
     group_by,
-    join,
     let,
     link,
     say,
@@ -19,7 +18,7 @@ from studylens.plugin.pages.formula import (
     whole,
 )
 from studylens.plugin.pages.frame import COURSE, FINISHED, MAY_COMPARE, MODE, SEES_MARKS, VIEWER, WHOLE_CLASS, of_listed
-from studylens.plugin.pages.words import chance, exact_percent, out_of, risk_reason
+from studylens.plugin.pages.words import chance, exact_percent, out_of, risk_reason, series
 from studylens.plugin.pages.work import missing_titles
 
 STEADY_WITHIN = 0.05
@@ -131,7 +130,7 @@ _NOTES = Named(
     "modelnotes",
     each(
         group_by(each(group_by(_TRAINED, "target"), _target_note), "note"),
-        lambda same: {"targets": join(each(same, lambda row: row["target"]), ", "), "note": same[0]["note"]},
+        lambda same: {"targets": series(each(same, lambda row: row["target"])), "note": same[0]["note"]},
     ),
 )
 MODELS = Named("models", when(_NOTES, {"notes": _NOTES}))

@@ -40,7 +40,7 @@ from studylens.plugin.pages.frame import (
     hidden_fields,
 )
 from studylens.plugin.pages.totals import FILTER_VALUES, FILTERS, OBJECTS, TOTALS, is_letter
-from studylens.plugin.pages.words import leaning
+from studylens.plugin.pages.words import in_figures, leaning
 from studylens.plugin.pages.work import MISSING_LETTERS, PIECES, UNDONE_LETTERS, title
 
 PAGE_SIZES = (25, 200)
@@ -139,7 +139,11 @@ def _contacted(student: Formula) -> Formula:
 
 
 def _row(student: Formula) -> Formula:
-    theirs = {"id": student["userid"], "url": link("learner", user=student["userid"]), "place": risk.place(student)}
+    theirs = {
+        "id": student["userid"],
+        "url": link("learner", user=student["userid"]),
+        "place": in_figures(risk.place(student)),
+    }
     more = {"contacted": _contacted(student), "former": student["active"].eq(0)}
     return merge(student, risk.standing(student), theirs, more)
 
@@ -154,7 +158,7 @@ def _cells(student: Formula) -> Formula:
             student["groups"],
             row["band"]["label"] | row["outcome"]["label"] | risk.place(student),
             row["band"] & smallest([largest([whole(100 * forecast["probability"]), 1]), 99]),
-            *(join(row["reasons"], ". "), row["trend"]["label"]),
+            *(join(row["reasons"], join([say("fullstop"), say("betweensentences")])), row["trend"]["label"]),
             *(row["grade"] & whole(forecast[name]) for name in ("grade", "gradelow", "gradehigh")),
             *(when(summary["lastseen"], iso_date(summary["lastseen"]), say("never")), contacted & iso_date(contacted)),
             *(IS_ON["styles"] & leaning(name, summary[f"score{name}"]) for name in DIMENSIONS),

@@ -9,14 +9,13 @@ from studylens.plugin.pages.formula import (
     date,
     each,
     given,
-    join,
     moment,
     present,
     say,
     when,
 )
 from studylens.plugin.pages.frame import COURSE, STATE, VIEWER, empty, header
-from studylens.plugin.pages.words import exact_percent
+from studylens.plugin.pages.words import exact_percent, paragraph
 from studylens.plugin.pages.work import PIECES
 
 _CHOSEN = given("chosen")
@@ -68,7 +67,7 @@ def _piece(row: Formula) -> Value:
         "due": row["due"] & say("workdue", moment(row["due"])),
         "standing": _standing(row["expected"]),
         "expected": row["expected"],
-        "why": join(sentences, " "),
+        "why": paragraph(sentences),
         "waiting": _waiting(chosen, _standing(chosen), row["why"].eq("teacher") & row["expected"]),
         "field": _FORM & {"key": row["key"], "expected": typed.eq("expected"), "optional": typed.eq("optional")},
     }

@@ -9,14 +9,13 @@ from studylens.plugin.pages.formula import (
     case,
     each,
     group_by,
-    join,
     let,
     merge,
     say,
     when,
 )
 from studylens.plugin.pages.frame import COURSE
-from studylens.plugin.pages.words import offers_no_choice, percent
+from studylens.plugin.pages.words import offers_no_choice, paragraph, percent, series
 
 _NETWORKS = ["dbn", "mlp"]
 _ROWS = Query("stylerows", "SELECT * FROM {model} WHERE task = 'styles' ORDER BY id")
@@ -62,7 +61,7 @@ def _note(rows: Formula) -> Formula:
     return case(
         (blend["status"].eq("used"), _tested("stylenote_blend", blend)),
         (_STOPPED[rows[0]["target"]], _tested("stylenote_stopped", rules) | say("obstacle_stopped")),
-        (lack, join([say("stylenote_untested"), waiting], " ")),
+        (lack, paragraph([say("stylenote_untested"), waiting])),
         (used & ~used["model"].eq(RULES), say("note_used", say(["modelname_", used["model"]]))),
         otherwise=_tested("stylenote_rules", rules) | say("stylenote_untested"),
     )
@@ -93,7 +92,7 @@ STYLE_MODELS = Named(
     & {
         "notes": each(
             group_by(each(group_by(_ROWS, "target"), _dimension), "same"),
-            lambda same: merge(same[0], {"targets": join(each(same, lambda row: row["target"]), ", ")}),
+            lambda same: merge(same[0], {"targets": series(each(same, lambda row: row["target"]))}),
         )
     },
 )

@@ -24,7 +24,7 @@ from studylens.plugin.pages.formula import (
     when,
 )
 from studylens.plugin.pages.frame import FRESHNESS, MAY_MESSAGE, STUDENTS, VIEWER, empty
-from studylens.plugin.pages.words import DAY, WEEK
+from studylens.plugin.pages.words import DAY, WEEK, in_figures
 
 STAGES = ("new", "waiting", "unchanged", "back")
 RECENT = 2 * WEEK
@@ -133,7 +133,7 @@ def _section(name: str) -> Formula:
     return _ROWS[name] & {
         "name": name,
         "heading": say(f"stage_{name}"),
-        "total": _TOTALS[name],
+        "total": in_figures(_TOTALS[name]),
         "about": say(f"stage_{name}_about"),
         "rows": _ROWS[name],
         "more": each(_COURSES, lambda course: course[name]["more"]),

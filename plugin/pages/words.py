@@ -15,6 +15,7 @@ from studylens.plugin.pages.formula import (
     join,
     largest,
     let,
+    letter,
     moment,
     part,
     say,
@@ -35,6 +36,25 @@ UNITS = {
 }
 UNIT_OF = Named("units", UNITS)
 POLES_OF = Named("poles", {name: {"left": left, "right": right} for name, (left, right) in POLES.items()})
+
+
+def in_figures(number: Value) -> Formula:
+    """For a count that a template shows by itself."""
+    return let(number, lambda known: known.notna() & decimal(known))
+
+
+def series(items: Value) -> Formula:
+    """Such as "a, b, c"."""
+    return join(items, say("betweenitems"))
+
+
+def clauses(items: Value) -> Formula:
+    """Such as "a; b; c"."""
+    return join(items, say("betweenclauses"))
+
+
+def paragraph(sentences: Value) -> Formula:
+    return join(sentences, say("betweensentences"))
 
 
 def percent(share: Value) -> Formula:
@@ -76,14 +96,19 @@ def chance(probability: Formula) -> Formula:
 
 def listed(words: Value) -> Formula:
     """Such as "a, b and c"."""
-    return let(
-        words,
-        lambda items: when(
-            count(items) > 1,
-            say("listand", first=join(part(items, 0, -1), ", "), last=items[count(items) - 1]),
-            join(items),
-        ),
-    )
+
+    def with_and(items: Formula) -> Formula:
+        last = items[count(items) - 1]
+        key = when(_starts_with_the_sound_i(last), "listand_beforei", "listand")
+        return say([key], first=series(part(items, 0, -1)), last=last)
+
+    return let(words, lambda items: when(count(items) > 1, with_and(items), join(items)))
+
+
+def _starts_with_the_sound_i(text: Formula) -> Formula:
+    """Spanish then has another word for "and": "activo e intuitivo", "e Historia", but "y Hierro"."""
+    first, second, third = (letter(text, slot) for slot in (1, 2, 3))
+    return first.isin(["i", "I"]) | (first.isin(["h", "H"]) & second.eq("i") & ~third.isin(["a", "e"]))
 
 
 def duration(seconds: Formula) -> Formula:
@@ -98,7 +123,7 @@ def duration(seconds: Formula) -> Formula:
 def amount(unit: Formula, value: Formula) -> Formula:
     """A feature's value as it was measured."""
     return case(
-        (unit.eq("count"), whole(value)),
+        (unit.eq("count"), decimal(whole(value))),
         (unit.eq("share"), percent(value)),
         (unit.eq("flag"), when(value >= 0.5, say("flag_yes"), say("flag_no"))),
         otherwise=duration(value),

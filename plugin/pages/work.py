@@ -8,7 +8,6 @@ from studylens.plugin.pages.formula import (
     case,
     concat,
     each,
-    join,
     let,
     letter,
     live,
@@ -20,7 +19,7 @@ from studylens.plugin.pages.formula import (
     when,
 )
 from studylens.plugin.pages.frame import COURSE, of_student
-from studylens.plugin.pages.words import exact_percent
+from studylens.plugin.pages.words import clauses, exact_percent
 
 STATE_OF_LETTER = {
     **{"n": "not_open_yet", "o": "open", "d": "draft", "v": "overdue", "c": "closed"},
@@ -43,7 +42,7 @@ def title(piece: Formula) -> Formula:
 def missing_titles(summary: Formula) -> Formula:
     """As of the last run."""
     titles = each(PIECES, lambda piece: letter(summary["states"], piece["slot"]).isin(MISSING_LETTERS) & title(piece))
-    return summary["missing"] & join(titles, "; ")
+    return summary["missing"] & clauses(titles)
 
 
 def _entry(piece: Formula) -> Formula:

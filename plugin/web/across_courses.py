@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from studylens.plugin.pages.compile import definition
 from studylens.plugin.pages.evaluate import Evaluator
+from studylens.plugin.pages.strings import Language
 from studylens.plugin.web.report import Report
 from studylens.plugin.web.selection import Row, Selection
 
@@ -14,7 +15,9 @@ _COURSES = """SELECT * FROM local_studylens_course WHERE state IN ('running', :a
             ORDER BY state DESC, name, courseid LIMIT :number OFFSET :skipped"""
 
 
-def across_courses(name: str, selection_of: Callable[[str], Selection], page: int, token: str) -> Row:
+def across_courses(
+    name: str, selection_of: Callable[[str], Selection], page: int, token: str, language: Language
+) -> Row:
     wanted = {"also": "finished" * (name == "programme"), "number": _COURSES_A_PAGE + 1}
     courses = selection_of("").rows(_COURSES, wanted | {"skipped": (page - 1) * _COURSES_A_PAGE})
     links = {"previousurl": page - 1, "nexturl": page + 1 if len(courses) > _COURSES_A_PAGE else 0}
@@ -24,7 +27,7 @@ def across_courses(name: str, selection_of: Callable[[str], Selection], page: in
             for link, number in links.items()
         },
         "courses": [
-            Report(f"{name}_course", selection_of(course["courseid"]), course, {}, token).context()
+            Report(f"{name}_course", selection_of(course["courseid"]), course, {}, token, language).context()
             for course in courses[:_COURSES_A_PAGE]
         ],
     }
@@ -36,5 +39,5 @@ def across_courses(name: str, selection_of: Callable[[str], Selection], page: in
             given[name] = evaluate(definition("week")["named"][name], {})
         return given[name]
 
-    evaluate: Evaluator = Evaluator(named)
+    evaluate: Evaluator = Evaluator(named, say=language.say_if_known, decimal=language.decimal)
     return dict(evaluate(definition("week")["context"], {}))

@@ -11,13 +11,14 @@ from http import HTTPStatus
 from pathlib import Path
 
 from flask import Flask, Response, abort, request, send_file, stream_with_context, url_for
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, NotFound
 
 from studylens.plugin.package import SOURCE
-from studylens.plugin.pages.strings import say
+from studylens.plugin.pages.strings import strings
 from studylens.plugin.results.database import Results
 from studylens.plugin.web.across_courses import HEADINGS, across_courses
 from studylens.plugin.web.courses import course_list
+from studylens.plugin.web.language import choices, html_tag, readers_language, remember_choice
 from studylens.plugin.web.render import render
 from studylens.plugin.web.report import PATHS, Report, course_name
 from studylens.plugin.web.selection import Row, Selection
@@ -41,7 +42,12 @@ def create_app(results: Results, token: str) -> Flask:
 
     def page(heading: str, template: str, context: Row) -> str:
         home = url_for("courses", token=token) if admitted() else ""
-        return render("panel/shell", {"heading": heading, "home": home, "body": render(template, context)})
+        language = readers_language()
+        shell = {"heading": heading, "home": home, "tag": html_tag(language), "languages": choices()}
+        return render("panel/shell", shell | {"body": render(template, context, language)}, language)
+
+    def say(key: str) -> str:
+        return readers_language().say(key)
 
     @lru_cache(maxsize=1)
     def cache_since(last_written: int) -> dict[object, object]:
@@ -56,25 +62,29 @@ def create_app(results: Results, token: str) -> Flask:
     def asked_report(name: str, selection: Selection) -> Report:
         found = selection.rows("SELECT * FROM local_studylens_course WHERE courseid = :course", {})
         if not found:
-            abort(HTTPStatus.NOT_FOUND, "This workspace has no such course.")
-        report = Report(name, selection, found[0], request.args.to_dict(), token)
+            abort(HTTPStatus.NOT_FOUND, say("serve_nocourse"))
+        report = Report(name, selection, found[0], request.args.to_dict(), token, readers_language())
         if name == "learner" and not report.named("students"):
-            abort(HTTPStatus.NOT_FOUND, "This course has no such student.")
+            abort(HTTPStatus.NOT_FOUND, say("serve_nostudent"))
         return report
 
     @app.before_request
     def require_token() -> None:
         if request.endpoint not in ("static", "stylesheet") and not admitted():
-            abort(HTTPStatus.FORBIDDEN, "Open the whole address that studylens serve printed, with its token.")
+            abort(HTTPStatus.FORBIDDEN, say("serve_notoken"))
 
     @app.after_request
     def protect(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
 
+    app.after_request(remember_choice)
+
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[str, int]:
-        return page(error.name, "panel/error", {"description": error.description}), error.code or 500
+        heading = say(key) if (key := f"serve_error{error.code}") in strings() else error.name
+        description = say("serve_nopage") if error.description == NotFound.description else error.description
+        return page(heading, "panel/error", {"description": description}), error.code or 500
 
     @app.get("/styles.css")
     def stylesheet() -> Response:
@@ -83,14 +93,16 @@ def create_app(results: Results, token: str) -> Flask:
     @app.get("/")
     def courses() -> str:
         with selected() as selection:
-            return page("Courses", "panel/courses", course_list(selection, token))
+            return page(say("serve_courses"), "panel/courses", course_list(selection, token, readers_language()))
 
     @app.get("/<any(week, programme):name>")
     def across(name: str) -> str:
         number = min(max(request.args.get("page", 1, int), 1), 10**6)
         with selected() as selection:
             return page(
-                say(HEADINGS[name]), f"local_studylens/{name}", across_courses(name, selection.of, number, token)
+                say(HEADINGS[name]),
+                f"local_studylens/{name}",
+                across_courses(name, selection.of, number, token, readers_language()),
             )
 
     def show(name: str) -> str | Response:

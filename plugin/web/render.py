@@ -1,7 +1,7 @@
 """Rendering the Moodle plugin's Mustache templates, and this panel's own two, without Moodle."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import mstache
 
 from studylens.plugin.package import SOURCE
-from studylens.plugin.pages.strings import say
+from studylens.plugin.pages.strings import ENGLISH, Language
 
 
 @cache
@@ -22,10 +22,9 @@ def templates() -> dict[str, str]:
     }
 
 
-def render(name: str, context: Mapping[str, Any]) -> str:
-    return mstache.render(
-        templates()[name], {**context, "str": _str}, resolver=lambda partial: templates()[str(partial)], escape=_escaped
-    )
+def render(name: str, context: Mapping[str, Any], language: Language = ENGLISH) -> str:
+    scope = {**context, "str": partial(_str, language)}
+    return mstache.render(templates()[name], scope, resolver=lambda part: templates()[str(part)], escape=_escaped)
 
 
 def _escaped(text: Any) -> bytes:
@@ -33,7 +32,7 @@ def _escaped(text: Any) -> bytes:
     return escape(bytes(text).decode(), {'"': "&quot;"}).encode()
 
 
-def _str(text: str, render_inner: Callable[[str], str]) -> str:
+def _str(language: Language, text: str, render_inner: Callable[[str], str]) -> str:
     """Moodle's `{{#str}}key, component, argument{{/str}}`. The argument is escaped as it is rendered."""
     key, _, *argument = (part.strip() for part in text.split(",", 2))
-    return say(key, *map(render_inner, argument))
+    return language.say(key, *map(render_inner, argument))

@@ -14,7 +14,7 @@ from studylens.plugin.pages.compile import definition
 from studylens.plugin.pages.evaluate import Evaluator
 from studylens.plugin.pages.frame import TABS
 from studylens.plugin.pages.published import class_medians
-from studylens.plugin.pages.strings import say
+from studylens.plugin.pages.strings import Language
 from studylens.plugin.web.selection import Listing, Row, Selection
 
 PATHS = {name: f"/{name}" for name in (*TABS, "learner") if name != "reminders"} | {"overview": "/course"}
@@ -25,7 +25,10 @@ class Report:
     chosen = form = None
     """Teachers make their choices in Moodle."""
 
-    def __init__(self, name: str, selection: Selection, course: Row, asked: Mapping[str, str], token: str) -> None:
+    def __init__(
+        self, name: str, selection: Selection, course: Row, asked: Mapping[str, str], token: str, language: Language
+    ) -> None:
+        self._language = language
         self._name, self._page, self._selection, self.course = name, definition(name), selection, course
         self._params, self._values = {"id": course["courseid"], "token": token}, dict[str, Any]()
         self.asked = {**asked, "search": asked.get("search", "").strip()}
@@ -51,13 +54,14 @@ class Report:
         return "listing" in self._page
 
     def _evaluator(self) -> Evaluator:
-        zone = self.course["timezone"]
+        zone, language = self.course["timezone"], self._language
         return Evaluator(
             self.named,
-            decimal=lambda number: f"{number:.2f}".rstrip("0").rstrip("."),
-            date=lambda time: date(time, zone),
-            moment=lambda time: moment(time, zone),
-            isodate=lambda time: f"{datetime.fromtimestamp(time, ZoneInfo(zone or 'UTC')):%Y-%m-%d}",
+            say=language.say_if_known,
+            decimal=language.decimal,
+            date=lambda time: language.date(local(time, zone)),
+            moment=lambda time: language.moment(local(time, zone)),
+            isodate=lambda time: f"{local(time, zone):%Y-%m-%d}",
             link=self._link,
             live=lambda work: work,
         )
@@ -125,8 +129,8 @@ class Report:
             row
             | {
                 "identity": row["name"] and row["name"] != each and each,
-                "name": row["name"] or say("unnamed", each),
-                "groups": ", ".join(sorted(set(row["groups"] or ()))),
+                "name": row["name"] or self._language.say("unnamed", each),
+                "groups": self._language.say("betweenitems").join(sorted(set(row["groups"] or ()))),
             }
             for each in self._listed
             if (row := rows.get(each))
@@ -160,10 +164,5 @@ def last_run_failed(selection: Selection) -> bool:
     return selection.rows(latest, {}) == [{"status": "failed"}]
 
 
-def date(time: int, zone: str | None) -> str:
-    local = datetime.fromtimestamp(time, ZoneInfo(zone or "UTC"))
-    return f"{local.day} {local:%b %Y}"
-
-
-def moment(time: int, zone: str | None) -> str:
-    return f"{date(time, zone)}, {datetime.fromtimestamp(time, ZoneInfo(zone or 'UTC')):%H:%M}"
+def local(time: int, zone: str | None) -> datetime:
+    return datetime.fromtimestamp(time, ZoneInfo(zone or "UTC"))

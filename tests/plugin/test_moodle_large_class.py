@@ -118,7 +118,7 @@ def test_a_tutors_medians_are_of_their_own_students(moodle, course, log_in):
     moodle.php(
         "$generator->create_group_member($row);", row={"groupid": course.groups["Blue"], "userid": course.tutor["id"]}
     )
-    assert "Median of 1000 of your students, picked at random" in tutor.text("learner", user=student)
+    assert "Median of 1,000 of your students, picked at random" in tutor.text("learner", user=student)
 
 
 def test_answers_and_corrections_reach_the_totals_at_once_even_if_given_during_a_run(moodle, course, log_in):

@@ -15,7 +15,7 @@ from studylens.models.risk.names import REASONS
 from studylens.models.styles.names import MESSAGES, RULES, TRAINED
 from studylens.plugin.package import SOURCE
 from studylens.plugin.pages import reasons, words
-from studylens.plugin.pages.strings import say, strings
+from studylens.plugin.pages.strings import ENGLISH, strings
 from studylens.plugin.web.render import render, templates
 
 
@@ -55,7 +55,7 @@ def test_every_feature_has_a_unit():
 
 
 def test_the_questionnaire_has_55_different_items_of_two_choices():
-    items = [[say(f"item{number:02}{part}") for part in ("", "a", "b")] for number in range(1, 56)]
+    items = [[ENGLISH.say(f"item{number:02}{part}") for part in ("", "a", "b")] for number in range(1, 56)]
     assert len({question for question, _, _ in items}) == 55
     assert all(a != b for _, a, b in items)
 

@@ -166,7 +166,7 @@ class group_plan {
         $scores = array_filter($scores, fn($score) => $score !== null);
         $leanings = array_filter($scores, fn($score) => abs($score) >= page::shared('strengths')[1]);
         $word = fn($dimension) => words::say('pole_' . page::shared('poles')[$dimension][(int) ($scores[$dimension] > 0)]);
-        return implode(', ', array_map($word, array_keys($leanings))) ?: words::say($scores ? 'strength0' : 'noresult');
+        return words::series(array_map($word, array_keys($leanings))) ?: words::say($scores ? 'strength0' : 'noresult');
     }
 
     /**

@@ -70,7 +70,8 @@ class invitation {
         $userids = switches::is_on('styles', $course->id) ? stance::allowed($userids) : [];
         foreach (self::sort_out($userids)['due'] as $userid) {
             if (is_enrolled($context, $userid, 'local/studylens:viewown', true)) {
-                $sent += (int) self::notify($course, $sender, core_user::get_user($userid));
+                $student = core_user::get_user($userid);
+                $sent += (int) words::for_reader($student, fn() => self::notify($course, $sender, $student));
             }
         }
         return $sent;
@@ -86,7 +87,7 @@ class invitation {
      */
     private static function notify(\stdClass $course, \stdClass $sender, \stdClass $student): bool {
         $name = page::plain($course->fullname, \context_course::instance($course->id));
-        $say = fn($key) => get_string_manager()->get_string($key, 'local_studylens', $name, $student->lang);
+        $say = fn($key) => words::say($key, $name);
         $url = page::url('questionnaire', $course->id);
         $message = new \core\message\message();
         $message->component = 'local_studylens';

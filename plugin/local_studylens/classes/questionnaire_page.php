@@ -123,7 +123,7 @@ class questionnaire_page {
                 $current = $shown === questionnaire::pick($this->sheets['scored'], $items);
                 $part['state'] = $current ? $leaning : $part['state'];
                 $part['result'] = words::say($current ? 'partresult' : 'partearlier', compact('title', 'leaning', 'meaning'))
-                    . (isset($corrections[$dimension]) ? ' ' . words::say('partcorrected') : '');
+                    . (isset($corrections[$dimension]) ? words::say('betweensentences') . words::say('partcorrected') : '');
             }
             $url = page::url('questionnaire', $this->courseid, ['part' => $number])->out(false);
             $parts[$number] = $part + compact('number', 'title', 'url', 'items');

@@ -279,7 +279,7 @@ class report {
             'active' => (int) $users[$id]->active,
             'details' => $users[$id]->identity,
             'identity' => implode(', ', array_filter($users[$id]->identity, 'strlen')),
-            'groups' => implode(', ', array_intersect_key($groups, $memberships[$id] ?? [])),
+            'groups' => words::series(array_intersect_key($groups, $memberships[$id] ?? [])),
         ], array_values(array_intersect($this->value('listed'), array_keys($users))));
     }
 
@@ -292,6 +292,7 @@ class report {
         $users = (new roll($this->access))->not_analysed((int) $this->group, page::shared('longestpage'));
         $total = $users ? (int) reset($users)->total : 0;
         $more = $total > count($users) ? words::say('andmore', $total - count($users)) : null;
+        $total = words::decimal($total);
         return $users ? ['names' => array_map($this->access->name(...), array_values($users))] + compact('total', 'more') : null;
     }
 

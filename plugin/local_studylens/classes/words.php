@@ -27,6 +27,8 @@ class words {
     /**
      * One of the plugin's strings. A key that ends in _one stands in when the argument is 1.
      *
+     * An integer is written as a count, so an id must be given as text.
+     *
      * @param string $key
      * @param mixed $a
      * @return string|null Null if the plugin has no such string.
@@ -34,7 +36,37 @@ class words {
     public static function say(string $key, mixed $a = null): ?string {
         $known = fn($key) => get_string_manager()->string_exists($key, 'local_studylens');
         $key = $a === 1 && $known("{$key}_one") ? "{$key}_one" : $key;
+        $written = fn($value) => is_int($value) ? self::decimal($value) : $value;
+        $a = is_array($a) ? array_map($written, $a) : $written($a);
         return $known($key) ? get_string($key, 'local_studylens', $a ?? '') : null;
+    }
+
+    /**
+     * Such as "a, b, c".
+     *
+     * @param string[] $items
+     * @return string
+     */
+    public static function series(array $items): string {
+        return implode(self::say('betweenitems'), $items);
+    }
+
+    /**
+     * Words something for another user, in their language.
+     *
+     * @param \stdClass $reader
+     * @param callable $wording
+     * @return mixed What it returns.
+     */
+    public static function for_reader(\stdClass $reader, callable $wording): mixed {
+        global $CFG;
+        $installed = get_string_manager()->translation_exists($reader->lang, false);
+        $before = force_current_language($installed ? $reader->lang : $CFG->lang);
+        try {
+            return $wording();
+        } finally {
+            force_current_language($before);
+        }
     }
 
     /**
@@ -54,13 +86,14 @@ class words {
     }
 
     /**
-     * A number with up to two decimal places.
+     * A number with up to two decimal places, and its thousands marked.
      *
      * @param float $number
      * @return string
      */
     public static function decimal(float $number): string {
-        return format_float($number, 2, stripzeros: true);
+        $places = strlen(rtrim(substr(number_format($number, 2), -2), '0'));
+        return number_format($number, $places, get_string('decsep', 'langconfig'), get_string('thousandssep', 'langconfig'));
     }
 
     /**

@@ -18,6 +18,7 @@ namespace local_studylens\admin;
 
 use html_writer;
 use local_studylens\runs;
+use local_studylens\words;
 
 /**
  * The tables of the administrator's page.
@@ -167,7 +168,7 @@ class overview {
                 default => self::count($details[$key]),
             });
         }
-        return implode(get_string('listsep', 'langconfig') . ' ', $parts) ?: get_string('admin_unmeasured', 'local_studylens');
+        return words::series($parts) ?: get_string('admin_unmeasured', 'local_studylens');
     }
 
     /**
@@ -214,6 +215,6 @@ class overview {
      * @return string
      */
     private static function count(?int $number): string {
-        return $number === null ? '' : number_format($number, 0, '', get_string('thousandssep', 'langconfig'));
+        return $number === null ? '' : words::decimal($number);
     }
 }

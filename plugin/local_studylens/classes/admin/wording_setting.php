@@ -40,6 +40,6 @@ class wording_setting extends \admin_setting_configtextarea {
             }
         }
         $sizes = [0, questionnaire::ROTATING, questionnaire::LENGTH];
-        return in_array(count($items), $sizes) ?: get_string('setting_wording_count', 'local_studylens', count($items));
+        return in_array(count($items), $sizes) ?: \local_studylens\words::say('setting_wording_count', count($items));
     }
 }

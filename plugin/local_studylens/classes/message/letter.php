@@ -93,7 +93,7 @@ class letter {
             $names = array_intersect(self::placeholders($line), self::PLACEHOLDERS);
             $facts = array_map($this->recipient->fact(...), array_combine($names, $names));
             if (!in_array([], $facts, true)) {
-                $between = preg_replace(self::PATTERN, '', trim($line)) === '' ? '<br>' : ', ';
+                $between = preg_replace(self::PATTERN, '', trim($line)) === '' ? '<br>' : words::say('betweenitems');
                 $fill = fn($found) => isset($facts[strtolower($found[1])])
                     ? implode($between, array_map(self::linked(...), $facts[strtolower($found[1])]))
                     : $found[0];
@@ -111,8 +111,8 @@ class letter {
      */
     public static function linked(array $fact): string {
         $text = self::escaped($fact['text']);
-        $more = isset($fact['more']) ? ' (' . self::escaped($fact['more']) . ')' : '';
-        return (empty($fact['url']) ? $text : html_writer::link($fact['url'], $text)) . $more;
+        $text = empty($fact['url']) ? $text : html_writer::link($fact['url'], $text);
+        return isset($fact['more']) ? words::say('aside', ['more' => self::escaped($fact['more']), 'text' => $text]) : $text;
     }
 
     /**

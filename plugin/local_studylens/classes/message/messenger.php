@@ -18,6 +18,7 @@ namespace local_studylens\message;
 
 use local_studylens\follow_up;
 use local_studylens\page;
+use local_studylens\words;
 use moodle_url;
 use stdClass;
 
@@ -41,8 +42,8 @@ class messenger {
         require_once($CFG->dirroot . '/message/lib.php');
         [$access, $student] = [$recipient->access, $recipient->user];
         if (empty($CFG->messaging)) {
-            $course = page::plain($access->course->fullname, $access->context);
-            $subject = get_string_manager()->get_string('messagesubject', 'local_studylens', $course, $student->lang);
+            $course = words::for_reader($student, fn() => page::plain($access->course->fullname, $access->context));
+            $subject = words::for_reader($student, fn() => words::say('messagesubject', $course));
             $sent = self::notify('contact', $student, $subject, $html, course_get_url($access->course), $course, $USER);
         } else {
             $sent = \core_message\api::can_send_message($student->id, $USER->id)

@@ -17,7 +17,8 @@
 /**
  * English strings. `studylens serve` reads this file too, so keep each one a single-quoted literal.
  *
- * A string whose key ends in _one replaces its namesake when the number is 1.
+ * A string whose key ends in _one replaces its namesake when the number is 1. Every translation needs these too,
+ * since Moodle fills what it lacks from here. The strings between..., colon and fullstop are punctuation, with its spaces.
  *
  * @package    local_studylens
  * @copyright  2026 The StudyLens contributors
@@ -129,6 +130,7 @@ $string['answersstale'] = 'You answered this differently in another window, and 
 $string['answersunsaved'] = 'Not saved yet. Check your connection. Your answers are kept in this browser, and will be sent again.';
 $string['answerswithdraw'] = 'Take my answers back';
 $string['anypreference'] = 'Any preference';
+$string['aside'] = '{$a->text} ({$a->more})';
 $string['automatic_end'] = 'Go back to the automatic end';
 $string['automatic_pass'] = 'Go back to the automatic pass mark';
 $string['automatic_start'] = 'Go back to the automatic start';
@@ -147,6 +149,9 @@ $string['behaviour'] = 'All the behaviour that is measured';
 $string['behaviourcolumn'] = 'Behaviour';
 $string['besideclass'] = '{$a->fact} (class median: {$a->typical})';
 $string['besideclassmates'] = '{$a->fact} (classmates on the same days: {$a->typical})';
+$string['betweenclauses'] = '; ';
+$string['betweenitems'] = ', ';
+$string['betweensentences'] = ' ';
 $string['cachedef_totals'] = 'Totals of large classes';
 $string['card_consent'] = 'This course can use your activity to notice when you might welcome help, but only if you agree.';
 $string['card_decide'] = 'Read more, and decide';
@@ -185,6 +190,7 @@ $string['choosekind'] = 'What kind of activity it is';
 $string['choosepole'] = 'Which preferences it suits';
 $string['choosework'] = 'Your choice for {$a}';
 $string['classtrend'] = '{$a->worse} worse, {$a->better} better';
+$string['colon'] = ': ';
 $string['column_activity'] = 'Activity';
 $string['column_chance'] = 'Chance of not passing (%)';
 $string['column_completed'] = 'Completed the course';
@@ -358,6 +364,7 @@ $string['from_correction'] = 'students\' own corrections ({$a})';
 $string['from_model'] = 'trained models ({$a})';
 $string['from_questionnaire'] = 'the questionnaire ({$a})';
 $string['from_rules'] = 'behaviour relative to the class ({$a})';
+$string['fullstop'] = '.';
 $string['gap'] = '{$a->topics} have nothing {$a->pole}. Students who lean {$a->pole}: {$a->some} of the {$a->known} with a result.';
 $string['gap_one'] = '{$a->topics} has nothing {$a->pole}. Students who lean {$a->pole}: {$a->some} of the {$a->known} with a result.';
 $string['gapcell'] = 'Gap';
@@ -625,6 +632,7 @@ $string['likes_sequential'] = 'going step by step';
 $string['likes_verbal'] = 'reading and listening';
 $string['likes_visual'] = 'pictures and video';
 $string['listand'] = '{$a->first} and {$a->last}';
+$string['listand_beforei'] = '{$a->first} and {$a->last}';
 $string['longpages'] = 'Show 200 a page';
 $string['madefrom'] = 'What this is made from';
 $string['madefrom_activity'] = 'What you open in this course, and when.';
@@ -1126,6 +1134,25 @@ $string['seconds'] = '{$a} s';
 $string['selectall'] = 'Select everyone on this page';
 $string['selectstudent'] = 'Select {$a}';
 $string['sendmessage'] = 'Send a message';
+$string['serve_allcourses'] = 'All courses';
+$string['serve_bands'] = '{$a->high} high, {$a->medium} medium';
+$string['serve_courses'] = 'Courses';
+$string['serve_dates'] = '{$a->start} to {$a->end}';
+$string['serve_error403'] = 'Forbidden';
+$string['serve_error404'] = 'Not found';
+$string['serve_language'] = 'English';
+$string['serve_languages'] = 'Language';
+$string['serve_nocourse'] = 'This workspace has no such course.';
+$string['serve_nopage'] = 'There is no page at this address.';
+$string['serve_noresults'] = 'This workspace has no results yet.';
+$string['serve_noresults_advice'] = 'No run has finished here. <code>studylens status</code> says what happened to the last one.';
+$string['serve_nostudent'] = 'This course has no such student.';
+$string['serve_notoken'] = 'Open the whole address that studylens serve printed, with its token.';
+$string['serve_starter'] = 'Order of engagement';
+$string['serve_state_empty'] = 'No students';
+$string['serve_state_finished'] = 'Finished';
+$string['serve_state_running'] = 'Running';
+$string['serve_state_upcoming'] = 'Not started';
 $string['setaside'] = '{$a} was chosen for an earlier term, and is no longer used.';
 $string['setting_basis'] = 'Students\' say';
 $string['setting_basis_consent'] = 'Nobody is analysed until they consent';
@@ -1165,6 +1192,7 @@ $string['setting_usesuggestions'] = 'Suggestions';
 $string['setting_usesuggestions_desc'] = 'These say what each student could study next.';
 $string['setting_wording'] = 'Questionnaire wording';
 $string['setting_wording_count'] = 'There are {$a} items, and there must be 44 or 55.';
+$string['setting_wording_count_one'] = 'There is 1 item, and there must be 44 or 55.';
 $string['setting_wording_desc'] = 'Leave this empty to use the built-in items, which are not the Index of Learning Styles and are not validated. If you hold a licence for other wording, paste its 44 or 55 items in order, one a line, as <code>question | answer a | answer b</code>. Items 1, 5, 9… count as active (a) or reflective (b); 2, 6, 10… as sensing or intuitive; 3, 7, 11… as visual or verbal; 4, 8, 12… as sequential or global; and 45 to 55 as solitary or social.';
 $string['setting_wording_parts'] = 'Item {$a} must have three parts: question | answer a | answer b.';
 $string['settings'] = 'Settings';
@@ -1376,7 +1404,7 @@ $string['trend_worse'] = 'Worse';
 $string['trial'] = 'Did the reminders help?';
 $string['trial_about'] = 'In a trial, a random half of the class starts some weeks later, so that the two halves can be compared. Your own messages are never held back.';
 $string['trial_cameback'] = 'Came back';
-$string['trial_difference'] = 'The difference is {$a->difference} points, and probably between {$a->low} and {$a->high} (98% interval).';
+$string['trial_difference'] = 'In percentage points, the difference is {$a->difference}, and probably between {$a->low} and {$a->high} (98% interval).';
 $string['trial_done'] = 'The trial ended on {$a}. Each student counts once, from when their first reminder was due.';
 $string['trial_early'] = 'It is too early to tell. The result comes with the first run after {$a}, since peeking sooner would find effects that are not there.';
 $string['trial_few'] = 'Too few students were due a reminder during the trial to tell. Each half needs at least five.';
