@@ -58,7 +58,7 @@ if (data_submitted()) {
 }
 
 $course = page::plain($access->course->fullname, $access->context);
-page::show('invite', array_map('count', $students) + [
+page::show('invite', array_map(fn($some) => words::decimal(count($some)), $students) + [
     'audience' => $audience->name(),
     'subject' => words::say('invitation_subject', $course),
     'text' => words::say('invitation_text', $course),
