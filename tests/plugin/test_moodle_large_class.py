@@ -46,9 +46,9 @@ class Viewer:
         """Having checked that each count is the length of its list."""
         page = self.page()
         for tile in page.find_class("sl-tile"):
-            listed = re.search(r"1 to \d+ of (\d+)", self.request.get(tile.get("href")).text())
+            listed = re.search(r"1 to \d+ of ([\d,]+)", self.request.get(tile.get("href")).text())
             assert tile.text_content().split()[0] == (listed[1] if listed else "0")
-        return int(page.get_element_by_id("sl-glance").text.split()[0])
+        return int(page.get_element_by_id("sl-glance").text.split()[0].replace(",", ""))
 
 
 def test_counts_and_places_follow_moodle(moodle, course, log_in):
@@ -77,14 +77,14 @@ def test_counts_and_places_follow_moodle(moodle, course, log_in):
     assert (teacher.size(), tutor.size()) == (SIZE - 4, len(red) - 5)
     assert tutor.ids()[:2] == [red[0], red[6]]
     assert f"Number 2 of {len(red) - 5}," in tutor.text("learner", user=red[6])
-    assert f"Number 15 of {SIZE - 4}," in teacher.text("learner", user=red[6])
+    assert f"Number 15 of {SIZE - 4:,}," in teacher.text("learner", user=red[6])
     assert [int(row["Least engaged"]) for row in teacher.download()] == list(range(1, SIZE - 3))
 
     for times in (1, 2):
         moodle.insert(
             "opened", [{"courseid": course.id, "userid": red[0], "cmid": course.activities[0], "timecreated": 1}]
         )
-        assert f"opened so far: {times}, by 1 of {SIZE - 4} students" in teacher.text("materials")
+        assert f"opened so far: {times}, by 1 of {SIZE - 4:,} students" in teacher.text("materials")
     moodle.php(
         "$DB->set_field_select('user', 'suspended', 1, 'id BETWEEN ? AND ?', $ends);", ends=course.ids[100::1200]
     )
@@ -98,7 +98,7 @@ def test_sorting_searching_and_paging(course, log_in):
     found = [each for i, each in enumerate(course.ids) if "mé" in name_of(i).lower()]
     assert teacher.ids(search="ME", page=2) == found[25:50]
     assert teacher.ids(search="ME", page=999) == found[(len(found) - 1) // 25 * 25 :]
-    assert f"26 to 50 of {len(found)}" in teacher.text(search="ME", page=2)
+    assert f"26 to 50 of {len(found):,}" in teacher.text(search="ME", page=2)
     by_name = course.moodle.php(
         "return array_keys($DB->get_records_list('user', 'id', $ids, 'lastname, firstname, id', 'id'));", ids=course.ids
     )
@@ -125,7 +125,7 @@ def test_answers_and_corrections_reach_the_totals_at_once_even_if_given_during_a
     teacher, (first, second, third) = Viewer(course, log_in(course.teacher)), course.ids[:3]
 
     def verbal():
-        return int(re.search(r"(\d+) Verbal", teacher.text(tab="preferences"))[1])
+        return int(re.search(r"([\d,]+) Verbal", teacher.text(tab="preferences"))[1].replace(",", ""))
 
     before = verbal()  # the first three lean visual
     moodle.php(r"local_studylens\preferences::correct($id, 'input', 10);", id=first)
