@@ -1,5 +1,6 @@
 """Timing a whole `studylens run` in a process of its own."""
 
+import os
 import subprocess
 import sys
 import time
@@ -32,6 +33,16 @@ def seconds_of(command: list[str]) -> float:
     started = time.perf_counter()
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - started
+
+
+def cost_of(command: list[str], output: Path = Path(os.devnull)) -> tuple[float, float]:
+    """CPU seconds, and the most memory in MB."""
+    with output.open("wb") as printed, TemporaryFile("w+") as said:
+        _, status, used = os.wait4(subprocess.Popen(command, stdout=printed, stderr=said).pid, 0)
+        if status:
+            said.seek(0)
+            sys.exit(f"{' '.join(command)}: {said.read()}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
 def measure_run(workspace: Path, *arguments: str) -> Measured:

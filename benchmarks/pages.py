@@ -11,8 +11,8 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -37,6 +37,12 @@ LISTS = {
     "filtered": {"show": "missed"},
     "searched": {"search": "me"},
     "last page": {"page": 9999},
+}
+SERVED = {
+    **{what: ("course", params) for what, params in LISTS.items()},
+    "one group": ("course", {"group": "Red"}),
+    "learner": ("learner", {"user": 1}),
+    **{tab: (tab, {}) for tab in ("activities", "preferences", "materials", "settings", "week")},
 }
 Fetch = Callable[[], bytes]
 
@@ -67,10 +73,12 @@ def middle_page(size: int) -> dict[str, int]:
     return {"page": size // 50}
 
 
-def standalone(mode: str) -> None:
+@contextmanager
+def served(sizes: Sequence[int], mode: str) -> Iterator[Callable[[int, str, dict[str, object]], Fetch]]:
+    """`studylens serve`, with a course of each size."""
     with TemporaryDirectory() as folder:
         Workspace(Path(folder)).claim(FILES)
-        courses = (course_rows(str(size), [str(i) for i in range(1, size + 1)], mode=mode) for size in SIZES)
+        courses = (course_rows(str(size), [str(i) for i in range(1, size + 1)], mode=mode) for size in sizes)
         workspace_results(Path(folder), *courses)
         command = [*COMMAND, "serve", "--workspace", folder, "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
@@ -79,17 +87,18 @@ def standalone(mode: str) -> None:
             def page(size: int, path: str, params: dict[str, object]) -> Fetch:
                 return lambda: urlopen(f"{root}/{path}?{token}&{urlencode({'id': size, **params})}").read()
 
-            pages = {what: ("course", params) for what, params in LISTS.items()}
-            pages |= {"one group": ("course", {"group": "Red"}), "learner": ("learner", {"user": 1})}
             try:
-                for what, where in (
-                    pages | {tab: (tab, {}) for tab in ("activities", "preferences", "materials", "settings", "week")}
-                ).items():
-                    compare(f"serve: {what}", *(page(size, *where) for size in SIZES))
-                compare("serve: middle page", *(page(size, "course", middle_page(size)) for size in SIZES))
-                download("serve", page(SIZES[1], "course", {"download": 1}))
+                yield page
             finally:
                 server.terminate()
+
+
+def standalone(mode: str) -> None:
+    with served(SIZES, mode) as page:
+        for what, where in SERVED.items():
+            compare(f"serve: {what}", *(page(size, *where) for size in SIZES))
+        compare("serve: middle page", *(page(size, "course", middle_page(size)) for size in SIZES))
+        download("serve", page(SIZES[1], "course", {"download": 1}))
 
 
 class Visitor:

@@ -1,28 +1,16 @@
-"""A whole run without training on a simulated event stream, beside the fastest library merely parsing the same file.
+"""Simulated event streams in each form that StudyLens reads, and the parsers that only read them."""
 
-python benchmarks/weblogs.py [SOURCE ...] [--rows 2000000] [--seed 0] [--keep FOLDER]
-"""
-
-import argparse
 import json
-import os
 import random
 import shutil
-import subprocess
-import sys
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import duckdb
 import pandas as pd
-import pyarrow.csv
-import pyarrow.json
-from measure import COMMAND
 
 SITE = "https://learn.example.org"
 AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/115.0.0.0 Safari/537.36"
@@ -181,72 +169,27 @@ ACCESS_MAPPING = "".join(
         ("/forum/topic/{thread}", "thread_read", ""),
     ]
 )
-SOURCES: dict[str, Callable[[Deed], str]] = {
-    write.__name__: write for write in (open_edx, xapi, caliper, mapped_table, access_log)
-}
 
 
-def generate(source: str, folder: Path, rows: int, seed: int) -> Path:
-    """Write the log into `folder`, with its mapping if it needs one."""
-    folder.mkdir(parents=True, exist_ok=True)
+def write(line: Callable[[Deed], str], folder: Path, rows: int, seed: int) -> int:
+    """The log, with its mapping if it needs one."""
     with (folder / "log").open("w") as log:
-        if source == "mapped_table":
+        if line is mapped_table:
             shutil.copy(MAPPING, folder)
             log.write("log_time,user_id,user_type,course_id,event,url,video_pos\n")
-        elif source == "access_log":
+        elif line is access_log:
             (folder / MAPPING.name).write_text(ACCESS_MAPPING)
-        log.writelines(SOURCES[source](deed) + "\n" for deed in deeds(rows, seed))
-    return folder / "log"
+        log.writelines(line(deed) + "\n" for deed in deeds(rows, seed))
+    return rows
 
 
-def floors(source: str, log: Path) -> dict[str, float]:
-    """The CPU seconds that each library takes to parse the log into columns."""
-    if source == "mapped_table":
-        parsers = {"pandas": lambda: pd.read_csv(log), "Arrow": lambda: pyarrow.csv.read_csv(log)}
-    elif source == "access_log":
-        names, spaces = pyarrow.csv.ReadOptions(autogenerate_column_names=True), pyarrow.csv.ParseOptions(delimiter=" ")
-        parsers = {
-            "pandas": lambda: pd.read_csv(log, sep=" ", header=None),
-            "Arrow": lambda: pyarrow.csv.read_csv(log, names, spaces),
-        }
-    else:
-        parsers = {"DuckDB": lambda: duckdb.read_json(str(log), format="newline_delimited").to_arrow_table()}
-        if source != "open_edx":  # Arrow refuses a key that holds now text and now an object
-            parsers["Arrow"] = lambda: pyarrow.json.read_json(log)
-    seconds = {}
-    for name, parse in parsers.items():
-        started = time.process_time()
-        parse()
-        seconds[name] = time.process_time() - started
-    return seconds
+def parse_json(folder: Path) -> None:
+    duckdb.read_json(str(folder / "log"), format="newline_delimited").to_arrow_table()
 
 
-def whole_run(folder: Path) -> tuple[float, float]:
-    """CPU seconds, and the most megabytes held."""
-    with TemporaryDirectory() as workspace:
-        command = [*COMMAND, "run", str(folder), "--no-train", "--workspace", f"{workspace}/workspace"]
-        _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"the run on {folder} failed")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+def parse_table(folder: Path) -> None:
+    pd.read_csv(folder / "log")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="*", metavar="SOURCE", help=", ".join(SOURCES))
-    parser.add_argument("--rows", type=int, default=2_000_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="only write the logs, into this folder")
-    given = parser.parse_args()
-    for source in given.sources or SOURCES:
-        with TemporaryDirectory() as scratch:
-            log = generate(source, (given.keep or Path(scratch)) / source, given.rows, given.seed)
-            if given.keep:
-                continue
-            (seconds, megabytes), parsing = whole_run(log.parent), floors(source, log)
-        ratios = ", ".join(f"{seconds / took:.1f} times {name}'s {took:.2f} s" for name, took in parsing.items())
-        print(f"{source}, {given.rows:,} rows: {seconds:.1f} s of CPU, {megabytes:.0f} MB; {ratios}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def parse_access_log(folder: Path) -> None:
+    pd.read_csv(folder / "log", sep=" ", header=None)
