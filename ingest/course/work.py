@@ -219,8 +219,10 @@ class Work:
         has_fallen_due = is_due | term_is_over
         could = once_done | (theirs & has_fallen_due & ~excused & ~before_their_time)
         few_did = has_fallen_due & (in_class(once_done) < EXPECTED_FROM * in_class(could))
+        # Work that nobody is seen to do looks optional in the end, unless the sources would not have shown them.
+        is_unseen = ~lookup(self._courses.shows(Shows.HAND_INS), rows["course"]) & (in_class(once_done) == 0)
         word = lookup(objects["optional"], item)
-        optional = np.where(np.isnan(word), few_did & ~(offline & ~np.asarray(term_is_over)), word == 1)
+        optional = np.where(np.isnan(word), few_did & ~(offline & (is_unseen | ~np.asarray(term_is_over))), word == 1)
         locked = rows["locked"].to_numpy()
         shut = (rows["opens"].to_numpy() > time) | (locked & ~is_due) | (hidden & (optional | ~is_due))
         cases = {

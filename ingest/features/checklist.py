@@ -13,7 +13,7 @@ import pyarrow as pa
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import State
 from studylens.ingest.frames import among, lookup
-from studylens.ingest.tables import Action, Shows
+from studylens.ingest.tables import Action
 
 LETTERS = {
     State.NOT_THEIRS: "-",
@@ -78,10 +78,6 @@ def checklist(courses: Courses) -> pd.DataFrame:
     of_activities, of_pieces = _Grid(courses, activities(courses), opened), _Grid(courses, pieces, work)
     letters = lookup(work["state"].cat.categories.map(LETTERS).to_numpy("S1"), work["state"].cat.codes)
     letters[(letters == b"h") & (work["handed_in"] > work["due"])] = LATE
-    # Work that nobody is seen to do looks optional in the end, but these sources would not have shown them doing it.
-    unseen = pieces["offline"] & pieces["optional"].isna() & ~lookup(courses.shows(Shows.HAND_INS), pieces["course"])
-    unseen &= ~pieces.index.isin(work["object"][work["done"]].unique())
-    letters[(letters == b"p") & work["object"].isin(pieces.index[unseen])] = LETTERS[State.NO_MARK_YET]
     bands = (work["score"] * MARK_BANDS + 1e-9).clip(0, MARK_BANDS - 1).fillna(MARK_BANDS).astype(int)
     due, usual = work["due"].fillna(0), lookup(courses.objects["due"].fillna(0), work["object"])
     return pd.DataFrame(

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Connection, Engine, Table, bindparam, false, select
+from sqlalchemy import Connection, Engine, Table, bindparam, false, func, select
 from sqlalchemy.exc import DBAPIError
 
 from studylens.ingest.errors import InputError
@@ -170,7 +170,10 @@ class MoodleResults(Results):
         super().expire(before)
         with self.engine.begin() as connection:
             for table in map(self._host.tables.__getitem__, TERM_INPUTS):
-                connection.execute(table.delete().where(table.c.timecreated < before))
+                # A snooze must last, and a trial that had lost its first reminders would be judged wrongly.
+                ends = [table.c[name] for name in ("timeuntil", "trialend") if name in table.c]
+                since = func.coalesce(*ends, table.c.timecreated) if ends else table.c.timecreated
+                connection.execute(table.delete().where(since < before))
 
     def in_name_order(self, connection: Connection, summaries: pa.Table) -> pa.Table:
         """By last name, in the database's own collation, as Moodle lists people."""

@@ -25,6 +25,7 @@
 use local_studylens\access;
 use local_studylens\notice;
 use local_studylens\page;
+use local_studylens\preferences;
 use local_studylens\stance;
 use local_studylens\words;
 
@@ -45,6 +46,9 @@ if (data_submitted()) {
     }
     if (($analysed = optional_param('analysed', null, PARAM_BOOL)) !== null && stance::basis() !== 'neither') {
         stance::choose($USER->id, $analysed);
+    }
+    if (optional_param('takeback', false, PARAM_BOOL)) {
+        preferences::take_back($USER->id);
     }
     if (($stop = optional_param('noreminders', null, PARAM_BOOL)) !== null) {
         set_user_preference('local_studylens_noreminders', $stop ?: null);

@@ -67,3 +67,4 @@ def test_an_export_that_a_run_overtakes_does_not_call_the_workspace_damaged(tmp_
     monkeypatch.setattr(Workspace, "store", lambda _: overtaken)
     with pytest.raises(InputError, match="export again"):
         workspace.table("events")
+    assert workspace.table("work").query("object == 'essay'")["state"].eq("no_mark_yet").all()

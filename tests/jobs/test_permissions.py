@@ -122,8 +122,14 @@ def test_a_retention_period_ends_history_contacts_and_training_rows(site):
         whose = f"{row['course']}, {row['learner']}, {int(time.time()) - age * DAY}"
         site.sql(f"INSERT INTO {{riskday}} (courseid, userid, day, score) VALUES ({whose}, 0.5)")
         site.sql(f"INSERT INTO {{contact}} (courseid, userid, timecreated, senderid) VALUES ({whose}, 2)")
+        site.sql(
+            "INSERT INTO {note} (courseid, userid, timecreated, senderid, kind, timeuntil)"
+            f" VALUES ({whose}, 2, 'snooze', {int(time.time()) + DAY}), ({whose}, 2, 'note', NULL)"
+        )
     assert site.night() and len(site.having("riskday", "day")) == 4
     site.configure(retention=days)
     assert not site.night() and len(site.having("riskday", "day")) == 3
     with site.results.engine.connect() as connection:
         assert connection.scalar(text("SELECT COUNT(*) FROM mdl_local_studylens_contact")) == 1
+        kept = connection.scalars(text("SELECT kind FROM mdl_local_studylens_note ORDER BY id")).all()
+        assert kept == ["snooze", "note", "snooze"]

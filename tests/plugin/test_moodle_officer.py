@@ -48,6 +48,9 @@ def test_a_student_reads_the_notice_objects_and_withdraws(moodle, needy, log_in,
     )
     assert {member["student"]: member["leans"] == "Visual" for member in plan} == {"Ben Vega": False, "Cai Vega": True}
     student.goto(term.url("own"))
+    student.get_by_role("region", name="Questionnaire").get_by_role("button").click()
+    expect(student.get_by_role("main")).not_to_contain_text("still stored")
+    assert [row["sheet"] for row in moodle.rows("answer", userid=term.ben["id"])] == ["-" * 55]
     student.get_by_role("button", name="Withdraw my objection").click()
     expect(student.get_by_role("main")).to_contain_text("You are being analysed")
     term.night()

@@ -53,7 +53,7 @@ class notice {
                 $days ? words::say('notice_kept', $days) : words::say('notice_keptterm'),
                 $contact ? words::say('notice_ask', $filtered($contact)) : words::say('notice_askadmin'),
             ],
-            'choices' => array_values(array_filter([self::stance(), self::reminders()])),
+            'choices' => array_values(array_filter([self::stance(), self::statements(), self::reminders()])),
         ];
     }
 
@@ -76,6 +76,22 @@ class notice {
             'status' => words::say(stance::allows($USER->id) ? 'stance_analysed' : 'stance_notanalysed'),
             'about' => words::say('stance_about'),
             'buttons' => array_values(array_filter($buttons, fn($button) => (bool) $button['value'] !== $standing)),
+        ];
+    }
+
+    /**
+     * A student who is not analysed cannot open the pages on which others take back their answers.
+     *
+     * @return array|null
+     */
+    private static function statements(): ?array {
+        global $USER;
+        return stance::allows($USER->id) || !preferences::has_stated($USER->id) ? null : [
+            'name' => 'takeback',
+            'heading' => words::say('questionnaire'),
+            'status' => words::say('stance_answerskept'),
+            'about' => null,
+            'buttons' => [['value' => 1, 'label' => words::say('answersclear')]],
         ];
     }
 

@@ -118,6 +118,28 @@ class preferences {
     }
 
     /**
+     * Whether a user has any answer or correction stored.
+     *
+     * @param int $userid
+     * @return bool
+     */
+    public static function has_stated(int $userid): bool {
+        return questionnaire::sheets($userid)['all'] || isset(self::of_users([$userid])[$userid]['corrections']);
+    }
+
+    /**
+     * Deletes all of a user's answers and corrections.
+     *
+     * @param int $userid
+     */
+    public static function take_back(int $userid): void {
+        questionnaire::clear($userid, questionnaire::sheets($userid)['shown']);
+        foreach (page::shared('dimensions') as $dimension) {
+            self::correct($userid, $dimension, null);
+        }
+    }
+
+    /**
      * Changes what a user has said, while any other device of theirs waits.
      *
      * @param int $userid

@@ -1267,6 +1267,7 @@ $string['stage_waiting_about'] = 'They have stood out for over a week, and nobod
 $string['stance'] = 'Your choice';
 $string['stance_about'] = 'If you are not analysed, nothing is estimated about you or learnt from you, in any course, and what has been estimated is deleted. Your teachers see only "Not analysed". You can change your mind at any time, and you keep full use of your courses.';
 $string['stance_analysed'] = 'You are being analysed.';
+$string['stance_answerskept'] = 'Your answers and corrections are still stored, but nothing uses them.';
 $string['stance_consent_no'] = 'I do not agree';
 $string['stance_consent_yes'] = 'I agree to be analysed';
 $string['stance_notanalysed'] = 'You are not being analysed.';

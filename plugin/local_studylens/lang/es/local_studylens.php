@@ -1264,6 +1264,7 @@ $string['stage_waiting_about'] = 'Llevan más de una semana llamando la atenció
 $string['stance'] = 'Su elección';
 $string['stance_about'] = 'Si no se le analiza, no se estima nada sobre usted ni se usan sus datos para aprender, en ningún curso, y se elimina lo ya estimado. Sus profesores solo ven «Sin analizar». Puede cambiar de opinión en cualquier momento, y conserva el pleno uso de sus cursos.';
 $string['stance_analysed'] = 'Sus datos se están analizando.';
+$string['stance_answerskept'] = 'Sus respuestas y correcciones siguen guardadas, pero no se usan.';
 $string['stance_consent_no'] = 'No acepto';
 $string['stance_consent_yes'] = 'Acepto que se analicen mis datos';
 $string['stance_notanalysed'] = 'Sus datos no se están analizando.';

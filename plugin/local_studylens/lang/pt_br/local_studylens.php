@@ -1264,6 +1264,7 @@ $string['stage_waiting_about'] = 'Chamam a atenção há mais de uma semana, e n
 $string['stance'] = 'Sua escolha';
 $string['stance_about'] = 'Se seus dados não forem analisados, nada é estimado sobre você nem aprendido com você, em nenhum curso, e o que já foi estimado é excluído. Seus professores veem apenas “Sem análise”. Você pode mudar de ideia a qualquer momento e continua com pleno uso dos seus cursos.';
 $string['stance_analysed'] = 'Seus dados estão sendo analisados.';
+$string['stance_answerskept'] = 'Suas respostas e correções continuam armazenadas, mas não são usadas.';
 $string['stance_consent_no'] = 'Não concordo';
 $string['stance_consent_yes'] = 'Concordo com a análise dos meus dados';
 $string['stance_notanalysed'] = 'Seus dados não estão sendo analisados.';

@@ -1264,6 +1264,7 @@ $string['stage_waiting_about'] = '他们需要关注已超过一周，而近期�
 $string['stance'] = '您的选择';
 $string['stance_about'] = '如果您不接受分析，系统在任何课程中都不会对您作出估计，也不会用您的数据训练，已有的估计将被删除。您的教师只会看到“不作分析”。您可以随时改变决定，课程的使用不受任何影响。';
 $string['stance_analysed'] = '您目前正在接受分析。';
+$string['stance_answerskept'] = '您的回答和更正仍被保存，但不会被使用。';
 $string['stance_consent_no'] = '我不同意';
 $string['stance_consent_yes'] = '我同意接受分析';
 $string['stance_notanalysed'] = '您目前没有接受分析。';
