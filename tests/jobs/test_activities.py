@@ -58,6 +58,7 @@ def test_a_source_of_quiz_attempts_alone_tells_neither_openings_nor_hand_ins(tmp
     summary = Results.workspace(tmp_path / "w" / "results.sqlite").frame("summary")
     assert summary["missing"].isna().all() and not summary["opened"].str.contains("0").any()
     assert summary["states"].str.contains("w").all()
+    assert workspace.table("work").query("object == 'essay'")["state"].eq("no_mark_yet").all()
 
 
 def test_an_export_that_a_run_overtakes_does_not_call_the_workspace_damaged(tmp_path, monkeypatch):
@@ -67,4 +68,3 @@ def test_an_export_that_a_run_overtakes_does_not_call_the_workspace_damaged(tmp_
     monkeypatch.setattr(Workspace, "store", lambda _: overtaken)
     with pytest.raises(InputError, match="export again"):
         workspace.table("events")
-    assert workspace.table("work").query("object == 'essay'")["state"].eq("no_mark_yet").all()

@@ -45,7 +45,7 @@ class Night:
     def shown(self):
         """What each of the two panels has for each course."""
         return {
-            (place, head["course"]): [results.rows(table, head["course"]) for table in TABLES]
+            (place, head["course"]): [sorted(results.rows(table, head["course"]), key=str) for table in TABLES]
             for place, results in enumerate(self.targets)
             for head in results.rows("course")
         }

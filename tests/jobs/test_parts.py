@@ -44,7 +44,7 @@ def test_a_large_site_keeps_every_label_and_a_sample_of_the_rest(whole, monkeypa
         everyone = training_set.gather(night, SiteHabits(night.extracts), night.answers(), keep=False)
         monkeypatch.setattr(training_set, "MOST_UNLABELLED", 100)
         sample = training_set.gather(night, SiteHabits(night.extracts), night.answers(), keep=False)
-    assert sample.digest == everyone.digest
+    assert sample.tags == everyone.tags and sample.tags
     assert 50 < (~sample.examples.has_label).sum() < 125 < (~everyone.examples.has_label).sum()
 
 

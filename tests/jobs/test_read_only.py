@@ -1,5 +1,6 @@
 """A workspace that cannot be written to, and settings as people type them."""
 
+import gc
 import shutil
 import subprocess
 
@@ -35,6 +36,7 @@ def test_every_command_works_or_says_why_not(disk, tmp_path, state):
             with (disk / "filler").open("ab") as filler:
                 filler.write(bytes(shutil.disk_usage(disk).free))
         else:
+            gc.collect()  # commands run in this process here, and a file left open would keep the disk busy
             subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
 
     shutil.rmtree(disk / "workspace/cache")  # or a command could make room by deleting it
