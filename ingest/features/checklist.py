@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from studylens.ingest.course.courses import Courses
-from studylens.ingest.course.work import State
-from studylens.ingest.frames import among, lookup
+from studylens.ingest.course.work import KEY, State
+from studylens.ingest.frames import among, lookup, only
 from studylens.ingest.tables import Action
 
 LETTERS = {
@@ -44,18 +44,17 @@ def activities(courses: Courses) -> pd.DataFrame:
 
 def has_opened(courses: Courses) -> pd.DataFrame:
     """A row for each `student` and each activity that they have `opened`, or that is meant for them."""
-    objects, size = activities(courses)[["course"]], len(courses.objects)
+    objects = activities(courses)[["course"]]
     rows = courses.students[["course"]].reset_index(names="student").merge(objects.reset_index(names="object"))
     events, work = courses.events, courses.work_now
-    used = events.loc[events["object"] >= 0, ["student", "object"]]
     # A hand-in shows that they opened it, even where the log has been cut.
-    signs = (used, work[work["handed_in"].notna()])
-    pairs = np.concatenate([pd.unique(some["student"] * size + some["object"]) for some in signs])
-    rows["opened"] = (rows["student"] * size + rows["object"]).isin(pairs)
-    for_some = lookup(courses.objects["listed"] == 1, rows["object"]) & ~rows["opened"]
-    left_out = courses.work.access(rows.loc[for_some, ["student", "object"]])["theirs_from"] == np.inf
-    rows = rows.drop(rows.index[for_some][left_out])
-    return rows[lookup(shows_openings(courses), rows["object"])]
+    signs = pd.concat([events[KEY], work.loc[work["handed_in"].notna(), KEY]])
+    signs = signs[lookup(~courses.objects["marks_only"], signs["object"], False)]
+    rows["opened"] = _Grid(courses, objects, rows).isin(_Grid(courses, objects, signs))
+    is_kept = lookup(shows_openings(courses), rows["object"])
+    for_some = lookup(courses.objects["listed"] == 1, rows["object"]) & ~rows["opened"].to_numpy()
+    is_kept[for_some] &= (courses.work.access(rows.loc[for_some, KEY])["theirs_from"] != np.inf).to_numpy()
+    return only(rows, is_kept)
 
 
 def shows_openings(courses: Courses) -> pd.Series:
@@ -100,6 +99,10 @@ class _Grid:
         self._starts = np.r_[0, lengths.cumsum()]
         slot = lookup(slots(objects).reindex(courses.objects.index, fill_value=0), rows["object"])
         self._cells = lookup(self._starts, rows["student"]) + slot - 1
+
+    def isin(self, other: "_Grid") -> np.ndarray:
+        """Which of its rows the other has too."""
+        return np.isin(self._cells, other._cells, kind="table")
 
     def texts(self, letters: np.ndarray) -> pd.Series:
         cells = np.full(self._starts[-1], b"-")

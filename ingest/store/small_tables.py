@@ -51,7 +51,7 @@ class SmallTables:
     def get(self, name: str) -> bytes | None:
         """None if it is not there, or the file is damaged."""
         with self._turn:
-            if name in self._waiting or not self.path.exists():
+            if name in self._waiting or not (self._reader or self.path.exists()):
                 return self._waiting.get(name)
             self._reader = self._reader or sqlite3.connect(self.path, timeout=60, check_same_thread=False)
             with _unless_damaged():

@@ -55,6 +55,7 @@ def _options(
 ) -> None:
     """How each student prefers to learn, who is at risk and why, and what to give them next."""
     logging.basicConfig(format="%(message)s")
+    gc.set_threshold(50_000)  # loading the libraries makes many objects and no garbage
     atexit.register(gc.freeze)  # a last collection would only hold up the exit
     log.setLevel(logging.DEBUG if verbose else logging.INFO)
 

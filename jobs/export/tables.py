@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from studylens.ingest.course.courses import Courses
 from studylens.ingest.course.work import DONE
@@ -113,7 +114,7 @@ class Exports:
         return self._from_store(rows, ["object", "title", "opened", "handed_in", "mean_mark"])
 
     def styles(self) -> Chunks:
-        rows = self.results.frame("style")
+        rows = self.results.frame("style", only=["course", "learner", "dimension", "score", "confidence", "source"])
         scores = rows.pivot(index=["course", "learner"], columns="dimension", values="score").reindex(
             columns=DIMENSIONS
         )
@@ -154,7 +155,7 @@ class Exports:
     def recommendations(self) -> Chunks:
         rows = self.results.frame("suggestion")
         titles: dict[str, dict[str, str]] = defaultdict(dict)
-        for row in self.results.rows("object"):
+        for row in self.results.rows("object", only=["course", "object", "title"]):
             titles[row["course"]][row["object"]] = row["title"]
         rows["reason"] = [
             suggestion_reason(row.reason, row.details or {}, titles[row.course]) for row in rows.itertuples()
@@ -187,5 +188,5 @@ class Exports:
 
 
 def _as_text(times: pd.Series) -> pd.Series:
-    text = np.datetime_as_string(times.fillna(0).to_numpy(int).astype("datetime64[s]"), timezone="UTC")
-    return pd.Series(text, times.index, "str").where(times.notna())
+    spelt = pa.array(times.fillna(0).to_numpy(int), pa.timestamp("s"), mask=times.isna().to_numpy()).cast(pa.string())
+    return pd.Series(pd.array(spelt, "str"), times.index).str.replace(" ", "T") + "Z"

@@ -104,7 +104,7 @@ def _select(results: Results, name: str, *conditions: Any) -> pd.DataFrame:
     table = results.tables[name]
     with results.engine.connect() as connection:
         found = connection.execute(select(table).where(*conditions).order_by(table.c.id)).all()
-    rows = pd.DataFrame(found, columns=table.c.keys())
+    rows = pd.DataFrame(map(tuple, found), columns=table.c.keys())
     return rows.astype({key: "str" for key in ("course", "learner") if key in rows})
 
 

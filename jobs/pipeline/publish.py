@@ -71,7 +71,7 @@ def model_and_publish(
 def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Summary) -> Frames:
     """Returns the site's own rows."""
     with summary.timing("models"):
-        # Loading scikit-learn takes a second and 100 MB, which reading the sources has a better use for.
+        # Loading the models' libraries takes time and memory, which reading the sources has a better use for.
         from studylens.jobs.pipeline.steps.risk.step import Risk
         from studylens.jobs.pipeline.steps.styles.step import Styles
         from studylens.jobs.pipeline.steps.suggest.step import Suggestions

@@ -3,13 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 COMBINATIONS = (np.arange(16)[:, None] >> np.arange(4)) & 1
 SURE = 0.85
 
 
-class Selector(BaseEstimator):
+class Selector:
     """`start` with some learners' profiles, then `choose` before each session and `update` after it."""
 
     def __init__(self, random_state: Any = 0) -> None:

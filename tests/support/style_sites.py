@@ -64,7 +64,14 @@ class StyleSite:
             active=True, events=100, messages_sent=rng.poisson(np.where(self.verbal, 30, 8))
         )
         self.courses = pd.DataFrame(
-            {"course": ["1", "2"], "state": "finished", "timereset": np.nan, "timeend": 900, "withheld": 0, "styles_off": False}
+            {
+                "course": ["1", "2"],
+                "state": "finished",
+                "timereset": np.nan,
+                "timeend": 900,
+                "withheld": 0,
+                "styles_off": False,
+            }
         )
         self.now, self.out_of_scope, self.habits = 1000, [], {}
 
