@@ -103,6 +103,7 @@ _IN_GRADEBOOK = {
     "coefficient": _NUMBER,  # its weight in that category; unknown where that goes by points
     "extra_credit": _FLAG,
 }
+_VOIDABLE = {"statement": _TEXT}  # that of `voided`, if the row comes from an xAPI statement
 
 TABLES: dict[str, Table] = {
     "courses": _table(
@@ -232,6 +233,7 @@ TABLES: dict[str, Table] = {
         time=_TIME,
         opens_thread=_FLAG,
         replied_to=_TEXT,  # the author of the post that it answers
+        **_VOIDABLE,
     ),
     "submissions": _table(
         "course object learner",
@@ -255,6 +257,7 @@ TABLES: dict[str, Table] = {
         score=_NUMBER,  # 0 to 1
         tags=_WORDS,
         has_image=_FLAG,
+        **_VOIDABLE,
     ),
     "messages": _table(
         "course message recipient",
@@ -266,7 +269,7 @@ TABLES: dict[str, Table] = {
         time=_TIME,
     ),
     "members": _table("course conversation learner", course=_TEXT, conversation=_TEXT, learner=_TEXT, time=_TIME),
-    "completions": _table("course object learner", course=_TEXT, object=_TEXT, learner=_TEXT, time=_TIME),
+    "completions": _table("course object learner", course=_TEXT, object=_TEXT, learner=_TEXT, time=_TIME, **_VOIDABLE),
     "marks": _table(
         "course object learner time",
         course=_TEXT,
@@ -274,6 +277,7 @@ TABLES: dict[str, Table] = {
         learner=_TEXT,
         time=_TIME,  # when it was given; hidden marks are left out
         score=_NUMBER,  # 0 to 1; unknown where a mark was taken back
+        **_VOIDABLE,
     ),
     "grades": _table(
         "course object learner",
@@ -292,6 +296,7 @@ TABLES: dict[str, Table] = {
         grade_max=_NUMBER,
         passed=_NUMBER,  # 1, 0 or unknown; it counts only once the term has finished
         basis=_TEXT,  # a Basis; in a course with no `categories`, it is always stated
+        **_VOIDABLE,
     ),
     "contacts": _table(
         "course learner time kind",
@@ -301,6 +306,7 @@ TABLES: dict[str, Table] = {
         kind=_TEXT,  # a teacher's `contact`, a `reminder`, or one that a trial `held` back
         trial_end=_TIME,  # for a reminder that is part of a trial
     ),
+    "voided": _table("id", id=pa.int64()),  # the id that a voided xAPI statement has, or would have, as an event
     "answers": _table(
         "learner source",
         learner=_TEXT,

@@ -13,6 +13,8 @@ WEIGHTY = 0.2
 USUAL_PASS = 0.5
 _MARKING_RESTS = 28 * DAY
 """By then, offline work that only a few have a mark for was only for them, as a resit is."""
+_RATED = ("data", "forum", "glossary")
+"""Not every post or entry is meant to get a mark, so one that has none is not waiting for it."""
 _FARTHEST_DEADLINE = 365 * DAY
 
 
@@ -38,16 +40,17 @@ def assessment(courses: Records, work: Work) -> pd.DataFrame:
     mostly_marked = (2 * rows["marked"] > rows["could"]) | (is_main & has_marks & half_marked)
     unmarked = (share >= WEIGHTY) & ~mostly_marked & ((rows["could"] > 0) | (rows["students"] == 0))
 
-    by_hand = unmarked & (pieces["offline"] | (pieces["module"] == "assign"))
+    is_rated = pieces["module"].isin(_RATED)
+    by_hand = unmarked & (pieces["offline"] | is_rated | (pieces["module"] == "assign"))
     if by_hand.any():
         by_hand &= _being_marked_by_hand(courses, work, rows, is_main)
     if (by_hand & has_marks).any():
         by_hand &= ~(has_marks & _only_for_the_failing(courses, work, score, weight * mostly_marked))
-    being_marked = (2 * rows["waiting"] > rows["handed_in"]) & (3 * rows["handed_in"] >= rows["could"])
+    being_marked = (2 * rows["waiting"] > rows["handed_in"]) & (3 * rows["handed_in"] >= rows["could"]) & ~is_rated
     in_doubt = is_main & has_marks & (3 * rows["marked"] >= rows["could"])
     is_ahead = (rows["due_later"] > 0) & pieces["available"] & ~is_optional
     counts = (mostly_marked | (is_demanded & has_marks)) & ~is_optional
-    untouched = ~pieces["offline"] & (rows["was_due"] == 0) & ~has_marks
+    untouched = ~pieces["offline"] & ~is_rated & (rows["was_due"] == 0) & ~has_marks
     return pieces[["course"]].assign(
         counts=counts,
         common=counts & (2 * rows["marked"] > rows["students"]),
@@ -93,7 +96,7 @@ def _being_marked_by_hand(courses: Records, work: Work, rows: pd.DataFrame, is_m
     last_mark = np.fmax(facts["marked"], graded).groupby(facts["object"]).max().reindex(pieces.index)
     lately = lookup(courses.info["as_of"], pieces["course"]) - _MARKING_RESTS
     is_assignment, on_offer = pieces["module"] == "assign", pieces["available"] | pieces["marks_only"]
-    offline = pieces["offline"] & ~pieces["module"].isin([*MARKS_ITSELF, "hvp"])
+    offline = (pieces["offline"] & ~pieces["module"].isin([*MARKS_ITSELF, "hvp"])) | pieces["module"].isin(_RATED)
     on_paper = is_assignment & (rows["marked"] > 2 * rows["handed_in"])
     under_way = (offline | on_paper) & (last_mark >= lately)
     # An exam that has yet to be marked looks just like a resit that nobody needed, so only time tells them apart.

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.assessment import USUAL_PASS, final_scores
+from studylens.ingest.course.calendar import EARLY_DAYS
 from studylens.ingest.course.gradebook import totals
 from studylens.ingest.course.records import Records
 from studylens.ingest.course.work import Work
 from studylens.ingest.frames import lookup, ratio
-from studylens.ingest.tables import Basis
+from studylens.ingest.tables import DAY, Basis
 
 _ROUNDING = 1e-6
 
@@ -88,13 +89,15 @@ def _marks(courses: Records, work: Work, assessment: pd.DataFrame, has_completed
     marked = score.notna()
     # What most of the class went on to is expected of those whom marks kept out too, unless they had work instead.
     unmet, fell_short = facts["opens"] == np.inf, facts["fell_short"]
-    is_theirs = (facts["theirs_from"] <= now) & ~unmet
+    is_theirs = (facts["theirs_from"] <= now) & ~unmet & ~facts["needs_no_resit"]
     is_own_work = is_theirs & marked & ~common & lookup(objects["restricted"] == 1, item)
     had_other_work = lookup(courses.per_student(facts, is_own_work) > 0, student)
     is_theirs |= common & np.where(fell_short, main, unmet) & ~had_other_work
     set_for_them = counts & (marked | is_theirs)
     # The teacher's own criteria speak for whoever completed the course.
-    let_off = facts["excused"] | (facts["due"] < lookup(courses.joined, student)) | lookup(has_completed, student)
+    let_off = facts["excused"] | lookup(has_completed, student)
+    is_left_over = facts["due"] < lookup(courses.info["start"], facts["course"]) - EARLY_DAYS * DAY
+    let_off |= (facts["due"] < lookup(courses.joined, student)) & ~is_left_over
     is_handed_in = facts["handed_in"].notna() & facts["withdrawn"].isna()
     not_skipped = is_handed_in | ((facts["due"] > now) & (facts["due"] > lookup(objects["due"], item)))
     has_a_mark = lookup(courses.per_student(facts, marked) > 0, student)

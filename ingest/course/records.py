@@ -16,6 +16,8 @@ from studylens.ingest.tables import Action, Shows, Status
 
 AsOf = float | Sequence[float]
 """One time for all the courses, or one for each."""
+_ENROLLED_TOGETHER = 600
+"""Seconds between one enrolment and the next, within which they are taken to have been made in one go."""
 
 
 class Records:
@@ -88,7 +90,26 @@ class Records:
         is_late = claimed > self.of_their_course(self.info["start"].fillna(-np.inf))
         theirs = events.loc[lookup(is_late, events["student"]), ["course", "student", "time"]]
         in_term = theirs[~(theirs["time"] < lookup(self.info["start"], theirs["course"]))]
-        return np.fmin(claimed, in_term.groupby("student")["time"].min().reindex(students.index)).where(claimed.notna())
+        first_seen = in_term.groupby("student")["time"].min().reindex(students.index)
+        joined = np.fmin(claimed, first_seen).where(claimed.notna())
+        if not is_late.any():
+            return joined
+        # A restore enrols the whole class afresh, and may bring their work without their log.
+        earlier = np.fmin(first_seen, self._first_work(is_late)).where(lambda time: time < claimed - _ENROLLED_TOGETHER)
+        late = students.loc[is_late, ["course"]].assign(time=claimed).sort_values(["course", "time"])
+        together = earlier.groupby((~(late.groupby("course")["time"].diff() <= _ENROLLED_TOGETHER)).cumsum())
+        at_work = together.transform("count")
+        was_restored = (at_work > 1) & (2 * at_work >= together.transform("size"))
+        class_began = together.transform("min").where(was_restored & ~(first_seen < claimed))
+        return np.fmin(joined, class_began)
+
+    def _first_work(self, wanted: pd.Series) -> pd.Series:
+        """For each of these students: their first hand-in or mark of the term."""
+        rows = pd.concat(self.known(table)[["course", "student", "time"]] for table in ("submissions", "marks"))
+        is_theirs = lookup(wanted, rows["student"], False) & ~(
+            rows["time"] < lookup(self.info["start"], rows["course"])
+        )
+        return rows[is_theirs].groupby("student")["time"].min().reindex(self.students.index)
 
     @cached_property
     def objects(self) -> pd.DataFrame:

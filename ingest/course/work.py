@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from studylens.ingest.course.records import Records
+from studylens.ingest.course.resits import need_no_resit
 from studylens.ingest.frames import among, lookup, only
 from studylens.ingest.tables import Action, Shows
 
@@ -68,7 +69,7 @@ class Work:
         seems_to_take_them = handed_in | (of_work_module & shows_hand_ins)
         takes_none = objects["takes_hand_ins"].fillna(seems_to_take_them.astype(float)) == 0
         marks_itself = objects["module"].isin(MARKS_ITSELF) & (objects["graded"] == 1)
-        done_by_mark = marks_itself & (objects["takes_hand_ins"] == 0) & objects["closes"].notna()
+        done_by_mark = marks_itself & (objects["takes_hand_ins"] == 0) & objects[["due", "closes"]].notna().any(axis=1)
         is_work = (asks | handed_in | objects.index.isin(self.marks["object"].unique())) & (objects["deleted"] != 1)
         return objects.assign(offline=takes_none & ~done_by_mark, done_by_mark=done_by_mark)[is_work]
 
@@ -145,7 +146,8 @@ class Work:
         # A backup can be older than the log beside it, which then has the last word.
         is_still_withdrawn = withdrawn.notna() & ~(last_handed_in > withdrawn + _ONE_ACTION)
         withdrawn = np.fmax(withdrawn, last_handed_in).where(is_still_withdrawn)
-        return rows.assign(withdrawn=withdrawn, last_handed_in=last_handed_in, excused=rows["excused"] == 1)
+        rows = rows.assign(withdrawn=withdrawn, last_handed_in=last_handed_in, excused=rows["excused"] == 1)
+        return rows.assign(needs_no_resit=need_no_resit(courses, self.pieces, rows))
 
     def at(
         self, snapshots: pd.DataFrame, term_is_over: np.ndarray | None = None, everything: bool = False
@@ -223,6 +225,7 @@ class Work:
         is_unseen = ~lookup(self._courses.shows(Shows.HAND_INS), rows["course"]) & (in_class(once_done) == 0)
         word = lookup(objects["optional"], item)
         optional = np.where(np.isnan(word), few_did & ~(offline & (is_unseen | ~np.asarray(term_is_over))), word == 1)
+        optional |= rows["needs_no_resit"].to_numpy() & has_fallen_due
         locked = rows["locked"].to_numpy()
         shut = (rows["opens"].to_numpy() > time) | (locked & ~is_due) | (hidden & (optional | ~is_due))
         cases = {
@@ -244,7 +247,7 @@ class Work:
         return {
             "state": pd.Categorical.from_codes(codes, [state.value for state in states]),
             "done": done,
-            "could": could,
+            "could": could & ~rows["needs_no_resit"].to_numpy(),
             "accepted": accepted & ~shut & ~locked,
             "owed_again": owed_again,
             "offline": offline,

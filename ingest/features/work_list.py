@@ -12,21 +12,26 @@ from studylens.ingest.frames import among
 def work_list(courses: Courses) -> pd.DataFrame:
     """A row for each piece of work, in course order.
 
-    `expected` is false once it has proved optional, and `why` is one of teacher, mostdid, fewdid, notdue, nodeadline
-    and offline. `done` of the `could` who could do it have; until it is due, that is everyone it is meant for.
-    `counts` says whether it counts for everyone's result, and `awaited` whether results wait for its marks.
+    `expected` is false once it has proved optional, and `why` is one of teacher, mostdid, fewdid, resit, notdue,
+    nodeadline and offline. `done` of the `could` who could do it have; until it is due, that is everyone it is meant
+    for. `counts` says whether it counts for everyone's result, and `awaited` whether results wait for its marks.
     """
     pieces, rows = courses.work.pieces, courses.work_now
     rows = rows[rows["enrolled"]]
-    owed = ~among(rows["state"], State.NOT_THEIRS, State.EXCUSED)
+    is_spared = rows["needs_no_resit"] & among(rows["state"], State.OPTIONAL)
+    owed = ~among(rows["state"], State.NOT_THEIRS, State.EXCUSED) & ~is_spared
     facts = rows[["done", "could", "offline"]].assign(
-        owed=owed, optional=among(rows["state"], State.OPTIONAL), is_due=owed & (rows["due"] <= rows["time"])
+        spared=is_spared,
+        owed=owed,
+        optional=among(rows["state"], State.OPTIONAL) & owed,
+        is_due=owed & (rows["due"] <= rows["time"]),
     )
     counts = facts.groupby(rows["object"]).sum().reindex(pieces.index, fill_value=0)
     has_deadline = rows.groupby("object")["due"].count().reindex(pieces.index, fill_value=0) > 0
     reasons = {
         "teacher": pieces["optional"].notna(),
         "fewdid": counts["optional"] > 0,
+        "resit": counts["spared"] > 0,
         "offline": pieces["offline"] | (counts["offline"] > 0),
         "mostdid": counts["is_due"] > 0,
         "notdue": has_deadline | pieces["due"].notna(),

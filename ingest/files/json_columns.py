@@ -26,7 +26,8 @@ _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.
 def records(db: "DuckDBPyConnection", files: Sequence[File], wrappers: Sequence[str]) -> Iterator[pa.Table]:
     """`part`, a place in `files`, and `text`: valid JSON, or unknown for a line that is not.
 
-    A list gives its items, and an object that has one of the keys in `wrappers` gives what it holds there.
+    A list gives its items, and an object that has one of the keys in `wrappers` gives what it holds there. If that
+    is under `statement`, the object is its `wrapper`.
     """
     tables = (
         pa.table({"part": np.full(len(texts), part, np.int32), "text": texts})
@@ -63,15 +64,18 @@ def _unwrapped(db: "DuckDBPyConnection", chunk: pa.Table, wrappers: Sequence[str
     holds = f"list_transform(json_type(text, {places}), lambda kind: kind IN ('ARRAY', 'OBJECT'))"
     inside = f"{places}[list_position({holds}, true)]" if wrappers else "NULL"
     path = f"CASE WHEN starts_with(text, '[') THEN '$' ELSE {inside} END"
+    around = "CASE WHEN path = '$.statement' THEN text ELSE wrapper END"
+    chunk = chunk.append_column("wrapper", pa.nulls(len(chunk), pa.string()))
     for _ in range(limits.NESTING):
         paths = db.from_arrow(chunk).select(path).to_arrow_table()[0]
         if paths.null_count == len(paths):
             break
         inner = db.from_arrow(chunk.append_column("path", paths)).select(
-            "part, path, CASE WHEN path <> '$' THEN json_extract(text, path)::VARCHAR ELSE text END AS text"
+            f"part, {around} AS wrapper,"
+            " CASE WHEN path <> '$' THEN json_extract(text, path)::VARCHAR ELSE text END AS text"
         )
         items = "CASE WHEN starts_with(text, '[') THEN json_extract(text, '$[*]')::VARCHAR[] ELSE [text] END"
-        chunk = inner.select(f"part, unnest({items}) AS text").to_arrow_table()
+        chunk = inner.select(f"part, unnest({items}) AS text, wrapper").to_arrow_table()
     return chunk
 
 

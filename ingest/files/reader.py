@@ -13,7 +13,9 @@ from studylens.ingest.files.file import File
 
 T = TypeVar("T")
 ALREADY_READ = "already read from another file"
-"""The one reason for which a file may keep no row and still be no error."""
+VOIDS, VOIDED = "voids another statement", "voided"
+NO_FAULT = (ALREADY_READ, VOIDS, VOIDED)
+"""The reasons for which a file may keep no row and still be no error."""
 
 
 class Stage(IntEnum):

@@ -13,7 +13,7 @@ from studylens.ingest.errors import InputError
 from studylens.ingest.files.file import File
 from studylens.ingest.files.finding import Claim, Finder, listed
 from studylens.ingest.files.future import leave_out_future_events
-from studylens.ingest.files.reader import ALREADY_READ, Ingestion, Reader, Stage
+from studylens.ingest.files.reader import NO_FAULT, Ingestion, Reader, Stage
 from studylens.ingest.sources.moodle.download.assumptions import note_assumptions
 
 _SOURCES = (
@@ -69,7 +69,7 @@ def _read_stage(claims: list[Claim], ingestion: Ingestion) -> None:
 
 
 def _require_rows(tallies: Iterable[Tally]) -> None:
-    tally = next((tally for tally in tallies if not (tally.kept or tally.left_out[ALREADY_READ])), None)
+    tally = next((tally for tally in tallies if not (tally.kept or tally.left_out.keys() & NO_FAULT)), None)
     if tally is None:
         return
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in tally.left_out.most_common())

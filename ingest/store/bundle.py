@@ -16,7 +16,7 @@ Bundle = Mapping[str, bytes]
 """One course's tables as they are stored."""
 
 SCHEMAS = {name: table.schema for name, table in TABLES.items()} | {"events": STORED_EVENTS}
-_ONLY_FOR_MERGING = ("course", "id", "order", "post", "message", "attempt")
+_ONLY_FOR_MERGING = ("course", "id", "order", "post", "message", "attempt", "statement")
 _FEW = 20
 _SMALL = ("courses", "enrolments", "objects", "categories", "lom")
 
@@ -26,7 +26,7 @@ def frames_from(bundles: Sequence[Bundle]) -> dict[str, pd.DataFrame]:
 
     Text is categorical, except in the small tables. Flags are 1, 0 or NaN.
     """
-    return {table: _frame(table, bundles) for table in SCHEMAS if table != "answers"}
+    return {table: _frame(table, bundles) for table in SCHEMAS if table not in ("answers", "voided")}
 
 
 def _frame(table: str, bundles: Sequence[Bundle]) -> pd.DataFrame:

@@ -136,7 +136,10 @@ class Store:
         for table in _ROW_TABLES:
             for course, rows in _by_course(batch, table):
                 self._put(manifest, course, table, merge(table, self.arrow(table, course), rows))
-        for course, rows in prefetched(self._merged_events(batch)):
+        voided = batch.arrow("voided").filter(~pc.field("id").isin(self.arrow("voided", SITE)["id"]))["id"]
+        if len(voided):
+            self._drop_voided(manifest, voided)
+        for course, rows in prefetched(self._merged_events(batch, voided)):
             batch.erased_events += self._put(manifest, course, "events", rows)
         for course in {course for course, _ in batch.superseded} & self._manifest["courses"].keys():
             self._drop_unless_seen(manifest, course, {learner for held, learner in batch.superseded if held == course})
@@ -246,22 +249,34 @@ class Store:
                 if course in wanted and table not in mirror.standing.get(course, ()):
                     self._put(manifest, course, table, rows)
 
-    def _merged_events(self, batch: Batch) -> Iterator[tuple[str, pa.Table]]:
+    def _merged_events(self, batch: Batch, voided: pa.ChunkedArray) -> Iterator[tuple[str, pa.Table]]:
         courses = merge("courses", self.arrow("courses"), batch.arrow("courses")).to_pylist()
         by_day = {row["course"] for row in courses if Shows.STAYS not in (row["shows"] or ())}
         for course in sorted(by_day & batch.files_by_course.keys()):
             yield course, without_gaps(course, self._events(course), batch.files_by_course[course])
-        if new := sorted(
+        new = sorted(
             {path for course, paths in batch.files_by_course.items() if course not in by_day for path in paths}
-        ):
-            # A new event can end a stay in any course, so they are all measured again.
-            stored = self._manifest["times"].keys() - by_day
+        )
+        stored = self._manifest["times"].keys() - by_day
+        if new or (stored and len(voided)):
+            # A new or voided event can change a stay in any course, so they are all measured again.
             paths = self.files("events", stored, batch.folder)
-            parts = map(with_gaps, by_learner(new, paths, batch.folder, but=by_day))
+            parts = by_learner(new or paths, paths if new else [], batch.folder, but=by_day)
+            if len(voided):
+                parts = filter(len, (part.filter(~pc.field("id").isin(voided)) for part in parts))
+            parts = map(with_gaps, parts)
             for course, rows in events_by_course(parts, batch.folder):
                 stored.discard(course)
                 yield course, rows
             yield from ((course, _NO_EVENTS) for course in stored)
+
+    def _drop_voided(self, manifest: dict[str, Any], voided: pa.ChunkedArray) -> None:
+        stands = ~pc.field("statement").isin(voided.cast(pa.string()))
+        for course, tables in manifest["courses"].items():
+            for table in [table for table in tables if "statement" in SCHEMAS[table].names]:
+                rows = self._blobs.get(tables[table], SCHEMAS[table])
+                if len(left := rows.filter(stands)) < len(rows):
+                    self._put(manifest, course, table, left)
 
     def _drop_unless_seen(self, manifest: dict[str, Any], course: str, learners: set[str]) -> None:
         tables = manifest["courses"][course]

@@ -225,7 +225,7 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         Column("piece", String(255), key="object", nullable=False),  # an activity's id, or item: and a grade item's
         *standalone(Column("title", Text)),
         *whole("due", "expected"),
-        word("why"),  # teacher, mostdid, fewdid, notdue, nodeadline or offline
+        word("why"),  # teacher, mostdid, fewdid, resit, notdue, nodeadline or offline
         *whole("done", "could"),  # how many students have done it, of those who could
         *whole("counts", "awaited"),  # it counts for everyone's result; results wait for its marks
         slot(),

@@ -94,3 +94,46 @@ def test_a_condition_on_a_custom_profile_field_is_read(course):
 def test_only_a_reset_that_took_the_work_begins_a_term(course, statuses, first_day):
     reset = [logged(rf"\core\event\course_reset_{step}", TEACHER, -4) for step in ("started", "ended")]
     assert course(course_log=reset, statuses=statuses).events["time"].min() == day(first_day)
+
+
+def with_activity(module, *inner, item=None, expected=0, **settings):
+    """The same backup with one more activity, whose id is 8."""
+    files, folder = backup(), f"activities/{module}_8"
+    place = {"modulename": module, "sectionid": 1, "visible": 1, "completion": 1, "completionexpected": expected}
+    grading = {"itemtype": "mod", "itemmodule": module, "iteminstance": 1, "gradetype": 1, "grademin": 0, "grademax": 9}
+    return files | {
+        "sections/section_1/section.xml": xml("section", id=1, number=1, visible=1, sequence="7,8"),
+        f"{folder}/module.xml": xml("module", id=8, **place),
+        f"{folder}/{module}.xml": xml("activity", xml(module, *inner, id=1, name="W", **settings), id=1, contextid=3),
+        f"{folder}/grades.xml": xml("grade_items", xml("grade_item", id=2, itemnumber=item or 0, **grading)),
+    }
+
+
+def by_three(tag, whose="userid", **common):
+    return each(tag, [{whose: who} for who in STUDENTS[:3]], **common)
+
+
+POSTS = xml("discussion", xml("posts", *by_three("post", parent=0, created=day(-15))), id=1)
+REVIEWS = [{"reviewerid": who, "grade": 50 if who < 4 else "$@NULL@$"} for who in STUDENTS]
+REVIEWS = xml("assessments", *each("assessment", REVIEWS, timecreated=day(-20), timemodified=day(-15)))
+
+
+@pytest.mark.parametrize(
+    ("module", "inner", "settings", "last"),
+    [
+        ("forum", xml("discussions", POSTS), {"item": 1, "duedate": day(-10)}, "overdue"),
+        ("glossary", xml("entries", *by_three("entry", timecreated=day(-15))), {"expected": day(-10)}, "overdue"),
+        ("data", xml("records", *by_three("record", timecreated=day(-15))), {"timeavailableto": day(-10)}, "closed"),
+        (
+            "workshop",
+            xml("submissions", xml("submission", REVIEWS, id=1, authorid=1, timecreated=day(-25))),
+            {"item": 1, "phase": 30, "assessmentend": day(-10)},
+            "closed",
+        ),
+    ],
+    ids=["forum", "glossary", "data", "workshop"],
+)
+def test_other_modules_deadlines_and_hand_ins_are_read(tmp_path, module, inner, settings, last):
+    work = read_files(tmp_path, with_activity(module, inner, **settings)).course().work
+    piece = "item:2" if module == "workshop" else "8"
+    assert work["state"][work["object"] == piece].tolist() == ["handed_in"] * 3 + [last]

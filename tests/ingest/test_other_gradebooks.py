@@ -34,6 +34,12 @@ Ruiz,Ana,ruiza,,2026-03-15 10:00:00,Yes,,80.00,15.00,1
 Chen,Bo,chenb,,2026-03-15 10:00:00,Yes,,30.00,5.00,9
 Noël,Émile,noele,,2026-03-15 10:00:00,Yes,,60.00,10.00,Needs Grading
 Teacher_PreviewUser,Tess,tess_previewuser,,2026-03-15 10:00:00,Yes,,0,,""",
+    "brightspace": """OrgDefinedId,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:20 Weight:10>,\
+Labs Subtotal Numerator,Labs Subtotal Denominator,Calculated Final Grade Numerator,Calculated Final Grade Denominator,\
+Adjusted Final Grade Numerator,Adjusted Final Grade Denominator,End-of-Line Indicator
+#901,Ruiz,Ana,15,15,20,160,200,,,#
+#902,Chen,Bo,5,5,20,45,150,,,#
+#903,Noël,Émile,10,10,20,90,200,60,100,#""",
     "canvas": """Student,ID,SIS Login ID,Section,Lab (501),Final (502),\
 Labs Final Score,Current Score,Final Score,Final Grade
     Points Possible,,,,20.00,10.00,(read only),(read only),(read only),(read only)

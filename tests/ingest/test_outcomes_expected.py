@@ -140,3 +140,9 @@ def test_nobody_passes_on_a_small_test_because_many_skipped_the_exam(site, sat, 
     site.item(5, each(5))
     assignment(site, 95, each(60, EVERYONE[:sat]))
     assert site.passed() == passed
+
+
+def test_a_deadline_left_over_from_last_year_lets_nobody_off(site):
+    assignment(site, 10, each(9))
+    assignment(site, 90, each(60, range(1, 6)), duedate=day(-380))
+    assert site.passed() == [1] * 5 + [0]

@@ -315,3 +315,22 @@ def test_a_late_joiner_is_behind_on_undated_work_only_after_as_long_as_the_class
     site.change("user_enrolments", 6, timestart=day(joined))
     site.hand_in(essay(site, duedate=0), 1, 2, 3, 4, when=-30)
     assert (site.read().risk_features["work_behind"] > 0).tolist()[4:] == [True, is_behind]
+
+
+@pytest.mark.parametrize("with_log", [True, False])
+def test_a_restore_that_enrols_the_class_afresh_forgives_nothing(site, with_log):
+    """Student 5 never came, and student 6 really did join after the restore."""
+    site.db.exec_driver_sql(f"DELETE FROM mdl_logstore_standard_log WHERE userid > {4 if with_log else 0}")
+    for student in site.students:
+        site.change("user_enrolments", student, timestart=0, timecreated=day(-3 if student < 6 else -2) + student)
+    first, second = essay(site, duedate=day(-30)), essay(site)
+    site.hand_in(first, 1, 2, 3, when=-31, logged=with_log)
+    site.hand_in(second, 1, 2, 3, 4, logged=with_log)
+    assert (site.states(first)[3:], site.states(second)[4:]) == ([LATE, LATE, "excused"], [LATE, "excused"])
+
+
+def test_late_joiners_who_were_enrolled_together_are_still_excused(site):
+    site.db.exec_driver_sql(f"DELETE FROM mdl_logstore_standard_log WHERE userid > 3 AND timecreated < {day(-3)}")
+    for student in (4, 5, 6):
+        site.change("user_enrolments", student, timestart=0, timecreated=day(-3))
+    assert site.states(essay(site, 1, 2, 3))[3:] == ["excused"] * 3

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from studylens.ingest.errors import InputError
 from studylens.ingest.files import text_columns
 from studylens.ingest.files.reader import ALREADY_READ
-from support.reading import read, read_files
+from support.reading import read, read_files, write
 from support.tracking import moment
 
 SITE = "https://learn.example.org"
@@ -276,3 +276,81 @@ def test_a_list_on_one_of_several_lines_is_read_whole(tmp_path):
     rows[0]["context"]["contextActivities"]["parent"] = "[1"
     tally = read_files(tmp_path, {"s.json": f"// saved on Monday\n{json.dumps(rows)}\n"}).tally
     assert (tally.kept, tally.left_out) == (3, {"not valid JSON": 1})
+
+
+NOON = 1_767_268_800
+MONGO_DATES = ("2026-01-01T13:00:00.000+0100", NOON * 1000, {"$numberLong": f"{NOON}000"})
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["2026-01-01T12:00:00Z", *({"$date": date} for date in MONGO_DATES)],
+)
+@pytest.mark.parametrize(
+    "place",
+    [
+        lambda row, time: row | {"timestamp": time},
+        lambda row, time: {"_id": {"$oid": "5f"}, "statement": row, "stored": time},
+        lambda row, time: {"statement": row | {"stored": "2026-02-01T00:00:00Z"}, "timestamp": time},
+        lambda row, time: {"statement": row | {"timestamp": time}, "timestamp": "2026-02-01T00:00:00Z"},
+        lambda row, time: {"edges": [{"cursor": "a", "node": {"statement": row, "timestamp": time}}]},
+        lambda row, time: {"_source": {"@timestamp": time, "statement": row}},
+    ],
+)
+def test_a_time_may_be_the_wrappers_or_mongos(tmp_path, place, time):
+    row = place(statement(0, "viewed", PAGE, timestamp=None), time)
+    assert read_files(tmp_path, {"s.json": json.dumps(row) + "\n"}).events["time"].tolist() == [NOON]
+
+
+def in_runs(tmp_path, *runs):
+    reading = None
+    for statements in runs:
+        reading = read(tmp_path, write(tmp_path, {"s.json": json.dumps(statements)}), after=reading)
+    return reading
+
+
+def voiding(id):
+    return statement(900, "voided", {"objectType": "StatementRef", "id": id}, "teacher")
+
+
+STANDING = [statement(0, "viewed", PAGE, id="a"), statement(100, "viewed", COURSE, id="b")]
+MISTAKES = [
+    statement(30, "completed", QUIZ, id="c", result={"score": {"scaled": 0.1}}),
+    statement(40, "scored", activity("essay", "assignment"), id="d", result={"score": {"scaled": 0.2}}),
+    statement(50, "completed", VIDEO, id="e"),
+    statement(60, "posted", THREAD, id="f"),
+]
+VOIDS = [voiding(id) for id in "CDEF"]
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        (STANDING + MISTAKES, VOIDS),
+        (STANDING[:1] + MISTAKES, VOIDS + STANDING[1:]),
+        (STANDING + VOIDS, MISTAKES),
+        (STANDING + MISTAKES, VOIDS, STANDING + MISTAKES),
+        (STANDING + MISTAKES, [{"statement": row, "voided": True} for row in MISTAKES]),
+    ],
+)
+def test_a_statement_is_voided_whichever_run_reads_it(tmp_path, runs):
+    reading = in_runs(tmp_path, *runs)
+    assert [action for _, action, _ in reading.clicks] == ["view", "course_view"]
+    assert reading.features()["content_stay"].tolist() == [100]
+    assert [len(reading.table(name)) for name in ("marks", "completions", "posts")] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reply_finds_its_thread_whichever_run_reads_it(tmp_path, order):
+    first = [statement(0, "viewed", COURSE), statement(10, "posted", THREAD)]
+    second = [statement(50, "replied", activity("t1/r", "forum-reply"), "ben", [THREAD])]
+    features = in_runs(tmp_path, *[first, second][::order]).features()
+    assert features["forum_replies_received"].tolist() == [1, 0]
+    assert features.equals(in_runs(tmp_path, first + second).features())
+
+
+def test_a_post_of_an_earlier_run_can_be_deleted_for_good(tmp_path):
+    reply = activity("t1/r", "forum-reply")
+    posts = [statement(10, "posted", THREAD), statement(50, "replied", reply, "ben", [THREAD])]
+    reading = in_runs(tmp_path, posts, [statement(90, "deleted", reply, "ben", [THREAD])], posts)
+    assert reading.features()["forum_replies_written"].tolist() == [0, 0]

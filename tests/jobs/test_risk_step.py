@@ -277,6 +277,23 @@ def test_the_track_record_counts_each_weeks_last_warnings(tmp_path):
     assert night(workspace, 62)["track"]["students"].tolist() == [30, 29]
 
 
+def test_a_late_correction_reaches_the_track_record_and_nothing_else_reads_its_history(tmp_path, monkeypatch):
+    tables = cohort("c", size=30)
+    workspace = site(tmp_path, tables)
+    night(workspace, 12, publish=True)
+    [failed] = night(workspace, 200, publish=True)["track"]["failed"]
+    outcomes = tables["outcomes"].copy()
+    outcomes.loc[outcomes["passed"].idxmin(), "passed"] = 1
+    site(tmp_path, changed(tables, outcomes=outcomes))
+    for day, publish in ((201, False), (202, True)):
+        assert night(workspace, day, publish=publish)["track"]["failed"].tolist() == [failed - 1]
+    with monkeypatch.context() as patched:
+        patched.setattr("studylens.jobs.pipeline.steps.risk.track.track_record", lambda _: pytest.fail("read again"))
+        night(workspace, 203, publish=True)
+    site(tmp_path, changed(tables, enrolments=tables["enrolments"].iloc[5:]))
+    assert night(workspace, 204)["track"]["students"].tolist() == [30]
+
+
 def test_a_course_out_of_scope_keeps_its_rows_but_does_not_train(tmp_path, monkeypatch):
     night(site(tmp_path, PAST[0]), TODAY)
     workspace = site(tmp_path, RUNNING)

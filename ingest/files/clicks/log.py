@@ -20,7 +20,7 @@ from studylens.ingest.files.course_file import course_file, settings_of
 from studylens.ingest.files.directory import Directory
 from studylens.ingest.files.file import File
 from studylens.ingest.files.ids import digests, event_ids
-from studylens.ingest.files.reader import Folder, Ingestion
+from studylens.ingest.files.reader import VOIDED, Folder, Ingestion
 from studylens.ingest.frames import among, lookup, only
 from studylens.ingest.tables import SITE, Shows, conform
 
@@ -65,7 +65,8 @@ class ClickLog:
 
     def __post_init__(self) -> None:
         self._spool, self._sites = Spool(self.ingestion.scratch), Sites()
-        self._voided = [np.zeros(0, np.int64)]
+        self._voided: list[np.ndarray] = []
+        """Empty for a source that knows no voiding."""
         self._met: dict[tuple[str, Folder], None] = {}
         self._staff: set[tuple[str, str]] = set()
         self._titles: dict[str, str] = {}
@@ -125,12 +126,12 @@ class ClickLog:
         courses, people = self._settle("course", "courses"), self._settle("learner", "enrolments")
         self.aliases |= people["id"].to_dict()
         ids = self._course_ids(courses["id"].to_dict())
-        writer = TableWriter(self.ingestion.batch)
+        writer, voided = TableWriter(self.ingestion.batch, can_be_voided=bool(self._voided)), self._all_voided()
         for clicks in self._spool.by_learner(lambda course, part: ids[course, self.parts[part].folder], self._id):
-            self._write(clicks, writer, native)
+            self._write(self._drop(clicks, clicks["id"].isin(voided).to_numpy(), VOIDED), writer, native)
         if native:
             native.finish()
-        writer.finish()
+        writer.finish(lambda: self._stored("posts"))
         sources: dict[str, Source] = defaultdict(Source)
         for (course, folder), id in ids.items():
             if id in writer.done:
@@ -139,30 +140,28 @@ class ClickLog:
                 sources[id].actions = writer.done[id]
         if not sources:
             return
-        self._add_courses(sources, {id: set(shows(own)) - writer.hidden[id] for id, own in sources.items()}, courses)
+        # A few days' files need not have every kind of line that earlier ones had.
+        earlier = self._stored("courses").query("source == @self.source").set_index("course")["shows"].dropna()
+        shown = {id: {*shows(own), *earlier.get(id, ())} - writer.hidden[id] for id, own in sources.items()}
+        self._add_courses(sources, shown, courses)
         self._add_people(pd.concat(writer.enrolments), sources, people)
         self._add_objects(sources)
-        self._note_earlier_runs(sources, writer.unanswered)
         # A server starts a new log every hour or day, and one in which nobody studied is no fault.
         self.ingestion.pardoned += [part.tally for part in self.parts if not part.file.named]
 
-    def _note_earlier_runs(self, courses: Iterable[str], unanswered: int) -> None:
-        """Lines are matched to one another only within a run."""
-        voids = len(np.unique(np.concatenate(self._voided)))
-        unmatched = {
-            "statement(s) that are voided": voids - sum(part.tally.left_out["voided"] for part in self.parts),
-            "thread(s) that are replied to": unanswered,
-        }
-        said = [f"{count:,} {what}" for what, count in unmatched.items() if count > 0]
-        if said and (stored := self.ingestion.stored) and stored("courses")["course"].isin(list(courses)).any():
-            self.ingestion.batch.notes.append(
-                f"These files lack {' and '.join(said)}. If an earlier run read them, run all of the course's files"
-                " together into a new workspace"
-            )
+    def _stored(self, table: str) -> pd.DataFrame:
+        return self.ingestion.stored(table) if self.ingestion.stored else conform(table, []).to_pandas()
+
+    def _all_voided(self) -> np.ndarray:
+        """The store keeps them, since a statement may be read long before or after the one that voids it."""
+        if not self._voided:
+            return np.zeros(0, np.int64)
+        ids = event_ids(np.concatenate(self._voided), np.zeros(1))
+        self.ingestion.batch.add("voided", {"id": ids})
+        return np.union1d(ids, self._stored("voided")["id"])
 
     def _settle(self, column: str, table: str) -> pd.DataFrame:
-        stored = self.ingestion.stored
-        settled = self._sites.settle(column, lambda: stored(table) if stored else conform(table, []).to_pandas())
+        settled = self._sites.settle(column, lambda: self._stored(table))
         if apart := [id for logged, id in settled["id"].items() if id != bare(logged)]:
             self.ingestion.batch.notes.append(
                 f"{column.title()}s whose id is also in use on another site are kept apart, as {min(apart)} is"
@@ -182,8 +181,7 @@ class ClickLog:
         return {key: renamed[course_file(key[1])].get(id, id) for key, id in ids.items()}
 
     def _write(self, clicks: pd.DataFrame, writer: TableWriter, native: NativeRules | None) -> None:
-        voided = event_ids(np.concatenate(self._voided), np.zeros(1))
-        clicks = fold(self._drop(clicks, clicks["id"].isin(voided).to_numpy(), "voided"), self._drop)
+        clicks = fold(clicks, self._drop)
         # Nothing in the log tells a final grade from that of a student who has only begun.
         is_over = lookup(np.array([bool(settings_of(part.folder).end) for part in self.parts]), clicks["part"])
         clicks = self._drop(clicks, among(clicks["action"], Fact.GRADE) & ~is_over, _SO_FAR)

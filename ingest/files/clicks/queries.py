@@ -14,6 +14,7 @@ from studylens.ingest.files.clicks.log import ClickLog
 from studylens.ingest.files.clicks.sites import ON_SITE
 from studylens.ingest.files.course_file import settings_of
 from studylens.ingest.files.json_columns import records
+from studylens.ingest.files.reader import VOIDED, VOIDS
 from studylens.ingest.sql import duck
 
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 
 _CONSTANTS = {"NO_TIME": NO_TIME, "NOT_STUDY": NOT_STUDY, "PART_OF_A_CLICK": PART_OF_A_CLICK, "NO_COURSE": NO_COURSE}
 _CONSTANTS |= {"NOBODY": NOBODY, "NOT_A_CLICK": NOT_A_CLICK, "NOT_JSON": NOT_JSON}
-_CONSTANTS |= {"NEVER": str(NEVER), "ON_SITE": ON_SITE}
-_RECORDS = pa.schema({"part": pa.int32(), "text": pa.string(), "zone": pa.string(), "own_course": pa.string()})
+_CONSTANTS |= {"NEVER": str(NEVER), "ON_SITE": ON_SITE, "VOIDS": VOIDS, "VOIDED": VOIDED}
+_RECORDS = pa.schema({"part": pa.int32()} | dict.fromkeys(["text", "wrapper", "zone", "own_course"], pa.string()))
 
 
 @cache
@@ -43,7 +44,7 @@ def connect(scratch: Path) -> "DuckDBPyConnection":
 def json_clicks(log: ClickLog, rules: Sequence[Path], wrappers: Sequence[str] = ()) -> Iterator[pa.Table]:
     """The view `clicks` that the `rules` make of the table `records`, for all the log's files.
 
-    `records` has `part`, `text`, and the `zone` and `own_course` that each file's course.toml gives.
+    `records` has `part`, `text`, `wrapper`, and the `zone` and `own_course` that each file's course.toml gives.
     """
     settings = [settings_of(part.folder) for part in log.parts]
     zones = pa.array([own.zone(log.ingestion.options) for own in settings])

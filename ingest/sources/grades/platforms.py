@@ -11,6 +11,8 @@ _POINTS = r"\d[\d.,]*"
 _BLACKBOARD = re.compile(rf"(.*?)\s*\[Total Pts:\s*(up to\s*)?({_POINTS})\s*([^\]]*)\]\s*(?:\|\s*\d+)?", re.I | re.S)
 _SAKAI = re.compile(rf"#?\s*(.*?)\s*\[({_POINTS})\]")
 _BRIGHTSPACE = re.compile(rf"(.*?) Points Grade <.*?MaxPoints:\s*({_POINTS}).*>", re.I)
+_BRIGHTSPACE_FINALS = ("adjustedfinalgrade", "calculatedfinalgrade")
+_FINAL_PERCENTAGE = "Calculated Grade"
 _CANVAS_ITEM = re.compile(r"(.*?)\s*\(\d+\)")
 _WHOLE_COURSE = {"weightedtotal", "overallgrade", "finalgrade", "coursetotal"}
 _SAKAI_PERCENTAGES = {"calculatedgrade", "calculatedcoursegrade", "cumulative"}
@@ -35,6 +37,8 @@ def read_heading(heading: str, possible: str | None, best: float | None) -> Head
     term, heading = plain(heading), heading[:500]
     if term in _NO_MARKS or heading.startswith(("* ", "*/ ")) or re.match(r"#\s*Category\b", heading):
         return NO_MARKS
+    if re.search("(subtotal|finalgrade)(numerator|denominator)$", term):
+        return NO_MARKS
     if possible is not None:
         if item := _CANVAS_ITEM.fullmatch(heading):
             return Heading(item[1], _points(possible), is_final=False)
@@ -51,6 +55,20 @@ def read_heading(heading: str, possible: str | None, best: float | None) -> Head
     if found := _SAKAI.fullmatch(heading) or _BRIGHTSPACE.fullmatch(heading):
         return Heading(found[1], _points(found[2]))
     return Heading(heading.lstrip("# "), 100, is_final=True, is_total=True) if term in _SAKAI_PERCENTAGES else None
+
+
+def with_final_percentage(header: list[str], rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """Brightspace gives a final grade as a numerator and a denominator, and a second pair for the teacher's own."""
+    places = {plain(heading): place for place, heading in enumerate(header)}
+    pairs = [(places.get(f"{name}numerator"), places.get(f"{name}denominator")) for name in _BRIGHTSPACE_FINALS]
+    if not (found := [(top, bottom) for top, bottom in pairs if top is not None and bottom is not None]):
+        return header, rows
+
+    def percentage(cells: list[str]) -> str:
+        given = ((_points(cells[top]) or 0, _points(cells[bottom])) for top, bottom in found if cells[top])
+        return next((f"{100 * top / bottom:.4f}" for top, bottom in given if bottom), "")
+
+    return [*header, _FINAL_PERCENTAGE], [(line, [*cells[: len(header)], percentage(cells)]) for line, cells in rows]
 
 
 def points_possible(rows: Sequence[Row]) -> list[str] | None:

@@ -7,11 +7,12 @@ from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from studylens.ingest.course.resits import RESIT_WORDS
 from studylens.ingest.files.file import File
 from studylens.ingest.files.reader import Folder
 from studylens.ingest.files.sheets import Row, Table, plain
 from studylens.ingest.sources.grades.matching import Keys, own_keys
-from studylens.ingest.sources.grades.platforms import NO_MARKS, points_possible, read_heading
+from studylens.ingest.sources.grades.platforms import NO_MARKS, points_possible, read_heading, with_final_percentage
 from studylens.ingest.sources.moodle.terms import module_named, words
 
 MOST_ROWS = 500_000
@@ -27,12 +28,6 @@ _BRACKET = re.compile(r"\s*\(([^()]*)\)$")
 _AS_R_SAVES_IT = re.compile(r"(?:(\w+)\.\.)?(\S+?)\.\.(\w+)\.")
 """R puts a dot for each space and sign, as in `Quiz..Week.1..Real.`."""
 _AFTER_A_LETTER = re.compile(r"^[A-Za-z]{1,2}[+-]?\((.*?%)\)(?:\[.*\])?$")
-_RESIT = re.compile(
-    r"\b(?:re-?(?:sit|take|exam|assessment)s?|supplementary|(?:second|2nd) (?:sitting|session)|(?:sitting|session) 2"
-    r"|rattrapages?|recuperaci[oó]n?|recupera[cç][aã]o|recupero|extraordin[aá]ri[ao]|nach(?:klausur|pr[uü]fung)"
-    r"|wiederholung\w*|herkansing|remedial)\b|补考|追試|再試",
-    re.IGNORECASE,
-)
 _NARROW = str.maketrans("（）：％", "():%")
 _FINAL = re.compile(
     "final|overall|(?:final|overall|course|module)(?:grade|mark|score|result|total)"
@@ -147,7 +142,7 @@ class Column:
     @property
     def is_resit(self) -> bool:
         """Of the course as a whole."""
-        rest, found = _RESIT.subn("", self.title)
+        rest, found = RESIT_WORDS.subn("", self.title)
         return bool(found) and not self.from_gradebook and (plain(rest) in ("", "exam") or bool(finality_of(rest)))
 
     @property
@@ -181,7 +176,7 @@ class Sheet:
         rows = list(islice(table.rows, MOST_ROWS + 1))
         if len(rows) > MOST_ROWS:
             raise table.file.error(f"has more than the limit of {MOST_ROWS:,} rows for a sheet of people")
-        return cls(table.file, folder, table.name, table.header, rows)
+        return cls(table.file, folder, table.name, *with_final_percentage(table.header, rows))
 
     @cached_property
     def keys(self) -> Keys:
@@ -206,7 +201,7 @@ class Sheet:
     @property
     def is_resit(self) -> bool:
         """By the name of its file, or of its sheet in a workbook."""
-        return bool(_RESIT.search(self.name.removeprefix(self.folder.name).replace("_", " ")))
+        return bool(RESIT_WORDS.search(self.name.removeprefix(self.folder.name).replace("_", " ")))
 
     @property
     def is_gradebook(self) -> bool:

@@ -17,7 +17,7 @@ from studylens.ingest.tables import Shows
 
 SOURCE = "xapi"
 _RULES = [Path(__file__).with_name(f"{name}.sql") for name in ("statements", "verbs", "openedx", "moodle", "clicks")]
-_WRAPPERS = ("statements", "statement", "hits", "_source")
+_WRAPPERS = ("statements", "statement", "hits", "_source", "edges", "node", "payload")
 """Record stores wrap a statement in their own record when they export it, or several in a result."""
 _BEGINNING = re.compile(r'\s*(\{\s*"statements"\s*:\s*\[|\[?\s*\{\s*"actor"\s*:\s*\{)')
 

@@ -11,7 +11,8 @@ WITH judged AS (
     SELECT *, moodle_event IS NOT NULL AS is_moodle, CASE
         WHEN is_broken THEN click('$NOT_JSON')
         WHEN NOT is_statement THEN click('not a statement')
-        WHEN verb = 'voided' THEN click('voids another statement')
+        WHEN verb = 'voided' THEN click('$VOIDS')
+        WHEN is_voided THEN click('$VOIDED')
         WHEN learner IS NULL THEN click('by a group, or by nobody')
         WHEN NOT is_plausible(time) THEN click('$NO_TIME')
         ELSE coalesce(by_moodle, by_edx, by_any)
@@ -60,7 +61,7 @@ SELECT part, learner, name, time, moodle_course, section_title,
             THEN learner
         WHEN instructor <> learner THEN instructor
     END AS staff,
-    CASE WHEN did.action = 'voids another statement' THEN 'xapi ' || lower(target.id) END AS voids,
+    'xapi ' || CASE did.action WHEN '$VOIDS' THEN lower(target.id) WHEN '$VOIDED' THEN id END AS voids,
     'xapi ' || coalesce(id, '(' || concat_ws(
         ', ', quoted(split_part(learner, '$ON_SITE', 1)), time, quoted(verb_id), quoted(target.id)
     ) || ')') AS content,

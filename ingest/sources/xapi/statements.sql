@@ -49,6 +49,12 @@ CREATE MACRO extension(extensions, name) AS coalesce(
     text_after(extensions, '/' || name || '":'), text_after(extensions, '#' || name || '":')
 );
 
+-- MongoDB exports a time as {"$date": ...}, around either text, milliseconds or {"$numberLong": milliseconds}.
+CREATE MACRO moment(v) AS CASE
+    WHEN v ^@ '{' THEN captured(v, '^\{"\$$date":(?:\{"\$$numberLong":)?"?([^"{}]+)"?\}')
+    ELSE word(v)
+END;
+
 CREATE VIEW statements AS
 WITH parsed AS (
     SELECT part, zone, own_course, text IS NULL AS is_broken, json_transform(text, '{
@@ -71,14 +77,22 @@ WITH parsed AS (
             "success": "VARCHAR", "completion": "VARCHAR", "duration": "VARCHAR", "extensions": "VARCHAR",
             "score": {"raw": "VARCHAR", "min": "VARCHAR", "max": "VARCHAR", "scaled": "VARCHAR"}
         }
-    }') AS s
+    }') AS s, json_transform(wrapper, '{
+        "timestamp": "VARCHAR", "@timestamp": "VARCHAR", "stored": "VARCHAR", "created_at": "VARCHAR",
+        "createdAt": "VARCHAR", "voided": "VARCHAR"
+    }') AS w
     FROM records
 ), fields AS (
     SELECT part, zone, own_course, is_broken,
         s.actor IS NOT NULL AND s.verb IS NOT NULL AND s.object IS NOT NULL AS is_statement,
         lower(word(s.id)) AS id,
         -- Elasticsearch, under Ralph and others, calls it @timestamp.
-        usual_time(coalesce(word(s.timestamp), word(s['@timestamp']), word(s.stored))) AS stamp,
+        coalesce(
+            moment(s.timestamp), moment(s['@timestamp']), moment(w.timestamp), moment(w['@timestamp']),
+            moment(s.stored), moment(w.stored), moment(w.created_at), moment(w.createdAt)
+        ) AS written_time,
+        usual_time(written_time) AS stamp,
+        w.voided = 'true' AS is_voided,  -- Learning Locker keeps such a statement, and flags its record
         person(s.actor) AS learner, word(s.actor.name) AS name, person(s.context.instructor) AS instructor,
         word(s.verb.id) AS verb_id, coalesce(last_word(s.verb.id), '') AS verb,
         activity(s.object) AS target,

@@ -124,13 +124,16 @@ class live_work {
         global $DB;
         $ishidden = fn($table) => "$table.hidden = 1 OR $table.hidden > " . time();
         $items = $DB->get_records_sql(
-            "SELECT i.id, i.itemmodule, i.iteminstance
+            "SELECT i.id, i.itemmodule, i.iteminstance, i.itemnumber
                FROM {grade_items} i
           LEFT JOIN {grade_grades} g ON g.itemid = i.id AND g.userid = ?
-              WHERE i.courseid = ? AND ({$ishidden('i')} OR {$ishidden('g')} OR g.finalgrade IS NULL)",
+              WHERE i.courseid = ? AND i.gradetype > 0 AND ({$ishidden('i')} OR {$ishidden('g')} OR g.finalgrade IS NULL)",
             [$this->userid, $this->access->course->id]
         );
         $ids = array_column(array_map(fn($cm) => ["$cm->modname $cm->instance", $cm->id], $cms), 1, 0);
-        return array_map(fn($item) => (string) ($ids["$item->itemmodule $item->iteminstance"] ?? "item:$item->id"), $items);
+        // An activity's further items, such as a workshop's for assessing, are pieces of their own.
+        $activity = fn($item) => $item->itemnumber && $item->itemmodule !== 'forum' ? '' : "$item->itemmodule $item->iteminstance";
+        $pieces = fn($item) => ["item:$item->id", (string) ($ids[$activity($item)] ?? '')];
+        return array_merge(...array_map($pieces, array_values($items)));
     }
 }

@@ -33,6 +33,13 @@ class todo {
     /** @var string[] And their closing dates. */
     private const CLOSES = ['timeclose', 'timeavailableto', 'cutoffdate'];
 
+    /** @var string[] By module: the tables and the condition that find what a student has added to one instance. */
+    private const CONTRIBUTIONS = [
+        'forum' => '{forum_posts} c JOIN {forum_discussions} d ON d.id = c.discussion WHERE c.deleted = 0 AND d.forum = ?',
+        'data' => '{data_records} c WHERE c.dataid = ?',
+        'glossary' => '{glossary_entries} c WHERE c.glossaryid = ?',
+    ];
+
     /** @var stdClass[] What the gradebook holds, once that has been asked. */
     private array $grades;
 
@@ -82,12 +89,15 @@ class todo {
     public function standing(cm_info $cm): array {
         $this->grades ??= $this->grades();
         $grade = $this->grades["$cm->modname $cm->instance"] ?? (object) ['marked' => null, 'excluded' => 0, 'locked' => 0];
-        return ['excused' => (bool) $grade->excluded] + match ($cm->modname) {
+        $standing = ['excused' => (bool) $grade->excluded] + match ($cm->modname) {
             'assign' => $this->assignment($cm, $grade),
             'quiz' => ($grade->marked ? ['done' => true] : []) + $this->quiz($cm),
             'workshop' => $this->workshop($cm),
-            default => ['done' => $grade->marked || $this->has_completed($cm)] + $this->other($cm),
+            default => ['done' => $grade->marked || $this->has_done($cm)] + $this->other($cm),
         };
+        // Work with no deadline of its own is due when its completion is expected.
+        $isexpected = ($standing['due'] ?? null) === 0 && $cm->completion && $cm->completionexpected > $this->course->startdate;
+        return $isexpected ? ['due' => (int) $cm->completionexpected] + $standing : $standing;
     }
 
     /**
@@ -218,6 +228,21 @@ class todo {
     }
 
     /**
+     * Whether any other activity is done. A post or an entry hands in one that is graded, or a forum that has a due date.
+     *
+     * @param cm_info $cm
+     * @return bool
+     */
+    private function has_done(cm_info $cm): bool {
+        global $DB;
+        $from = self::CONTRIBUTIONS[$cm->modname] ?? null;
+        if ($from && (isset($this->grades["$cm->modname $cm->instance"]) || !empty(((array) $cm->customdata)['duedate']))) {
+            return $DB->record_exists_sql("SELECT 1 FROM $from AND c.userid = ?", [$cm->instance, $this->userid]);
+        }
+        return $this->has_completed($cm);
+    }
+
+    /**
      * Whether Moodle has an activity as completed. That says nothing of a hand-in, since a look can complete it.
      *
      * @param cm_info $cm
@@ -269,12 +294,16 @@ class todo {
      */
     private function grades(): array {
         global $DB;
+        // A forum goes by its ratings, which are item 0, or else by the grade for the whole forum. Later rows win.
         $rows = $DB->get_records_sql(
             "SELECT i.id, i.itemmodule, i.iteminstance, g.excluded, i.locked + COALESCE(g.locked, 0) AS locked,
                     CASE WHEN g.finalgrade IS NOT NULL AND g.timemodified > ? THEN g.timemodified END AS marked
                FROM {grade_items} i
           LEFT JOIN {grade_grades} g ON g.itemid = i.id AND g.userid = ?
-              WHERE i.courseid = ? AND i.itemtype = 'mod' AND i.itemnumber = 0",
+              WHERE i.courseid = ? AND i.itemtype = 'mod'
+                    AND (i.itemnumber = 0 OR i.itemmodule = 'forum')
+                    AND (i.gradetype > 0 OR i.itemmodule NOT IN ('forum', 'data', 'glossary'))
+           ORDER BY i.itemnumber DESC",
             [$this->night['asof'], $this->userid, $this->course->id]
         );
         return array_combine(array_map(fn($row) => "$row->itemmodule $row->iteminstance", $rows), $rows);

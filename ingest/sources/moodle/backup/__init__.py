@@ -123,7 +123,7 @@ def _apply_pass_mark(own: Batch, folder: Folder, *given: float | None) -> None:
 
 
 def _copy(own: Batch, batch: Batch, course: str, erased: set[str]) -> None:
-    for table in sorted(TABLES.keys() - {"events", "answers"}):
+    for table in sorted(TABLES.keys() - {"events", "answers", "voided"}):
         for part in own.parts(table):
             rows = part.to_pandas().assign(course=course)
             for column in {"learner", "replied_to"}.intersection(rows):

@@ -52,12 +52,17 @@ _WORK: dict[str, Plan] = {
         "overrides/override": "assign_overrides assignid=assign",
         "plugin_configs/plugin_config": "plugin_config",
     },
+    "data": {"records/record": "data_records dataid=data"},
+    "glossary": {"entries/entry": "glossary_entries glossaryid=glossary"},
     "forum": {
         "discussions/discussion": "forum_discussions forum=forum",
         "posts/post": "forum_posts discussion=discussion",
     },
     "lesson": {"overrides/override": "lesson_overrides lessonid=lesson"},
-    "workshop": {"submissions/submission": "workshop_submissions workshopid=workshop"},
+    "workshop": {
+        "submissions/submission": "workshop_submissions workshopid=workshop",
+        "assessments/assessment": "workshop_assessments submissionid=submission",
+    },
     "quiz": {
         "overrides/override": "quiz_overrides quiz=quiz",
         "attempts/attempt": "quiz_attempts quiz=quiz",

@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from studylens.ingest.sources.moodle.database.activities import Activities
 from studylens.ingest.sources.moodle.database.conditions import UNREAD, Class, Verdict
 from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.peer_assessment import PEER_ASSESSMENT
 
 _NONE = {"opens": -np.inf, "due": np.inf, "closes": np.inf}
 """What each date is when there is none."""
@@ -30,9 +31,12 @@ def access(
     activities: Activities,
     students: Mapping[int, list[int]],
     members: pd.DataFrame,
+    reviewers: pd.DataFrame,
 ) -> Iterator[pd.DataFrame]:
     """Rows for `access`. What the conditions say of everyone alike goes into `activities` instead."""
     own, classes = _own_dates(db, courses, activities, members), {}
+    for workshop, person, opens in reviewers[["workshop", "learner", "opens"]].dropna().itertuples(index=False):
+        own[PEER_ASSESSMENT, workshop][person]["opens"] = opens
     for key, activity in activities.items():
         course, conditions, verdict = int(activity["course"]), activity.pop("conditions", None), Verdict()
         if conditions and conditions.trees:
@@ -45,7 +49,7 @@ def access(
         is_for_all = all(np.ndim(value) == 0 for value in vars(verdict).values()) and verdict.theirs == 1
         if is_for_all:
             within = {"opens": max(usual["opens"], verdict.opens), "closes": min(usual["closes"], verdict.closes)}
-            activity |= {name: None if time == _NONE[name] else float(time) for name, time in within.items()}
+            activity |= {name: float(time) for name, time in within.items() if time != usual[name]}
         else:
             activity |= {"restricted": True, "listed": True}
         people = list(own[key]) if is_for_all else classes[course].students

@@ -12,10 +12,18 @@ from studylens.ingest.sources.moodle.database.schema import MODULES_WITH_NAMES, 
 from studylens.ingest.sources.moodle.media import media_in
 
 Activities = dict[tuple[str, int], dict[str, Any]]
-"""Rows for `objects` and their `conditions`, by module name and instance id, as the modules' own tables name them."""
+"""Rows for `objects`, with `conditions` and `completion`, by module name and instance id as Moodle has them."""
 NEVER_OPENED = ("label", "subsection", "qbank")
-_SETUP, _SUBMISSION, _ASSESSMENT = 10, 20, 30
+_SETUP, _SUBMISSION, ASSESSMENT = 10, 20, 30
 """A workshop's first phases."""
+_AUTOMATIC, _ANONYMOUS = 2, 1
+
+
+class Completion(NamedTuple):
+    """What an activity's completion settings ask of students."""
+
+    is_automatic: bool
+    expected: int | None
 
 
 class Conditions(NamedTuple):
@@ -28,7 +36,9 @@ class Conditions(NamedTuple):
 
 def activities(db: Database, courses: Sequence[int], now: int) -> Activities:
     cm, module, section = db["course_modules"], db["modules"].c, db["course_sections"]
-    query = select(cm, module.name.label("type")).where(module.id == cm.c.module, cm.c.course.in_(courses))
+    course = db["course"].c
+    query = select(cm, module.name.label("type"), course.startdate)
+    query = query.where(module.id == cm.c.module, course.id == cm.c.course, cm.c.course.in_(courses))
     modules = {row.id: row for row in db.many_rows(query)}
     found: Activities = {
         (row.type, row.instance): {
@@ -57,12 +67,19 @@ def activities(db: Database, courses: Sequence[int], now: int) -> Activities:
                 "deleted": False,
                 "conditions": Conditions(conditions, row.groupingid),
                 "required": bool(row.completion),
+                "completion": _completion(row),
                 "created": row.added or None,
             }
             places[topic.course] += 1
     _describe(db, courses, found)
     _close_workshops(db, courses, found, now)
     return found
+
+
+def _completion(row: Any) -> Completion | None:
+    """A date from before the course's start was left over from an earlier term."""
+    expected = row.completionexpected if (row.completionexpected or 0) > (row.startdate or 0) else None
+    return Completion(row.completion == _AUTOMATIC, expected) if row.completion else None
 
 
 def _in_order(
@@ -111,7 +128,9 @@ def _particulars(module: str, row: Any) -> dict[str, Any]:
         case "url":
             return {"media": media_in(row.externalurl)}
         case "forum":
-            return _dates(0, 0, row.cutoffdate)
+            return _dates(0, row.duedate, row.cutoffdate)
+        case "feedback" if row.anonymous == _ANONYMOUS:  # nothing may say who answered it, or when
+            return {"completion": None, **_dates(row.timeopen, 0, row.timeclose)}
         case "quiz":
             dates = _dates(row.timeopen, row.timeclose, row.timeclose)
             return {"graded": bool(row.grade), "takes_hand_ins": True, **dates}
@@ -132,7 +151,7 @@ def _close_workshops(db: Database, courses: Sequence[int], found: Activities, no
         return
     workshop, handed = db["workshop"].c, db["workshop_submissions"].c
     last_hand_in = select(func.max(handed.timecreated)).where(handed.workshopid == workshop.id).scalar_subquery()
-    has_moved_on = workshop.phase > case((workshop.latesubmissions == 1, _ASSESSMENT), else_=_SUBMISSION)
+    has_moved_on = workshop.phase > case((workshop.latesubmissions == 1, ASSESSMENT), else_=_SUBMISSION)
     query = select(workshop.id, workshop.submissionend, last_hand_in).where(workshop.course.in_(courses), has_moved_on)
     for instance, deadline, last in db.rows(query):
         activity = found.get(("workshop", instance), {})

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from studylens.ingest.batch import Batch
-from studylens.ingest.sources.moodle.database import people, talk, work
+from studylens.ingest.sources.moodle.database import other_work, peer_assessment, people, talk, work
 from studylens.ingest.sources.moodle.database.access import access
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED, activities
 from studylens.ingest.sources.moodle.database.database import Database, in_groups
@@ -58,6 +58,8 @@ def _read_some(
     found = activities(db, courses, now)
     members = people.group_members(db, courses)
     gradebook = Gradebook(db, courses, found)
+    done_by_completion = other_work.settle(found)
+    reviewers = peer_assessment.reviewers(db, courses, found, now)
     present = {activity["object"] for activity in found.values()}
     deleted = [
         {"course": str(course), "object": activity, "module": module, "available": False, "deleted": True}
@@ -70,7 +72,7 @@ def _read_some(
     for row in enrolments:
         if row["role"] == "student":
             students[int(row["course"])].append(int(row["learner"]))
-    if own_terms := list(access(db, courses, found, students, members)):
+    if own_terms := list(access(db, courses, found, students, members, reviewers)):
         batch.add("access", pd.concat(own_terms))
     batch.add("objects", [{"graded": False, "required": False} | activity for activity in found.values()] + deleted)
     batch.add("categories", gradebook.categories())
@@ -84,7 +86,10 @@ def _read_some(
         batch.add("submissions", work.deleted_attempts(withdrawals))
         batch.add("submissions", work.submissions(db, changed, found, students, members, withdrawals))
         batch.add("submissions", work.workshop_submissions(db, changed, found))
-        batch.add("completions", work.completions(db, changed))
+        batch.add("submissions", peer_assessment.submissions(reviewers[reviewers["course"].isin(changed)]))
+        batch.add("completions", completions := work.completions(db, changed))
+        for rows in other_work.submissions(db, changed, found, completions, done_by_completion):
+            batch.add("submissions", rows)
         batch.add("posts", talk.posts(db, changed, found))
         for table, rows in zip(("members", "messages"), talk.group_conversations(db, changed), strict=True):
             batch.add(table, rows)

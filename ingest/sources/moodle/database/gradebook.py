@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from studylens.ingest.sources.moodle.database.activities import Activities
 from studylens.ingest.sources.moodle.database.database import Database
+from studylens.ingest.sources.moodle.database.peer_assessment import PEER_ASSESSMENT
 from studylens.ingest.tables import Basis
 
 _HIDDEN = 1
@@ -35,18 +36,16 @@ class Gradebook:
         self._weighted_by_hand = {self._parent(row) for row in self._items if row.weightoverride}
         weights = self._weights()
         self._objects: dict[int, str] = {}
+        # A workshop's second item is for assessing others' work, which is owed even where it earns no marks.
+        for item in (row for row in everything if row.itemmodule == "workshop" and row.itemnumber == 1):
+            activities[PEER_ASSESSMENT, item.iteminstance] = _on_its_own(item, activities)
+        rated = {row.iteminstance for row in self._items if row.itemmodule == "forum" and not row.itemnumber}
         for item in (row for row in self._items if row.itemtype in ("mod", "manual")):
-            activity = None if item.itemnumber else activities.get((item.itemmodule, item.iteminstance))
-            if activity is None:
-                activity = activities["grade_item", item.id] = {
-                    "course": str(item.courseid),
-                    "object": f"item:{item.id}",
-                    "title": item.itemname,
-                    "module": "grade_item",
-                    "available": False,
-                    "takes_hand_ins": False,
-                    "created": item.timecreated,
-                }
+            # A forum's first item is for ratings, and its second for grading the whole forum.
+            is_main = not item.itemnumber or (item.itemmodule == "forum" and item.iteminstance not in rated)
+            module = item.itemmodule if is_main else PEER_ASSESSMENT if item.itemmodule == "workshop" else ""
+            if (activity := activities.get((module, item.iteminstance))) is None:
+                activity = activities["grade_item", item.id] = _on_its_own(item, activities)
             to_pass = self._pass_score(item)
             activity |= {"graded": True, "required": True, "weight": weights.get(item.id), "pass_score": to_pass}
             activity |= self._place(item) | {"title": activity.get("title") or item.itemname}
@@ -255,6 +254,20 @@ class Gradebook:
             if category not in categories or not categories[category].parent:
                 share_out(course, category, 1)
         return weights
+
+
+def _on_its_own(item: Any, activities: Activities) -> dict[str, Any]:
+    """A row of `objects` for a grade item. An activity's further items are meant for those whom the activity is."""
+    return {
+        "course": str(item.courseid),
+        "object": f"item:{item.id}",
+        "title": item.itemname,
+        "module": "grade_item",
+        "available": False,
+        "takes_hand_ins": False,
+        "created": item.timecreated,
+        "conditions": activities.get((item.itemmodule, item.iteminstance), {}).get("conditions"),
+    }
 
 
 def _can_be_scored(item: Any) -> bool:

@@ -1454,6 +1454,7 @@ $string['why_work_mostdid'] = 'It has fallen due, and at least a third of those 
 $string['why_work_nodeadline'] = 'It has no deadline, so nobody is missing it.';
 $string['why_work_notdue'] = 'It is not due yet.';
 $string['why_work_offline'] = 'It is done offline or in another tool, so nobody counts as missing it.';
+$string['why_work_resit'] = 'It looks like a resit, so it is optional for those who had passed already.';
 $string['why_work_teacher'] = 'A teacher chose this.';
 $string['work'] = 'Expected work';
 $string['work_about'] = 'A student is missing work that is expected of them, past their own deadline and not handed in. Optional work is never missing, and cannot lower a result.';

@@ -1451,6 +1451,7 @@ $string['why_work_mostdid'] = 'Ya ha vencido, y lo ha hecho al menos un tercio d
 $string['why_work_nodeadline'] = 'No tiene fecha límite, así que no le falta a nadie.';
 $string['why_work_notdue'] = 'Aún no ha vencido.';
 $string['why_work_offline'] = 'Se hace fuera de línea o en otra herramienta, así que no se considera que le falte a nadie.';
+$string['why_work_resit'] = 'Parece una recuperación, así que es opcional para quienes ya habían aprobado.';
 $string['why_work_teacher'] = 'Lo eligió un profesor.';
 $string['work'] = 'Trabajos exigidos';
 $string['work_about'] = 'A un estudiante le falta un trabajo si se le exige, ha pasado su propia fecha límite y no lo ha entregado. Un trabajo opcional nunca falta, y no puede bajar un resultado.';

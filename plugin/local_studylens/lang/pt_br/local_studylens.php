@@ -1451,6 +1451,7 @@ $string['why_work_mostdid'] = 'O prazo já venceu, e pelo menos um terço dos qu
 $string['why_work_nodeadline'] = 'Não tem prazo, então não está em falta para ninguém.';
 $string['why_work_notdue'] = 'O prazo ainda não venceu.';
 $string['why_work_offline'] = 'É feito off-line ou em outra ferramenta, então não conta como em falta para ninguém.';
+$string['why_work_resit'] = 'Parece uma recuperação, por isso é opcional para quem já tinha sido aprovado.';
 $string['why_work_teacher'] = 'Um professor escolheu isto.';
 $string['work'] = 'Trabalhos exigidos';
 $string['work_about'] = 'Um trabalho está em falta quando é exigido do estudante, o prazo dele já passou e não houve entrega. Um trabalho opcional nunca está em falta e não pode baixar um resultado.';

@@ -1451,6 +1451,7 @@ $string['why_work_mostdid'] = '已到截止时间，且可以做的学生中至�
 $string['why_work_nodeadline'] = '没有截止时间，因此没有人算作未交。';
 $string['why_work_notdue'] = '尚未到截止时间。';
 $string['why_work_offline'] = '在线下或其他工具中完成，因此没有人算作未交。';
+$string['why_work_resit'] = '这看起来是补考，因此对已经及格的学生是可选的。';
 $string['why_work_teacher'] = '由教师选定。';
 $string['work'] = '必做任务';
 $string['work_about'] = '必做任务过了学生本人的截止时间仍未提交，即算未交。选做任务从不算作未交，也不会拉低结果。';
