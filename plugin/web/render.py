@@ -24,7 +24,14 @@ def templates() -> dict[str, str]:
 
 def render(name: str, context: Mapping[str, Any], language: Language = ENGLISH) -> str:
     scope = {**context, "str": partial(_str, language)}
-    return mstache.render(templates()[name], scope, resolver=lambda part: templates()[str(part)], escape=_escaped)
+    return mstache.render(
+        templates()[name], scope, resolver=lambda part: templates()[str(part)], stringify=_printed, escape=_escaped
+    )
+
+
+def _printed(value: Any, as_text: bool) -> bytes:
+    """As in PHP, false prints as nothing."""
+    return mstache.default_stringify(None if value is False else value, as_text)
 
 
 def _escaped(text: Any) -> bytes:

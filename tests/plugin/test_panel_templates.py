@@ -27,6 +27,11 @@ def test_each_template_renders_its_example(name):
     assert "{{" not in html and "{$a" not in html
 
 
+def test_what_is_false_prints_as_nothing_but_zero_prints():
+    html = render("local_studylens/models", {"notes": [{"targets": False, "note": 0}]})
+    assert "<dt></dt><dd>0</dd>" in html
+
+
 def test_every_string_and_partial_that_is_named_exists():
     text = "".join(path.read_text() for path in SOURCE.rglob("*") if path.suffix in (".php", ".mustache"))
     named = re.findall(r"{{#str}}(\w+), local_studylens|say\('(\w+)'[,)]|get_string\('(\w+)', 'local_studylens'", text)
