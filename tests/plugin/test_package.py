@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+import tomllib
 import zipfile
 
 import pytest
@@ -18,6 +19,11 @@ def fake_moodle(folder, web_root=".", version=2024100705):
         (folder / name).touch()
     (folder / web_root / "version.php").write_text(f"<?php\n$version  = {version}.02;\n")
     return folder / web_root / "local/studylens"
+
+
+def test_no_release_is_built_on_the_files_that_another_left_in_the_clone():
+    project = tomllib.loads((package.SOURCE.parents[1] / "pyproject.toml").read_text())
+    assert project["tool"]["distutils"]["build"]["build-base"] == f"build/{project['project']['version']}"
 
 
 @pytest.mark.parametrize(("web_root", "given"), [(".", "."), ("public", "."), ("public", "public")])
