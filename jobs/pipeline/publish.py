@@ -44,7 +44,7 @@ def model_and_publish(
     as_of = max(times.values(), default=now)
     earlier = {course: (own, _day_of(own, zone)) for course, own in times.items() if own < as_of}
     summary.as_of = datetime.fromtimestamp(as_of, zone)
-    summary.earlier_courses = len(earlier)
+    summary.has_earlier_courses = bool(earlier)
 
     with summary.timing("features"):
         give_memory_back()

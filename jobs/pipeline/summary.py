@@ -31,8 +31,8 @@ class Summary:
     tallies: list[Tally]
     notes: list[str]
     as_of: datetime | None = None
-    earlier_courses: int = 0
-    """How many are as of an earlier time, at which their own files end."""
+    has_earlier_courses: bool = False
+    """Whether some are as of an earlier time, at which their own files end."""
     courses: pd.DataFrame = field(
         default_factory=lambda: pd.DataFrame(columns=["state", "active", "events_used", *_NOT_SHOWN])
     )
@@ -96,7 +96,7 @@ class Summary:
             yield from _reasons(tally.left_out)
         yield ""
         states = ", ".join(f"{count:,} {state}" for state, count in self.courses["state"].value_counts().items())
-        earlier = f"; {self.earlier_courses:,} course(s) as of when their own logs end" * bool(self.earlier_courses)
+        earlier = ", or the end of a course's own log where that is earlier" * self.has_earlier_courses
         yield f"As of {self.as_of:%Y-%m-%d %H:%M %Z}{earlier}"
         yield f"Courses: {states or 'none'}"
         yield f"Active students: {self.students:,} enrolments"

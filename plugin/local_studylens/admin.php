@@ -50,14 +50,16 @@ $type = match ($result->get_status()) {
 echo $OUTPUT->header();
 echo $OUTPUT->heading(get_string('admin_status', 'local_studylens'));
 echo $OUTPUT->notification(strip_tags($result->get_summary()), $type, false);
+$buttons = array_filter([
+    'admin_modelcard' => new moodle_url($PAGE->url, ['card' => 1]),
+    'admin_download' => $DB->record_exists('local_studylens_evaluation', []) ? new moodle_url($PAGE->url, ['download' => 1]) : null,
+    'admin_notice' => new moodle_url('/local/studylens/notice.php'),
+]);
+foreach ($buttons as $label => $url) {
+    echo html_writer::link($url, get_string($label, 'local_studylens'), ['class' => 'btn btn-secondary me-2 mb-2']);
+}
 echo \local_studylens\admin\overview::runs();
 echo \local_studylens\admin\overview::replay();
 echo \local_studylens\admin\overview::wrong_flags();
 echo \local_studylens\admin\overview::models();
-if ($DB->record_exists('local_studylens_evaluation', [])) {
-    $download = new moodle_url($PAGE->url, ['download' => 1]);
-    echo html_writer::link($download, get_string('admin_download', 'local_studylens'), ['class' => 'btn btn-secondary']);
-}
-$card = new moodle_url($PAGE->url, ['card' => 1]);
-echo ' ' . html_writer::link($card, get_string('admin_modelcard', 'local_studylens'), ['class' => 'btn btn-secondary']);
 echo $OUTPUT->footer();

@@ -251,7 +251,8 @@ def result_tables(prefix: str = "", *, moodle: bool = False) -> dict[str, Table]
         word("task"),  # styles or risk
         word("target"),  # a dimension, "passed", or "all"
         word("model"),
-        word("status"),  # used, beaten, noskill (no better than guessing) or toolittledata
+        # used; member, of the blend that is; compared, and no more; beaten; noskill, against guessing; toolittledata
+        word("status"),
         json("details"),  # {"have": n, "need": n, "of": key} for toolittledata; else scores
         *whole("timetrained"),
     )

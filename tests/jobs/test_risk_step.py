@@ -54,6 +54,8 @@ def test_a_new_course_gets_probabilities_reasons_and_grades(first_night):
     assert rows["trend"].notna().all()
     used = frames["model"].query("status == 'used' and target == 'passed'")
     assert used["model"].tolist() == rows["model"].unique().tolist() != ["starter"]
+    standing = frames["model"].query("target == 'passed'").set_index("model")["status"]
+    assert standing.to_dict() == {"blend": "used"} | dict.fromkeys(["bp", "logistic", "trees", "starter"], "member")
 
 
 def test_a_class_that_is_doing_well_has_nobody_in_red(first_night):

@@ -58,7 +58,9 @@ def test_both_networks_serve_and_the_rest_say_what_they_lack(first_night):
     rows = frames["style"].query("dimension == 'input'").set_index("learner")
     assert (rows["detectedscore"] * (site.verbal - 0.5) > 0).mean() > 0.85 and sources(frames) == {"blend"}
     used = frames["model"].query("status == 'used'").set_index(["target", "model"])["details"].sort_index()
-    assert all(used["input", net]["share"] >= 0.15 and used["input", net]["accuracy"] > 0.8 for net in ("dbn", "mlp"))
+    models = frames["model"].query("target == 'input'").set_index("model")
+    assert models["status"][["blend", "dbn", "mlp", "bayes"]].tolist() == ["used", "member", "member", "compared"]
+    assert all(net["share"] >= 0.15 and net["accuracy"] > 0.8 for net in models["details"][["dbn", "mlp"]])
     assert used["social"].index.tolist() == ["rules"]
     assert frames["course"]["nochoice"].tolist() == [{"social": {"why": "nothing", "pole": "social"}}, {}]
     lack = frames["model"].query("target == 'social' and model == 'dbn'").iloc[0]

@@ -93,7 +93,7 @@ def test_each_models_quality_is_shown_and_can_be_downloaded(moodle, page):
     scores = {"accuracy": 0.812, "majority": 0.55, "auc": 0.876, "learners": 1200}
     models = [
         ("input", "dbn", "used", scores),
-        ("input", "mlp", "beaten", scores),
+        ("input", "mlp", "member", scores | {"share": 0.22}),
         ("grade", "blend", "noskill", {"mae": 9}),
     ]
     keys = ("target", "model", "status", "details")
@@ -106,6 +106,7 @@ def test_each_models_quality_is_shown_and_can_be_downloaded(moodle, page):
     expect(page.get_by_role("row", name="deep belief")).to_contain_text(
         "81% right, against 55% by guessing, AUC 0.88, from 1,200 students"
     )
+    expect(page.get_by_role("row", name="multi-target")).to_contain_text("22% of the blend")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert_accessible(page, within="#region-main")
     with page.expect_download() as download:
@@ -114,6 +115,8 @@ def test_each_models_quality_is_shown_and_can_be_downloaded(moodle, page):
         "task,model,target,metric,value,n",
         "styles,dbn,input,auc,0.5,9",
     ]
+    page.get_by_role("link", name="Read the students' notice").click()
+    expect(page.get_by_role("main")).to_contain_text("It estimates your chance of not passing")
 
 
 def test_a_teacher_cannot_open_them(moodle, log_in):

@@ -58,7 +58,7 @@ def test_an_invitation_goes_once_to_those_who_have_not_finished(moodle, course, 
     assert invited_by(moodle, course.tutor) == ids(course.students[3::3])
 
     teacher.goto(course.url(tab="preferences"))
-    expect(teacher.locator(".local-studylens")).to_contain_text("1 of 8 finished, and 1 more begun")
+    expect(teacher.locator(".local-studylens")).to_contain_text("Finished: 1 of 8. Begun and not finished: 1.")
     teacher.get_by_role("link", name="Invite students to answer").click()
     press(teacher, "Invite 6 students")
     assert invited_by(moodle, course.teacher) == sorted({*ids([begun, *rest, new])} - {*ids(course.students[3::3])})

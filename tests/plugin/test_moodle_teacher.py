@@ -125,7 +125,7 @@ def test_a_teachers_correction_of_material_shows_at_once(moodle, log_in):
     course = PanelCourse(moodle, size=6)
     page = log_in(course.teacher)
     page.goto(course.url("materials"))
-    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing visual")
+    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing for visual learners")
     page.get_by_role("link", name="Change Lecture").click()
     page.locator("#id_kindset").select_option(label="I will choose")
     page.locator("#id_poleset").select_option(label="I will choose")
@@ -142,7 +142,7 @@ def test_a_teachers_correction_of_material_shows_at_once(moodle, log_in):
     page.locator("#id_kindset").select_option(index=0)
     page.locator("#id_poleset").select_option(index=0)
     page.get_by_role("button", name="Save changes").click()
-    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing visual")
+    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing for visual learners")
     assert not moodle.rows("material", courseid=course.id)
 
 
@@ -155,7 +155,7 @@ def test_topics_without_a_name_are_told_apart_by_number(moodle, log_in):
     )
     page = log_in(course.teacher)
     page.goto(course.url("materials"))
-    expect(page.locator(".sl-gaps")).to_contain_text("Topic 2 has nothing visual")
+    expect(page.locator(".sl-gaps")).to_contain_text("Topic 2 has nothing for visual learners")
     assert page.locator(".sl-map tbody th").all_inner_texts()[1:] == ["Topic 1", "Topic 2"]
 
 
@@ -214,4 +214,4 @@ def test_a_search_goes_by_the_name_that_the_viewer_is_shown(moodle, log_in):
 def test_a_tab_needs_no_script_of_its_own(course, log_in):
     page = log_in(course.teacher)
     page.goto(course.url(tab="materials"))
-    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing visual")
+    expect(page.locator(".sl-gaps")).to_contain_text("Genes has nothing for visual learners")

@@ -74,7 +74,7 @@ def test_one_profile_is_not_the_whole_class(tmp_path):
     panel = Panel(tmp_path, rows)
     assert panel.page().find_class("sl-spread")[2].xpath(".//rect/@width") == ["33"]
     materials = words(panel.page("/materials"))
-    assert "Students who lean visual: 1 of the 1 with a result" in materials and "100%" not in materials
+    assert "visual learners, who are 1 of the 1 with a result" in materials and "100%" not in materials
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_settings_can_be_read_and_not_changed(page):
 def test_materials_show_fit_and_gaps(page):
     follow(page, "bands", "Materials")
     expect(page.get_by_role("row", name="Cell diagram")).to_contain_text("Visual 35%")
-    expect(page.locator(".sl-gaps")).to_contain_text(re.compile(r"Genes has nothing visual.*: \d+ of the 29 with a"))
+    expect(page.locator(".sl-gaps")).to_contain_text(re.compile(r"Genes has nothing for visual.* \d+ of the 29 with"))
 
 
 @pytest.mark.parametrize("size", [{"width": 1280, "height": 800}, PHONE], ids=["desk", "phone"])

@@ -176,10 +176,11 @@ def _models():
     blend = {"blend": tested, "dbn": {"accuracy": 0.74, "share": 0.15}, "mlp": {"accuracy": 0.76, "share": 0.19}}
     return [
         *(
-            {"task": "styles", "target": "perception", "model": model, "status": "used", "details": details}
+            {"task": "styles", "target": "perception", "model": model, "details": details}
+            | {"status": "member" if "share" in details else "used"}
             for model, details in blend.items()
         ),
-        {"task": "risk", "target": "passed", "model": "bp", "status": "beaten", "details": {}},
+        {"task": "risk", "target": "passed", "model": "bp", "status": "member", "details": {}},
         {"task": "risk", "target": "passed", "model": "blend", "status": "used", "details": {}},
         {"task": "styles", "target": "input", "model": "rules", "status": "used", "details": {}},
         {"task": "styles", "target": "input", "model": "dbn", "status": "noskill", "details": {}},

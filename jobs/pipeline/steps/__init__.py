@@ -1,4 +1,4 @@
-"""The modelling steps of a run. They see only what `jobs.describe` has extracted from each course."""
+"""The modelling steps of a run. They see only what `jobs.pipeline.extract` has extracted from each course."""
 
 from typing import Protocol
 

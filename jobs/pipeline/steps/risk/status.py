@@ -22,14 +22,15 @@ _MEANWHILE = "Meanwhile students are put in order of engagement, with no probabi
 def model_rows(site: SiteModel) -> pd.DataFrame:
     model = site.saved.model if site.saved else None
     is_used = model is not None and model.verdict_ == "used"
-    rows: list[dict[str, Any]] = [{"model": STARTER, "status": "beaten" if is_used else "used", "details": {}}]
+    others = "member" if model and model.name == "blend" else "beaten"
+    rows: list[dict[str, Any]] = [{"model": STARTER, "status": others if is_used else "used", "details": {}}]
     if site.lacks:
         rows.append({"model": "bp", "status": "toolittledata", "details": site.lacks})
     elif model and site.saved:
         sizes = {"enrolments": model.enrolments_, "courses": model.courses_, "heldout": model.held_out_}
         rows[0]["details"] = _auc(model, STARTER) | sizes
-        for name in dict.fromkeys([*MODELS, model.name]):
-            status = "noskill" if not is_used else "used" if name == model.name else "beaten"
+        for name in dict.fromkeys([model.name, *MODELS]):
+            status = "noskill" if not is_used else "used" if name == model.name else others
             details = _auc(model, STARTER if name == CALIBRATED_STARTER else name) | sizes
             rows.append({"model": name, "status": status, "details": details, "timetrained": site.saved.trained})
         rows.append({"target": "grade", "model": "blend", "timetrained": site.saved.trained, **_grade_status(model)})

@@ -54,12 +54,12 @@ def _contested(saved: Saved, dimension: str) -> Iterator[tuple[str, str, dict[st
         }
         details |= {"majority": round(majority, 3), "learners": saved.details["learners"][dimension], "rows": rows}
         if model in shares:
-            yield model, "used", details | {"share": round(shares[model], 2)}
+            yield model, "member", details | {"share": round(shares[model], 2)}
         elif (model == BLEND and shares) or (model == RULES and not detector.refutes_rules[column]):
             yield model, "used", details
         else:
             # Where the blend has not passed the test, one of several models that passed it alone may have been lucky.
-            yield model, "beaten" if shares and saved.details["skilled"][model][column] else "noskill", details
+            yield model, "compared" if shares and model != RULES else "noskill", details
 
 
 def _verdict(rows: pd.DataFrame) -> str:
@@ -76,8 +76,5 @@ def _verdict(rows: pd.DataFrame) -> str:
     verdict = verdict.format(name=name, **details[name])
     if name == RULES:
         return f"{verdict}; no trained model clearly beats guessing yet, and more questionnaires may change that"
-    networks = (
-        f"{net.upper()} {details[net]['share']:.0%} of it, {details[net]['accuracy']:.0%} right"
-        for net in ("dbn", "mlp")
-    )
-    return f"{verdict} ({'; '.join(networks)})"
+    dbn, mlp = ("{share:.0%} of it ({accuracy:.0%} right)".format(**details[net]) for net in ("dbn", "mlp"))
+    return f"{verdict}; the DBN is {dbn}, and the MLP {mlp}"

@@ -11,7 +11,7 @@ from studylens.jobs.pipeline.steps.styles.training_set import TrainingSet
 from studylens.jobs.workspace.saved_models import ModelFiles, Saved
 from studylens.models.styles.examples import Examples
 from studylens.models.styles.metrics import contest_rows
-from studylens.models.styles.names import INPUTS, RULES, TRAINED
+from studylens.models.styles.names import INPUTS
 
 NAME = "styles"
 LABELS_CHANGED = 0.2
@@ -66,18 +66,16 @@ def _needs_contest(run: Run, last: dict[str, Any], training_set: TrainingSet, ex
 def _hold_contest(run: Run, training_set: TrainingSet, examples: Examples) -> Saved:
     # These load scikit-learn, which a site without questionnaires can do without.
     from studylens.models.styles.candidates import FULL, QUICK, candidates
-    from studylens.models.styles.contest import run_contest, shows_skill
+    from studylens.models.styles.contest import run_contest
     from studylens.models.styles.detector import Detector
 
     effort, seed, tested = QUICK if run.settings.quick else FULL, run.settings.seed, examples.labelled
     predictions, sharpness = run_contest(examples, effort, seed, run.progress)
     run.progress("Training the style models")
     detector = Detector(candidates(effort, seed), tested, predictions, sharpness).fit(examples)
-    skilled = {model: shows_skill(predictions[model], tested).tolist() for model in (*TRAINED, RULES)}
     # Scores and tags are saved as JSON, since skops is slow to read thousands of small objects.
     scores = json.dumps(list(contest_rows(examples, predictions)))
     details = {
-        "skilled": skilled,
         "learners": dict(zip(tested.targets, map(tested.count_learners, ~np.isnan(tested.Y.T)), strict=True)),
         "tags": json.dumps(training_set.tags),
         "events": training_set.events,

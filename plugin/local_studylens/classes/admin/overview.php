@@ -63,11 +63,13 @@ class overview {
     public static function models(): string {
         global $DB;
         $rows = [];
-        foreach ($DB->get_records('local_studylens_model', null, 'id') as $model) {
+        foreach ($DB->get_records('local_studylens_model', null, 'task, id') as $model) {
             $details = json_decode($model->details ?? '', true) ?? [];
             $lacks = $model->status === 'toolittledata';
             $inuse = $model->status === 'used';
-            $standing = self::word("admin_model_$model->status", $model->status);
+            $standing = isset($details['share'])
+                ? words::say('admin_model_share', format_float(100 * $details['share'], 0))
+                : self::word("admin_model_$model->status", $model->status);
             // The models of one target all wait for the same data, so one row speaks for them.
             $rows[$model->target][$lacks ? '' : $model->model] = [
                 self::word("target_$model->target", $model->target),
