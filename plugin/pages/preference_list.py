@@ -8,7 +8,6 @@ from studylens.plugin.pages.formula import (
     Value,
     case,
     concat,
-    count,
     digits,
     each,
     link,
@@ -17,8 +16,8 @@ from studylens.plugin.pages.formula import (
     say,
     when,
 )
-from studylens.plugin.pages.frame import ASKED, FOUND, STUDENTS, VIEWER, empty, hidden_fields, of_listed
-from studylens.plugin.pages.roster import PAGE_SIZES, headings
+from studylens.plugin.pages.frame import ASKED, STUDENTS, VIEWER, hidden_fields, of_listed
+from studylens.plugin.pages.roster import PAGE_SIZES, headings, paging
 from studylens.plugin.pages.totals import OWN_SOURCES, STEPS
 from studylens.plugin.pages.words import MODERATE, leaning, offers_no_choice
 
@@ -125,9 +124,5 @@ TABLE = {
     "downloadurl": _link(download=1),
     "columns": [_column(name) for name in _SORTS],
     "rows": each(STUDENTS, _row),
-    "nomatch": ~STUDENTS & empty("nomatch"),
-    "range": say("range", first=FOUND["skipped"] + 1, last=FOUND["skipped"] + count(STUDENTS), total=FOUND["total"]),
-    "previousurl": (FOUND["page"] > 1) & _link(page=FOUND["page"] - 1),
-    "nexturl": (FOUND["page"] < FOUND["pages"]) & _link(page=FOUND["page"] + 1),
-    "longurl": (FOUND["pages"] > 1) & ~_CHOICES["long"] & _link(long=1),
+    **paging("preferences", _CHOICES),
 }

@@ -117,6 +117,18 @@ _SORT = when(_CHOICES["sort"].eq("risk") & FINISHED, "result", _CHOICES["sort"])
 _DESCENDING = when(_SORT.isin(["risk", "trend", "missing"]), ~_CHOICES["reverse"], _CHOICES["reverse"])
 
 
+def paging(tab: str, choices: Formula) -> dict[str, Value]:
+    """The foot of a list of students."""
+    first, last = FOUND["skipped"] + 1, FOUND["skipped"] + count(STUDENTS)
+    return {
+        "nomatch": ~STUDENTS & empty("nomatch"),
+        "range": say("range", first=first, last=last, total=FOUND["total"]),
+        "previousurl": (FOUND["page"] > 1) & link(tab, choices, page=FOUND["page"] - 1),
+        "nexturl": (FOUND["page"] < FOUND["pages"]) & link(tab, choices, page=FOUND["page"] + 1),
+        "longurl": (FOUND["pages"] > 1) & ~choices["long"] & link(tab, choices, long=1),
+    }
+
+
 def _link(**changes: Value) -> Formula:
     return link("overview", _CHOICES, **changes)
 
@@ -233,9 +245,5 @@ ROSTER = {
     "hasgrades": FINISHED,
     "hasmissing": _HAS_MISSING,
     "rows": each(STUDENTS, _row),
-    "nomatch": ~STUDENTS & empty("nomatch"),
-    "range": say("range", first=FOUND["skipped"] + 1, last=FOUND["skipped"] + count(STUDENTS), total=FOUND["total"]),
-    "previousurl": (FOUND["page"] > 1) & _link(page=FOUND["page"] - 1),
-    "nexturl": (FOUND["page"] < FOUND["pages"]) & _link(page=FOUND["page"] + 1),
-    "longurl": (FOUND["pages"] > 1) & ~_CHOICES["long"] & _link(long=1),
+    **paging("overview", _CHOICES),
 }
