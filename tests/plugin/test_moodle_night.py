@@ -1,5 +1,6 @@
 """The pages over what the engine itself wrote into a real Moodle."""
 
+import re
 import time
 
 from playwright.sync_api import expect
@@ -24,7 +25,8 @@ def test_a_night_fills_every_page(moodle, log_in, tmp_path):
     teacher.goto(course.url())
     assert listed_names(teacher) == [NAMES[2], NAMES[1], NAMES[0]]
     expect(teacher.get_by_role("row", name=NAMES[2])).to_contain_text("Has not opened the course yet")
-    expect(teacher.locator(".local-studylens")).to_contain_text("No model is trained yet")
+    # Which of them depends on how many finished courses other tests have left on the site.
+    expect(teacher.locator(".local-studylens")).to_contain_text(re.compile("No model is trained yet|Uses a blend"))
     teacher.goto(course.url("learner", user=course.students[0]["id"]))
     expect(teacher.locator(".local-studylens")).to_contain_text("Actions so far: 18")
     teacher.goto(course.url("materials"))
