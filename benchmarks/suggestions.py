@@ -19,6 +19,7 @@ from studylens.jobs.pipeline.cache import describe_all
 from studylens.jobs.pipeline.context import Run
 from studylens.jobs.pipeline.run import run
 from studylens.jobs.pipeline.steps.suggest.extract import describe_study
+from studylens.jobs.pipeline.steps.suggest.objects import object_records
 from studylens.jobs.pipeline.steps.suggest.step import Suggestions, leanings_of
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
@@ -65,9 +66,10 @@ def one_night(site: Site, folder: Path) -> tuple[Run, pd.DataFrame]:
 
 def time_the_step(night: Run, styles: pd.DataFrame) -> None:
     courses = Courses.from_store(night.store, night.store.course_ids(), night.as_of)
-    _ = courses.terms, courses.objects  # the features have worked these out before the step begins
+    # The features have worked these out before the step begins.
+    _, records = (courses.terms, courses.work_now), object_records(courses)
     with timed(f"Extracts of {SPEC.courses * COPIES} running courses", COPIES):
-        describe_study(courses)
+        describe_study(courses, records)
     earlier = {"learner": night.extracts.frame("learner"), "style": styles}
     with timed(f"Suggestions for {SPEC.enrolments * COPIES:,} enrolments", COPIES):
         Suggestions(night).for_courses(night.extracts, earlier)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from statistics import median
 from typing import Any
 
@@ -80,15 +80,14 @@ def enrolments(db: Database, courses: Sequence[int], members: pd.DataFrame, now:
         .order_by(enrol.courseid, enrolled.userid)
     )
     learning, teaching = student_roles(db), _roles(db, "editingteacher", "teacher")
-    for course, person, role in _inherited_roles(db, courses, learning | teaching):
-        roles[course, person].add(role)
+    inherited = _inherited_roles(db, courses, learning | teaching)
     usually_added = {
         course: median(row.timecreated for row in own) for course, own in groupby(rows, key=lambda row: row[0])
     }
     found = []
     for (course, person), own in groupby(rows, key=lambda row: row[:2]):
         ways = list(own)
-        if not (held := roles[course, person]):
+        if not (held := roles[course, person].union(*(above.get(person, ()) for above in inherited[course]))):
             continue  # several enrolment methods take the role away to unenrol; the log tells when
         record = {"course": str(course), "learner": str(person), "role": "staff", **_standing(ways, now)}
         if held & learning and not held & teaching:
@@ -104,28 +103,26 @@ def enrolments(db: Database, courses: Sequence[int], members: pd.DataFrame, now:
     return found
 
 
-def _inherited_roles(db: Database, courses: Sequence[int], wanted: set[int]) -> list[Any]:
-    """Course, user and role, for enrolled people who were given one in a category above the course or site-wide."""
-    assigned, context, course, category, enrol, enrolled = (
-        db[name].c
-        for name in ("role_assignments", "context", "course", "course_categories", "enrol", "user_enrolments")
+def _inherited_roles(db: Database, courses: Sequence[int], wanted: set[int]) -> dict[int, list[dict[int, set[int]]]]:
+    """By course: people's roles in each category above it, and site-wide.
+
+    They are not joined to the enrolments in SQL, for which a server can choose a plan that takes minutes.
+    """
+    assigned, context, course, category = (
+        db[name].c for name in ("role_assignments", "context", "course", "course_categories")
     )
-    paths = dict(
-        db.rows(select(course.id, category.path).where(category.id == course.category, course.id.in_(courses)))
-    )
-    query = select(enrol.courseid, assigned.userid, assigned.roleid, context.contextlevel, context.instanceid).where(
+    paths = db.rows(select(course.id, category.path).where(category.id == course.category, course.id.in_(courses)))
+    above = defaultdict(list, {course: [int(id) for id in (path or "").split("/") if id] for course, path in paths})
+    in_categories = (context.contextlevel == CATEGORY_LEVEL) & context.instanceid.in_(set(chain(*above.values())))
+    query = select(context.contextlevel, context.instanceid, assigned.userid, assigned.roleid).where(
         assigned.contextid == context.id,
-        context.contextlevel.in_([SYSTEM_LEVEL, CATEGORY_LEVEL]),
+        (context.contextlevel == SYSTEM_LEVEL) | in_categories,
         assigned.roleid.in_(wanted),
-        enrolled.userid == assigned.userid,
-        enrolled.enrolid == enrol.id,
-        enrol.courseid.in_(courses),
     )
-    return [
-        row[:3]
-        for row in db.rows(query)
-        if row.contextlevel == SYSTEM_LEVEL or str(row.instanceid) in paths.get(row.courseid, "").split("/")
-    ]
+    given: dict[int | None, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for level, place, person, role in db.rows(query):
+        given[None if level == SYSTEM_LEVEL else place][person].add(role)
+    return {course: [given[place] for place in (None, *above[course]) if place in given] for course in courses}
 
 
 def leavers(db: Database, unassigned: Iterable[tuple[int, int, int, int]]) -> list[Record]:
