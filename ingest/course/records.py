@@ -51,6 +51,13 @@ class Records:
     def from_store(cls, store: Store, ids: Sequence[str], as_of: AsOf, visit_gap: int = 1800) -> Self:
         return cls.from_bundles([store.bundle(course) for course in ids], as_of, visit_gap)
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Its facts refer back to it, so their memory would otherwise wait for the garbage collector."""
+        vars(self).clear()
+
     def with_info(self, **columns: Any) -> Self:
         """The same courses, with other values in the `courses` table."""
         stored = {**self.stored, "courses": self.stored["courses"].assign(**columns)}

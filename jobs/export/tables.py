@@ -172,13 +172,13 @@ class Exports:
         as_of = {row["course"]: row["asof"] for row in self.results.rows("course")}
         for part in parts_of(store, [course for course in store.course_ids() if course in as_of]):
             try:
-                courses = Courses.from_store(store, part, [as_of[course] for course in part], visit_gap)
-                found = rows(courses)
+                with Courses.from_store(store, part, [as_of[course] for course in part], visit_gap) as courses:
+                    found, ids = rows(courses), courses.info["id"].array
             except DamagedStoreError:
                 if store.is_outdated():
                     raise InputError(f"{self._workspace.path}: a run changed it meanwhile; export again") from None
                 raise
-            yield found.assign(course=courses.info["id"].array.take(found["course"]))[["course", *columns]]
+            yield found.assign(course=ids.take(found["course"]))[["course", *columns]]
 
     @cached_property
     def _last_run(self) -> dict[str, Any]:

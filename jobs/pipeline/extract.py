@@ -32,9 +32,9 @@ class Description:
 
 
 def describe(bundles: Sequence[Bundle], as_of: Sequence[int], visit_gap: int) -> Description:
-    courses = Courses.from_bundles(bundles, as_of, visit_gap)
-    lasts = courses.terms["finished"] & ~_has_more_to_come(courses)
-    return Description(describe_courses(courses), dict(zip(courses.info["id"], lasts.tolist(), strict=True)))
+    with Courses.from_bundles(bundles, as_of, visit_gap) as courses:
+        lasts = courses.terms["finished"] & ~_has_more_to_come(courses)
+        return Description(describe_courses(courses), dict(zip(courses.info["id"], lasts.tolist(), strict=True)))
 
 
 def describe_courses(courses: Courses) -> dict[str, pa.Table]:
