@@ -1,11 +1,14 @@
 """Small helpers for frames whose rows refer to one another by row number."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
+
+_Course = TypeVar("_Course")
 
 
 def lookup(column: pd.Series | np.ndarray, rows: ArrayLike, missing: Any = None) -> np.ndarray:
@@ -39,3 +42,17 @@ def only(rows: pd.DataFrame, wanted: ArrayLike) -> pd.DataFrame:
 def records(rows: pd.DataFrame) -> list[dict[str, Any]]:
     """As `rows.to_dict("records")`, with None for whatever is unknown."""
     return pa.Table.from_pandas(rows, preserve_index=False).to_pylist()
+
+
+def in_parts(sizes: Mapping[_Course, float], most: float) -> Iterator[list[_Course]]:
+    """Consecutive courses whose sizes add up to at most this much, or one course that is larger."""
+    courses: list[_Course] = []
+    total = 0.0
+    for course, size in sizes.items():
+        if courses and total + size > most:
+            yield courses
+            courses, total = [], 0
+        courses.append(course)
+        total += size
+    if courses:
+        yield courses

@@ -350,11 +350,14 @@ def with_schema(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """Columns that the rows lack are unknown, as in a file from before they were added."""
     if rows.schema == schema:
         return rows
+    known = {
+        name: column
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+        if column.null_count < len(rows)
+    }
     return pa.table(
         [
-            _cast(rows[field.name], field.type)
-            if field.name in rows.column_names and rows[field.name].null_count < len(rows)
-            else pa.nulls(len(rows), field.type)
+            _cast(known[field.name], field.type) if field.name in known else pa.nulls(len(rows), field.type)
             for field in schema
         ],
         schema=schema,

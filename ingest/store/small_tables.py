@@ -11,7 +11,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import RLock
 
-import numpy as np
 import pyarrow as pa
 
 FILE_NAME = "small.sqlite"
@@ -29,7 +28,7 @@ def encode(table: pa.Table) -> bytes:
     stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, table.schema) as writer:
         # A copy, as Arrow pads a slice with the bytes of the rows after it, which no erasure would find.
-        writer.write_table(table.take(np.arange(len(table))).combine_chunks())
+        writer.write_batch(pa.concat_batches(table.to_batches()))
     plain = stream.getvalue()
     return bytes(_MARK + plain.size.to_bytes(8) + _CODEC.compress(plain, asbytes=True))
 

@@ -1,6 +1,6 @@
 """Courses' descriptions as the modelling steps read them: a few thousand enrolments at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studylens.ingest.course.courses import Courses
+from studylens.ingest.frames import in_parts
 from studylens.ingest.store.bundle import lists_stay_in_arrow
 
 PART_ENROLMENTS = 4000
@@ -61,20 +62,6 @@ class Extracts:
     def parts(self) -> list["Extracts"]:
         sizes = dict(zip(self.courses, self.arrow("course")["students"].to_pylist(), strict=True))
         return [Extracts(courses, self._described) for courses in in_parts(sizes, PART_ENROLMENTS)]
-
-
-def in_parts(sizes: Mapping[str, float], most: float) -> Iterator[list[str]]:
-    """Consecutive courses whose sizes add up to at most this much, or one course that is larger."""
-    courses: list[str] = []
-    total = 0.0
-    for course, size in sizes.items():
-        if courses and total + size > most:
-            yield courses
-            courses, total = [], 0
-        courses.append(course)
-        total += size
-    if courses:
-        yield courses
 
 
 def as_tables(courses: Courses, frames: Mapping[str, pd.DataFrame]) -> dict[str, pa.Table]:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 
+from studylens.ingest.frames import in_parts
 from studylens.ingest.store import DamagedStoreError, Store
 from studylens.jobs.pipeline import extracts
 from studylens.jobs.pipeline.extract import Description, describe
@@ -21,7 +22,7 @@ def parts_of(store: Store, courses: Sequence[str]) -> list[list[str]]:
         )
         for course in courses
     }
-    return list(extracts.in_parts(shares, 1))
+    return list(in_parts(shares, 1))
 
 
 def describe_parts(

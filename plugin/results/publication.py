@@ -64,9 +64,10 @@ class Publication:
 
 def _digests(rows: pa.Table) -> dict[str, str]:
     found: dict[str, str] = defaultdict(str)
-    courses = rows["course"].to_pandas()
-    for course, places in courses.groupby(courses).indices.items():
-        (own,) = rows.take(places).combine_chunks().to_batches()
+    rows = rows.sort_by("course").combine_chunks()
+    sizes = rows["course"].to_pandas().value_counts(sort=False)
+    for (course, size), end in zip(sizes.items(), sizes.cumsum(), strict=True):
+        own = pa.concat_batches(rows.slice(end - size, size).to_batches())  # a copy has nothing of its neighbours
         found[course] = hashlib.sha256(own.serialize()).hexdigest()[:32]
     return found
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, case, func, select
 
-from studylens.ingest.sources.moodle.database.database import Database, in_groups
+from studylens.ingest.sources.moodle.database.database import Database
 
 _GRADES, _SUBMISSIONS, _ATTEMPTS = 1, 2, 3
 """Their places among the queries."""
@@ -33,7 +33,7 @@ def work_sums(db: Database, courses: Sequence[int], now: int) -> dict[int, WorkS
         rows = db.rows(query.add_columns(func.count()).where(course.in_(some)).group_by(course))
         return [(row[0], (number, *map(str, row))) for row in rows]
 
-    tasks = [partial(ask, *query, some) for query in enumerate(_queries(db, now)) for some in in_groups(courses)]
+    tasks = [partial(ask, *query, some) for query in enumerate(_queries(db, now)) for some in db.groups_of(courses)]
     for course, found in chain.from_iterable(db.side_by_side(tasks)):
         sums[course].append(found)
     return {course: _summed_up(sums[course]) for course in courses}

@@ -14,7 +14,7 @@ from studylens.ingest.batch import Batch
 from studylens.ingest.sources.moodle.database import other_work, peer_assessment, people, talk, work
 from studylens.ingest.sources.moodle.database.access import access
 from studylens.ingest.sources.moodle.database.activities import NEVER_OPENED, activities
-from studylens.ingest.sources.moodle.database.database import Database, in_groups
+from studylens.ingest.sources.moodle.database.database import Database
 from studylens.ingest.sources.moodle.database.gradebook import Gradebook
 from studylens.ingest.sources.moodle.database.log import LogFacts, log_rows
 from studylens.ingest.sources.moodle.database.responses import Checksums, Responses, Stored
@@ -38,7 +38,7 @@ def read_courses(
     Returns the checksums for the next night's `stored`.
     """
     changed, stored = [course for course in courses if course not in unchanged], stored or Stored()
-    groups = (partial(_read_some, db, some, logged, batch, now, unchanged) for some in in_groups(courses))
+    groups = (partial(_read_some, db, some, logged, batch, now, unchanged) for some in db.groups_of(courses))
     with TemporaryDirectory(dir=batch.folder) as folder, duck(Path(folder)) as sql:
         responses = Responses(db, sql, Path(folder))
         checksums, *quizzes = db.side_by_side([partial(responses.fetch, changed, stored), *groups])

@@ -10,17 +10,18 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import Double, Integer, Select, Table, inspect
+from sqlalchemy import Double, Integer, Select, Table, func, inspect, select
 from sqlalchemy.engine import Engine
 
 from studylens.ingest.errors import InputError
+from studylens.ingest.frames import in_parts
 from studylens.ingest.sources.moodle.database.bulk_reader import as_lines, bulk_url, from_lines
 from studylens.ingest.sources.moodle.database.config import read_config
 from studylens.ingest.sources.moodle.database.connect import found_schema, named_schema, shown
 from studylens.ingest.sources.moodle.database.schema import moodle_tables
 
 SYSTEM_LEVEL, CATEGORY_LEVEL, COURSE_LEVEL, MODULE_LEVEL = 10, 40, 50, 70
-COURSES_PER_QUERY, IDS_PER_QUERY = 50, 900
+COURSES_PER_QUERY, ENROLMENTS_PER_QUERY, IDS_PER_QUERY = 500, 7500, 900
 CONNECTIONS = 2
 """Queries at once: the server answers one query while we work on the answer to another."""
 
@@ -100,6 +101,20 @@ class Database:
     def frame(self, query: Select) -> pd.DataFrame:
         return self.arrow(query).to_pandas()
 
+    def groups_of(self, courses: Sequence[int]) -> list[list[int]]:
+        """As many as one query should be about: a few large ones, or hundreds of small ones."""
+        least = ENROLMENTS_PER_QUERY / COURSES_PER_QUERY
+        return list(
+            in_parts({each: max(self._enrolments.get(each, 0), least) for each in courses}, ENROLMENTS_PER_QUERY)
+        )
+
+    @cached_property
+    def _enrolments(self) -> dict[int, int]:
+        enrol, enrolled = self["enrol"].c, self["user_enrolments"].c
+        return dict(
+            self.rows(select(enrol.courseid, func.count()).where(enrolled.enrolid == enrol.id).group_by(enrol.courseid))
+        )
+
     def side_by_side(self, tasks: Iterable[Callable[[], Any]]) -> list[Any]:
         """What each task returns. The first to fail stops the others."""
         with ThreadPoolExecutor(CONNECTIONS) as pool:
@@ -139,7 +154,7 @@ def _advice(engine: Engine, prefix: str, tables: Iterable[str]) -> str:
     return "is it Moodle's database, and may this account read it?"
 
 
-def in_groups(ids: Sequence[int], size: int = COURSES_PER_QUERY) -> list[Sequence[int]]:
+def in_groups(ids: Sequence[int], size: int) -> list[Sequence[int]]:
     return [ids[start : start + size] for start in range(0, len(ids), size)]
 
 

@@ -17,7 +17,7 @@ from studylens.ingest.sources.moodle.database.changes import WorkSums, work_sums
 from studylens.ingest.sources.moodle.database.clock import checked_clock
 from studylens.ingest.sources.moodle.database.config import digest
 from studylens.ingest.sources.moodle.database.courses import WORK_TABLES, read_courses
-from studylens.ingest.sources.moodle.database.database import Database, SourceError, in_groups
+from studylens.ingest.sources.moodle.database.database import Database, SourceError
 from studylens.ingest.sources.moodle.database.log import LogFacts, read_log
 from studylens.ingest.sources.moodle.database.losses import Deletions, Size, hidden_since, unexplained, vanished
 from studylens.ingest.sources.moodle.database.resets import begins_a_term, stored_term
@@ -146,7 +146,7 @@ def _read_optional_parts(db: Database, courses: Sequence[Any], batch: Batch, opt
         from studylens.ingest.sources.moodle.database.packages import read_packages
 
         packages = batch.tally("Moodle's data directory", "LOM records of packages")
-        for some in in_groups([row.id for row in courses]):
+        for some in db.groups_of([row.id for row in courses]):
             read_packages(db, some, options.moodle_data, batch, packages)
     if options.private_messages:
         dates = pd.DataFrame([_course(row, None, options) for row in courses], columns=["course", "start", "end"])

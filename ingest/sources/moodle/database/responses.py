@@ -109,7 +109,7 @@ class Responses:
             "id", "quiz", "userid", "uniqueid", "layout", "state", "sumgrades", "timefinish", "timemodified"
         ]
         query = select(quiz.course, *columns).where(attempt.quiz == quiz.id, attempt.preview == 0)
-        self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in in_groups(courses)))
+        self._keep("attempts", query, (db.arrow(query.where(quiz.course.in_(some))) for some in db.groups_of(courses)))
         files = list(
             map(str, stored.files((str(each) for each in courses if str(each) in stored.checksums), self._folder))
         )

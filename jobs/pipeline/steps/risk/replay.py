@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from studylens.jobs.pipeline.extracts import PART_ENROLMENTS, in_parts
+from studylens.ingest.frames import in_parts
+from studylens.jobs.pipeline.extracts import PART_ENROLMENTS
 from studylens.jobs.workspace.risk_archive import Archive, Entry
 from studylens.models.names import EVALUATION_COLUMNS
 from studylens.models.risk.metrics import SMALLEST_GROUP
