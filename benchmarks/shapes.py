@@ -80,6 +80,8 @@ def history_gigabytes(url: str, students: int = 4000) -> float:
         results.publish_courses(Publication(frames, day))
     names = [TABLES[name].name for name in ("riskday", "riskpast")]
     with results.engine.begin() as connection:
+        # A year has passed in minutes, so the server has yet to clear away the rows that were replaced.
+        connection.execute(text("SET GLOBAL innodb_max_purge_lag_wait = 0"))
         connection.execute(text(f"ANALYZE TABLE {', '.join(names)}")).all()
         size = "SELECT SUM(data_length + index_length) FROM information_schema.tables WHERE table_schema = DATABASE()"
         return float(connection.scalar(text(f"{size} AND table_name IN {tuple(names)}"))) * 100_000 / students / 1e9
@@ -95,7 +97,7 @@ def benchmark(few: str, many: str, tiny: str, scratch: Path) -> None:
     files = sum(path.is_file() for path in (scratch / "3000").rglob("*"))
     print(f"The next night in 3,000 courses: {wall:.1f} s, {cpu:.1f} s of CPU, and {files:,} files", flush=True)
     print(f"Rows written for an enrolment: {rows_written(few, scratch / 'written'):.1f}", flush=True)
-    print(f"A year's history of 100,000 enrolments: {history_gigabytes(few):.2f} GB")
+    print(f"A year's history of risk for 100,000 enrolments: {history_gigabytes(few):.2f} GB")
 
 
 def main(arguments: list[str] | None = None) -> None:
