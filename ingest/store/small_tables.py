@@ -54,7 +54,9 @@ class SmallTables:
                 return self._waiting.get(name)
             self._reader = self._reader or sqlite3.connect(self.path, timeout=60, check_same_thread=False)
             with _unless_damaged():
-                found = self._reader.execute("SELECT content FROM tables WHERE name = ?", [name]).fetchall()
+                found = self._reader.execute(
+                    "SELECT CAST(content AS BLOB) FROM tables WHERE name = ?", [name]
+                ).fetchall()
                 return found[0][0] if found else None
             return None
 
@@ -95,7 +97,12 @@ class SmallTables:
 
     def _is_sound(self) -> bool:
         with closing(sqlite3.connect(self.path, timeout=60)) as db, _unless_damaged():
-            return bool(db.execute("PRAGMA quick_check").fetchall() == [("ok",)])
+            # The quick check passes a file whose index has lost a name, or whose columns have other names.
+            found = db.execute("PRAGMA integrity_check").fetchall()
+            odd = db.execute(
+                "SELECT 1 FROM tables WHERE typeof(name) != 'text' OR typeof(content) != 'blob'"
+            ).fetchall()
+            return found == [("ok",)] and not odd
         return False
 
     @contextmanager

@@ -95,6 +95,24 @@ def test_small_tables_that_can_still_be_read_outlive_damage_to_their_file(tmp_pa
     assert list(tmp_path.iterdir()) == [small.path]
 
 
+@pytest.mark.parametrize("spoilt", [b"name TEXT", b"content BLOB", b"second"])
+def test_a_changed_byte_in_the_names_of_small_tables_is_mended(tmp_path, spoilt):
+    contents = {"first": b"1", "second": b"2"}
+
+    def filled():
+        small = SmallTables(tmp_path)
+        for name, content in contents.items():
+            small.add(name, content)
+        small.keep_only(contents)
+        small.flush()
+        return small
+
+    path = filled().path
+    path.write_bytes(path.read_bytes().replace(spoilt, b"x" + spoilt[1:], 1))
+    SmallTables(tmp_path).mend(contents)
+    assert list(map(filled().get, contents)) == [b"1", b"2"]
+
+
 def test_no_byte_of_an_erased_learner_stays_in_the_table_of_the_course_before(folder):
     people = {"x": "b", "y": "Ana Erased"}
     enrolments = [{"course": course, "learner": who, "role": "student"} for course, who in people.items()]

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -219,7 +220,9 @@ def test_files_with_a_changed_byte_are_made_again(night):
     before = night.shown()
     for path in [*night.workspace.glob("store/tables/*"), *night.workspace.glob("cache/*.arrow")]:
         content = bytearray(path.read_bytes())
-        content[len(content) // 2] ^= 1
+        # The middle of the file of small tables may be unused, so each table in it is damaged instead.
+        for place in [table.end() + 20 for table in re.finditer(b"ARZ1", content)] or [len(content) // 2]:
+            content[place] ^= 1
         path.write_bytes(content)
     assert "damaged files" in night.run().out
     assert night.shown() == before
