@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from studylens.ingest.features.risk import catalogue
 from studylens.ingest.features.risk.catalogue import features_at
 from support.cohorts import cohort, end_of, on, site
 from support.courses import OneCourse, make_course
@@ -132,7 +133,9 @@ def test_work_and_marks():
         assert found[name].tolist() == pytest.approx(values, abs=0.3, nan_ok=True), name
 
 
-def test_one_pass_equals_going_back_in_time(tmp_path):
+@pytest.mark.parametrize("work_rows_at_once", [1, 10**6])
+def test_one_pass_equals_going_back_in_time(tmp_path, monkeypatch, work_rows_at_once):
+    monkeypatch.setattr(catalogue, "_WORK_ROWS_AT_ONCE", work_rows_at_once)
     tables = cohort("c", size=25)
     tables["enrolments"]["end"] = [on(15), on(30), *[np.nan] * 23]
     course = OneCourse(site(tmp_path, tables).store(), "c", end_of(50))

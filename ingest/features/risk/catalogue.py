@@ -1,5 +1,7 @@
 """The features behind the early warning. The reference page in the docs is made from this list."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from studylens.ingest.course.courses import Courses
@@ -8,8 +10,10 @@ from studylens.ingest.features.risk.presence import presence_features
 from studylens.ingest.features.risk.standings import Standings
 from studylens.ingest.features.risk.work import hand_in_features, mark_features
 from studylens.ingest.features.risk.work_rows import WorkRows
-from studylens.ingest.frames import lookup, ratio
+from studylens.ingest.frames import in_parts, lookup, ratio
 from studylens.ingest.tables import DAY
+
+_WORK_ROWS_AT_ONCE = 300_000
 
 RISK_FEATURES = {
     "active_days": "Days with any event, from 30 days before the start",
@@ -76,17 +80,29 @@ def features_at(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame(columns=list(RISK_FEATURES), dtype=float)
     students, calendar = courses.students, courses.calendar
     presence = presence_features(calendar, snapshots)
-    work = WorkRows(courses, snapshots)
-    standings = Standings(work, snapshots, presence["active_days"])
-    marks = pd.concat([mark_features(work, snapshots), standings.of_marks()], axis=1)
-    material = material_features(calendar, snapshots, marks["mark_standing"])
-    rows = pd.concat([presence, material, hand_in_features(work, snapshots, standings.of_hand_ins()), marks], axis=1)
+    parts = _whole_moments(courses, snapshots.assign(active_days=presence["active_days"]))
+    work = pd.concat(_work_features(courses, part.reset_index(drop=True)).set_axis(part.index) for part in parts)
+    rows = pd.concat([presence, material_features(calendar, snapshots, work["mark_standing"]), work], axis=1)
     enrolled_day = (courses.joined - calendar.start_of(students["course"], 0)) // DAY
     rows = rows.assign(
         enrolled_day=lookup(enrolled_day, snapshots["student"]), revisits=ratio(rows["events"], rows["objects_opened"])
     )
     # Students who did the same must tie, whatever order the sums were taken in.
     return pd.DataFrame(rows[list(RISK_FEATURES)].to_numpy(float).round(5), columns=list(RISK_FEATURES), copy=False)
+
+
+def _whole_moments(courses: Courses, snapshots: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """In parts, since a row for each student, day and piece of work would take gigabytes in a large course."""
+    pieces = snapshots["course"].map(courses.per_course(courses.work.pieces))
+    for moments in in_parts(pieces.groupby(snapshots["moment"]).sum().to_dict(), _WORK_ROWS_AT_ONCE):
+        yield snapshots[snapshots["moment"].between(moments[0], moments[-1])]
+
+
+def _work_features(courses: Courses, snapshots: pd.DataFrame) -> pd.DataFrame:
+    work = WorkRows(courses, snapshots)
+    standings = Standings(work, snapshots, snapshots["active_days"])
+    hand_ins = hand_in_features(work, snapshots, standings.of_hand_ins())
+    return pd.concat([hand_ins, mark_features(work, snapshots), standings.of_marks()], axis=1)
 
 
 def risk_features(courses: Courses) -> pd.DataFrame:
