@@ -10,16 +10,15 @@ from studylens.ingest.errors import InputError
 from studylens.jobs.settings import Settings
 
 _CONNECT_SECONDS = 20
-_MB_PER_THREAD = 700
+_MB_PER_PART = 700
 
 
 @contextmanager
-def executor(settings: Settings) -> Iterator[tuple[Executor, int]]:
-    """Something to submit tasks to, and how many to give it at once."""
+def executor(settings: Settings) -> Iterator[tuple[Executor, float]]:
+    """Something to submit tasks to, and how many parts of the usual size to give it at once."""
     if not settings.dask:
-        threads = min(settings.threads, settings.memory_mb // _MB_PER_THREAD)
-        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            yield pool, threads
+        with threadpool_limits(1), ThreadPoolExecutor(settings.threads) as pool:
+            yield pool, settings.memory_mb / _MB_PER_PART
         return
     try:
         from distributed import Client

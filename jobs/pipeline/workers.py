@@ -16,21 +16,22 @@ _PART_BYTES, _PART_COURSES = 16 * 2**20, 500
 
 def parts_of(store: Store, courses: Sequence[str]) -> list[list[str]]:
     """Groups of courses that fit in memory together."""
-    shares = {
-        course: max(
-            store.enrolments(course) / extracts.PART_ENROLMENTS, store.size(course) / _PART_BYTES, 1 / _PART_COURSES
-        )
-        for course in courses
-    }
-    return list(in_parts(shares, 1))
+    return list(in_parts({course: _share_of_a_part(store, course) for course in courses}, 1))
+
+
+def _share_of_a_part(store: Store, course: str) -> float:
+    return max(store.enrolments(course) / extracts.PART_ENROLMENTS, store.size(course) / _PART_BYTES, 1 / _PART_COURSES)
 
 
 def describe_parts(
-    pool: Executor, at_once: int, store: Store, courses: Sequence[str], as_of: Mapping[str, int], visit_gap: int
+    pool: Executor, at_once: float, store: Store, courses: Sequence[str], as_of: Mapping[str, int], visit_gap: int
 ) -> Outcomes:
-    """Each part's description, or the error of a course that has none."""
+    """Each part's description, or the error of a course that has none. A very large course counts as several parts."""
     waiting = deque(parts_of(store, courses))
     running: dict[Future[Description], list[str]] = {}
+
+    def has_room_for(part: list[str]) -> bool:
+        return sum(max(_share_of_a_part(store, each[0]), 1) for each in (part, *running.values())) <= at_once
 
     def submit(part: list[str]) -> Future[Description]:
         try:
@@ -43,7 +44,7 @@ def describe_parts(
             return failed
 
     while waiting or running:
-        while waiting and len(running) < at_once:
+        while waiting and (not running or has_room_for(waiting[0])):
             part = waiting.popleft()
             running[submit(part)] = part
         for future in wait(running, return_when=FIRST_COMPLETED).done:

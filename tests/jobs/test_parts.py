@@ -1,5 +1,7 @@
 """A large site is modelled and published a few courses at a time."""
 
+from concurrent.futures import Future
+
 import pandas as pd
 import pytest
 
@@ -8,9 +10,11 @@ from studylens.jobs.pipeline import extracts
 from studylens.jobs.pipeline.run import run
 from studylens.jobs.pipeline.steps.styles import training_set
 from studylens.jobs.pipeline.steps.styles.seen import SiteHabits
+from studylens.jobs.pipeline.workers import describe_parts
 from studylens.jobs.settings import load_settings
 from studylens.jobs.simulate import Site, Spec, write_database
 from studylens.plugin.results.database import Results
+from support.cohorts import cohort, site
 
 SPEC = Spec(courses=8, enrolments=400, running=3, questionnaires=20, log_rows=60_000)
 
@@ -65,3 +69,20 @@ def test_a_part_that_cannot_be_written_fails_the_run_and_leaves_whole_courses(wh
     assert results.rows("run")[-1]["status"] == "failed"
     for table in ("course", "learner", "style", "object"):
         assert set(results.frame(table)["course"]) == set(written)
+
+
+@pytest.mark.parametrize(("students_of_a_part", "together"), [(40, 2), (20, 1), (5, 1)])
+def test_courses_too_large_for_a_part_wait_for_room(tmp_path, monkeypatch, students_of_a_part, together):
+    monkeypatch.setattr(extracts, "PART_ENROLMENTS", students_of_a_part)
+    store, submitted = site(tmp_path, *(cohort(name, size=30) for name in "abc")).store(), []
+
+    class Pool:
+        def submit(self, *task):
+            submitted.append(done := Future())
+            done.set_result(None)
+            return done
+
+    parts = describe_parts(Pool(), 2, store, list("abc"), dict.fromkeys("abc", 0), 1800)
+    first = next(parts)
+    assert len(submitted) == together
+    assert sorted(part for part, _ in [first, *parts]) == [["a"], ["b"], ["c"]]
