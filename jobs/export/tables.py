@@ -140,8 +140,14 @@ class Exports:
     def risk_history(self) -> Chunks:
         columns = ["course", "learner", "day", "score", "probability", "band", "model"]
         yield pd.DataFrame(columns=columns)
+        enrolments = self._workspace.store().frame("enrolments")
+        withheld = enrolments["learner"][enrolments["withheld"] == 1].unique()
         for course in self.results.rows("course"):
+            # History is kept while warnings are off, or consent is awaited, but nobody is to see it.
+            if "risk" in (course["switchedoff"] or ()):
+                continue
             rows = self.results.frame("riskday", course["course"]).sort_values(["learner", "day"])
+            rows = rows[~rows["learner"].isin(withheld)]
             # From midday, in case an earlier run's day began in another zone.
             zone = self._last_run.get("timezone") or course["timezone"]
             midday = pd.to_datetime(rows["day"] + DAY // 2, unit="s", utc=True).dt.tz_convert(zone)

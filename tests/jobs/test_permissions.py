@@ -96,6 +96,7 @@ def test_under_prior_consent_only_those_who_agree_are_analysed(site):
     site.say(learner, 1)
     site.night()
     assert site.having("style") == {learner} and site.having("riskday") == history
+    assert set(site.workspace.table("risk_history")["learner"]) == {learner}
 
 
 @pytest.mark.parametrize(("part", "table"), [("risk", "risk"), ("styles", "style"), ("suggestions", "suggestion")])
@@ -110,6 +111,7 @@ def test_what_is_off_is_not_worked_out_and_the_rest_is_unchanged(site, part, tab
     features = site.workspace.table("features").query("course == @course")
     assert features["content_visit"].isna().all() == (part == "styles")
     assert features["active_days"].isna().all() == (part == "risk")
+    assert (course in set(site.workspace.table("risk_history")["course"])) == (part != "risk")
     site.configure(**{f"use{part}": 0})
     site.night()
     assert not site.having(table) and site.having("learner") and site.having("riskday")
