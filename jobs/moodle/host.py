@@ -80,6 +80,7 @@ class MoodleHost:
             drop_future_days(results, max(now, store.state["clock"]["trusted"]))
         for moodles in self.results:
             self._primary.restore_erasures(store.erasures, self._choices.erasures)
+            self._choices.permissions.repeat_deletions(ours, moodles)
             repair_history(ours, moodles, store)
         return now
 

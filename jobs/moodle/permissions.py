@@ -51,3 +51,9 @@ class Permissions:
         """Their history too. Someone who has merely yet to consent keeps theirs, which no page shows."""
         for learner in self.objecting & results.learners() if self.objecting else ():
             results.erase(learner)
+
+    def repeat_deletions(self, ours: Results, moodles: Results) -> None:
+        """Of an objection that was withdrawn before a run saw it, the only sign is that Moodle has no history left."""
+        if self.consenting and (known := self.consenting & ours.learners()):
+            for learner in known - moodles.learners():
+                ours.erase(learner)

@@ -89,6 +89,20 @@ def test_objectors_are_not_profiled_scored_or_learnt_from_until_they_withdraw(si
     assert site.night() == before and objectors <= site.having("learner")
 
 
+def test_an_objection_that_is_withdrawn_the_same_day_still_ends_their_history(site):
+    site.night()
+    first_day = min(site.having("riskday", "day"))
+    objector, other = (row["learner"] for row in site.results.rows("risk")[:2])
+    site.results.erase(objector)  # as the plugin does
+    for learner in (objector, other):
+        site.say(learner, 1)
+    site.night()
+    days = {
+        learner: {row["day"] for row in site.results.rows("riskday", learner=learner)} for learner in (objector, other)
+    }
+    assert first_day in days[other] and days[objector] == days[other] - {first_day}
+
+
 def test_under_prior_consent_only_those_who_agree_are_analysed(site):
     learner, history = site.results.rows("risk")[0]["learner"], site.having("riskday")
     site.configure(basis="consent")
