@@ -49,7 +49,8 @@ class Run:
         return min(self.as_of, self.store.state.get("read_at", self.as_of)) - days * DAY if days else -inf
 
     def answers(self) -> pd.DataFrame:
-        """The questionnaires and corrections given by now."""
+        """The questionnaires and corrections given by now, by students whose preferences may be worked out."""
         rows = self.store.frame("answers")
+        rows = rows[rows["learner"].isin(self.extracts.frame("features", ["learner"])["learner"].unique())]
         # For files "now" is the last event, and a questionnaire may well be newer than that.
         return rows[~(rows["time"] > self.as_of)] if self.settings.as_of else rows

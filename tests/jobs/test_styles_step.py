@@ -100,6 +100,14 @@ def test_a_small_change_retrains_both_networks_without_a_contest(site):
         assert not np.allclose(*(saved.model.blend.models[name].network_.parameters for saved in (before, after)))
 
 
+def test_nothing_that_was_learnt_from_an_objector_is_kept(site):
+    site.features, site.courses["withheld"] = site.features[1:], [1, 0]
+    assert "person0" not in set(site.run().answers()["learner"])
+    assert "all models were compared" in night(site)[1]
+    assert ModelFiles(site.workspace.models_dir).load("styles").details["learners"] == {"input": 119}
+    assert "nothing was retrained" in night(site)[1]
+
+
 def test_new_behaviour_of_students_without_a_questionnaire_retrains_both_networks(site):
     site.answers = site.answers[::2]  # those of the first course
     night(site)

@@ -54,13 +54,20 @@ def current_model(run: Run, training_set: TrainingSet) -> tuple[Saved | None, st
 def _needs_contest(run: Run, last: dict[str, Any], training_set: TrainingSet, examples: Examples) -> bool:
     tags = json.loads(last["tags"])
     changed = sum(abs(training_set.tags.get(tag, 0) - tags.get(tag, 0)) for tag in training_set.tags | tags)
+    # A contest also sets how sure the blend is, so it must not outlast the consent of someone who was in it.
+    has_lost_rows = any(training_set.tags.get(tag, 0) < rows for tag, rows in tags.items())
     return (
-        changed >= LABELS_CHANGED * sum(tags.values())
+        (has_lost_rows and _withheld(run) != last.get("withheld", 0))
+        or changed >= LABELS_CHANGED * sum(tags.values())
         or training_set.events >= EVENTS_GROWN * last["events"]
         or tuple(last["learners"]) != examples.targets
         or last["seed"] != run.settings.seed
         or (last["quick"] and not run.settings.quick)
     )
+
+
+def _withheld(run: Run) -> int:
+    return int(run.extracts.frame("course", ["withheld"])["withheld"].sum())
 
 
 def _hold_contest(run: Run, training_set: TrainingSet, examples: Examples) -> Saved:
@@ -79,6 +86,7 @@ def _hold_contest(run: Run, training_set: TrainingSet, examples: Examples) -> Sa
         "learners": dict(zip(tested.targets, map(tested.count_learners, ~np.isnan(tested.Y.T)), strict=True)),
         "tags": json.dumps(training_set.tags),
         "events": training_set.events,
+        "withheld": _withheld(run),
         "seed": seed,
         "quick": run.settings.quick,
     }
