@@ -78,16 +78,19 @@ def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Su
 
     # These models are too small to gain from threads, which would make the last digits depend on their number.
     with threadpool_limits(1):
-        steps: list[Step] = []
+        steps: dict[str, Step] = {}
         with summary.timing("models"):
-            for step in (Styles, Risk, Suggestions):
-                steps.append(step(run))
+            for part, step in (("styles", Styles), ("risk", Risk), ("suggestions", Suggestions)):
+                steps[part] = step(run)
                 give_memory_back()
-            steps.append(FollowUp(run, shown=targets[-1]))
+            follow_up = FollowUp(run, shown=targets[-1])
         with summary.timing("publish"):
-            _publish(_publications(run, steps), targets, run.settings.threads)
-            site = [step.for_site() for step in steps]
-    return {name: pd.concat(frames[name] for frames in site if name in frames) for name in SITE_TABLES}
+            _publish(_publications(run, [*steps.values(), follow_up]), targets, run.settings.threads)
+            heads = run.extracts.frame("course")
+            off = [part for part in steps if heads[f"{part}_off"].all()]
+            site = [step.for_site() for part, step in steps.items() if part not in off]
+    run.notes.extend(f"{part.capitalize()}: switched off in every course." for part in off)
+    return {name: pd.concat(found) for name in SITE_TABLES if (found := [own[name] for own in site if name in own])}
 
 
 def _publications(run: Run, steps: Sequence[Step]) -> Iterator[Publication]:

@@ -11,7 +11,8 @@ from studylens.plugin.web.selection import Row, Selection
 
 HEADINGS = {"week": "myweek", "programme": "programme"}
 _COURSES_A_PAGE = 50
-_COURSES = """SELECT * FROM local_studylens_course WHERE state IN ('running', :also)
+_COURSES = """SELECT * FROM local_studylens_course
+             WHERE state IN ('running', :also) AND (:also <> '' OR COALESCE(switchedoff, '') NOT LIKE '%"risk"%')
             ORDER BY state DESC, name, courseid LIMIT :number OFFSET :skipped"""
 
 

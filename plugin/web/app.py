@@ -20,7 +20,7 @@ from studylens.plugin.web.across_courses import HEADINGS, across_courses
 from studylens.plugin.web.courses import course_list
 from studylens.plugin.web.language import choices, html_tag, readers_language, remember_choice
 from studylens.plugin.web.render import render
-from studylens.plugin.web.report import PATHS, Report, course_name
+from studylens.plugin.web.report import PATHS, Report, course_name, offers
 from studylens.plugin.web.selection import Row, Selection
 
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -63,6 +63,8 @@ def create_app(results: Results, token: str) -> Flask:
         found = selection.rows("SELECT * FROM local_studylens_course WHERE courseid = :course", {})
         if not found:
             abort(HTTPStatus.NOT_FOUND, say("serve_nocourse"))
+        if not offers(found[0], name):
+            abort(HTTPStatus.NOT_FOUND)
         report = Report(name, selection, found[0], request.args.to_dict(), token, readers_language())
         if name == "learner" and not report.named("students"):
             abort(HTTPStatus.NOT_FOUND, say("serve_nostudent"))

@@ -18,6 +18,7 @@ from studylens.plugin.pages.strings import Language
 from studylens.plugin.web.selection import Listing, Row, Selection
 
 PATHS = {name: f"/{name}" for name in (*TABS, "learner") if name != "reminders"} | {"overview": "/course"}
+_SERVES = {"preferences": {"styles"}, "materials": {"styles", "suggestions"}}
 _DOWNLOAD_ROWS = 500
 
 
@@ -88,7 +89,7 @@ class Report:
 
     def _link(self, page: str, params: Row) -> str:
         given = {name: value for name, value in params.items() if value not in ("", None)}
-        return f"{PATHS[page]}?{urlencode(self._params | given)}" if page in PATHS else ""
+        return f"{PATHS[page]}?{urlencode(self._params | given)}" if offers(self.course, page) else ""
 
     def _listing(self) -> Listing:
         listing = self._page["listing"]
@@ -151,6 +152,11 @@ class Report:
             return class_medians(pd.DataFrame(self._selection.rows(sql, {})))[self._selection.course]
 
         return self.course["typical"] or self._selection.cached("typical", since_an_erasure)
+
+
+def offers(course: Row, page: str) -> bool:
+    """As in Moodle, a tab goes when all that it serves is switched off."""
+    return page in PATHS and not (page in _SERVES and _SERVES[page].issubset(course["switchedoff"] or ()))
 
 
 def course_name(course: Row) -> str:

@@ -11,6 +11,7 @@ import studylens as api
 from studylens.jobs.workspace.risk_archive import Archive
 from studylens.plugin.results.database import Results
 from studylens.plugin.results.tables import result_tables
+from studylens.plugin.web.app import create_app
 from support.cli import studylens
 
 DAY = 86_400
@@ -129,6 +130,20 @@ def test_what_is_off_is_not_worked_out_and_the_rest_is_unchanged(site, part, tab
     site.configure(**{f"use{part}": 0})
     site.night()
     assert not site.having(table) and site.having("learner") and site.having("riskday")
+    assert site.having("model", "task") == {"risk", "styles"} - {part}
+    client = create_app(Results.workspace(site.folder / "workspace/results.sqlite"), "t").test_client()
+    overview, preferences, week = (
+        client.get(f"/{page}?id={course}&token=t") for page in ("course", "preferences", "week")
+    )
+    assert ("/preferences?" in overview.text) == (preferences.status_code == 200) == (part != "styles")
+    assert ("(simulated)" in week.text) == (part != "risk")
+
+
+def test_a_run_says_what_is_off_and_claims_no_model_for_it(site):
+    site.configure(userisk=0, usestyles=0, usesuggestions=0)
+    printed = studylens("run", "--moodle", site.url, "--workspace", site.folder / "workspace").out
+    assert "Risk: switched off in every course." in printed and "order of engagement" not in printed
+    assert not site.having("model", "task")
 
 
 def test_a_retention_period_ends_history_contacts_and_training_rows(site):
