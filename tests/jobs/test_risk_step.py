@@ -75,7 +75,8 @@ def test_the_first_night_gives_an_order_and_says_what_is_lacking(tmp_path, size,
     assert set(rows["model"]) == {"starter"} and rows[["probability", "band"]].isna().all(axis=None)
     assert auc(1 - RUNNING["outcomes"]["passed"], rows["score"]) > 0.85
     assert rows["score"].corr(shipped["score"]) > 0.98 and rows["score"].equals(shipped["score"]) != moves
-    assert frames["model"]["details"][0] == {"have": size, "need": 30, "of": "finished_enrolments"}
+    learnt = {"enrolments": size, "courses": 1} if moves else {}
+    assert frames["model"]["details"][0] == {"have": size, "need": 30, "of": "finished_enrolments", **learnt}
     assert "needs 30" in frames["note"] and frames["replay"]["model"].tolist() == ["starter"] * 3
 
 

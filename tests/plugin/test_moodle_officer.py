@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from support.page_checks import assert_fit_for_use
 from support.panel_term import listed_rows, tiles
 
-DEFAULTS = {"basis": "objection", "notice": "", "contact": "", "retention": "", "userisk": 1, "privatemessages": 0}
+DEFAULTS = {"basis": "objection", "notice": "", "contact": "", "retention": "", "privatemessages": 0}
+DEFAULTS |= {"userisk": 1, "usestyles": 1}
 
 
 @pytest.fixture
@@ -135,3 +136,21 @@ def test_views_and_downloads_of_names_are_logged_and_the_model_card_is_the_sites
     assert (
         "Courses: 1. Active enrolments: 6." in card and "No model of risk has been trained" in card and "[[" not in card
     )
+
+
+def test_the_model_card_says_what_is_really_in_use(moodle, needy, log_in, configure):
+    needy().night()
+    session = log_in(moodle.administrator()).request
+
+    def card():
+        return session.get("/local/studylens/admin.php?card=1").text()
+
+    details = {"have": 9, "need": 15, "of": "failures", "enrolments": 40, "courses": 2}
+    moodle.php(
+        """$which = ['task' => 'risk', 'model' => 'bp'];
+        $DB->set_field('local_studylens_model', 'details', json_encode($details), $which);""",
+        details=details,
+    )
+    assert "Courses: 2. Enrolments: 40. That is too few" in card() and "Rules from behaviour" in card()
+    configure(userisk=0, usestyles=0, privatemessages=1)
+    assert not re.search("In use|order of engagement", card()) and "Count private messages: On" in card()

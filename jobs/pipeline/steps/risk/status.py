@@ -25,7 +25,9 @@ def model_rows(site: SiteModel) -> pd.DataFrame:
     others = "member" if model and model.name == "blend" else "beaten"
     rows: list[dict[str, Any]] = [{"model": STARTER, "status": others if is_used else "used", "details": {}}]
     if site.lacks:
-        rows.append({"model": "bp", "status": "toolittledata", "details": site.lacks})
+        # Too few to check probabilities on can be enough to move the order of engagement.
+        learnt = {"enrolments": site.model.enrolments_, "courses": site.model.courses_} if site.model else {}
+        rows.append({"model": "bp", "status": "toolittledata", "details": site.lacks | learnt})
     elif model and site.saved:
         sizes = {"enrolments": model.enrolments_, "courses": model.courses_, "heldout": model.held_out_}
         rows[0]["details"] = _auc(model, STARTER) | sizes

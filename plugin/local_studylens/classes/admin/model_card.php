@@ -67,6 +67,18 @@ class model_card {
             $DB->get_fieldset_select('local_studylens_model', 'details', 'task = ?', [$task])
         );
         $most = fn($task, $figure) => max([0, ...array_column($learnt($task), $figure)]);
+        $risk = ['enrolments' => $most('risk', 'enrolments'), 'courses' => $most('risk', 'courses')];
+        $models = [
+            'risk' => match (true) {
+                !$risk['enrolments'] => words::say('modelcard_norisk'),
+                !array_column($learnt('risk'), 'heldout') => words::say('modelcard_riskunchecked', $risk),
+                default => words::say('modelcard_risk', $risk),
+            },
+            'styles' => $most('styles', 'learners')
+                ? words::say('modelcard_styles', $most('styles', 'learners'))
+                : words::say('modelcard_nostyles'),
+        ];
+        $isused = fn($task) => switches::site_has($task) && $learnt($task);
         $days = (int) get_config('local_studylens', 'retention');
         return [
             $run ? words::say('modelcard_run', [
@@ -75,12 +87,7 @@ class model_card {
                 'courses' => $run->summary['courses'] ?? 0,
                 'students' => $run->summary['students'] ?? 0,
             ]) : words::say('modelcard_norun'),
-            $most('risk', 'enrolments')
-                ? words::say('modelcard_risk', ['enrolments' => $most('risk', 'enrolments'), 'courses' => $most('risk', 'courses')])
-                : words::say('modelcard_norisk'),
-            $most('styles', 'learners')
-                ? words::say('modelcard_styles', $most('styles', 'learners'))
-                : words::say('modelcard_nostyles'),
+            ...array_values(array_filter($models, $isused, ARRAY_FILTER_USE_KEY)),
             words::say('labelled', [
                 'label' => words::say('setting_basis'),
                 'value' => words::say('setting_basis_' . stance::basis()),
@@ -94,6 +101,10 @@ class model_card {
                 ]),
                 switches::PARTS
             ),
+            words::say('labelled', [
+                'label' => words::say('setting_privatemessages'),
+                'value' => words::say(get_config('local_studylens', 'privatemessages') ? 'switch_on' : 'switch_off'),
+            ]),
         ];
     }
 }

@@ -18,6 +18,7 @@ namespace local_studylens\admin;
 
 use html_writer;
 use local_studylens\runs;
+use local_studylens\switches;
 use local_studylens\words;
 
 /**
@@ -63,7 +64,8 @@ class overview {
     public static function models(): string {
         global $DB;
         $rows = [];
-        foreach ($DB->get_records('local_studylens_model', null, 'task, id') as $model) {
+        $models = $DB->get_records('local_studylens_model', null, 'task, id');
+        foreach (array_filter($models, fn($model) => switches::site_has((string) $model->task)) as $model) {
             $details = json_decode($model->details ?? '', true) ?? [];
             $lacks = $model->status === 'toolittledata';
             $inuse = $model->status === 'used';
@@ -90,6 +92,9 @@ class overview {
      */
     public static function replay(): string {
         global $DB;
+        if (!switches::site_has('risk')) {
+            return '';
+        }
         $weeks = [];
         foreach ($DB->get_records('local_studylens_evaluation', ['task' => 'risk', 'model' => 'replay'], 'id') as $row) {
             $weeks[(int) explode(' ', $row->target)[1]][$row->metric] = (int) $row->value;

@@ -734,6 +734,7 @@ $string['modelcard_purpose_text'] = 'StudyLens helps teachers to notice students
 
 It makes no decision about anyone. It must not be used for marking, admission, discipline or funding, or to judge a teacher.';
 $string['modelcard_risk'] = 'The model of risk learnt from finished courses. Courses: {$a->courses}. Enrolments: {$a->enrolments}.';
+$string['modelcard_riskunchecked'] = 'Students are put in order of engagement by weights that were fitted on the Open University Learning Analytics Dataset, and adjusted on this site\'s finished courses. Courses: {$a->courses}. Enrolments: {$a->enrolments}. That is too few to check a probability on, so none is shown.';
 $string['modelcard_run'] = 'This card is from the run of {$a->when}, by StudyLens {$a->version}. Courses: {$a->courses}. Active enrolments: {$a->students}.';
 $string['modelcard_styles'] = 'The models of preferences learnt from the questionnaires of {$a} students.';
 $string['modelcard_title'] = 'StudyLens model card: {$a}';

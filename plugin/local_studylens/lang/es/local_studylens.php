@@ -731,6 +731,7 @@ $string['modelcard_purpose_text'] = 'StudyLens ayuda a los profesores a detectar
 
 No toma decisiones sobre nadie. No debe usarse para calificar, admitir, sancionar o financiar, ni para juzgar a un profesor.';
 $string['modelcard_risk'] = 'El modelo de riesgo aprendió de cursos finalizados. Cursos: {$a->courses}. Matrículas: {$a->enrolments}.';
+$string['modelcard_riskunchecked'] = 'Los estudiantes se ordenan por participación con pesos ajustados sobre el Open University Learning Analytics Dataset y reajustados con los cursos finalizados de este sitio. Cursos: {$a->courses}. Matrículas: {$a->enrolments}. No bastan para comprobar una probabilidad, así que no se muestra ninguna.';
 $string['modelcard_run'] = 'Esta ficha corresponde a la ejecución del {$a->when}, de StudyLens {$a->version}. Cursos: {$a->courses}. Matrículas activas: {$a->students}.';
 $string['modelcard_styles'] = 'Los modelos de preferencias aprendieron de las encuestas de {$a} estudiantes.';
 $string['modelcard_title'] = 'Ficha del modelo de StudyLens: {$a}';

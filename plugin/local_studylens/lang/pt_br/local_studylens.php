@@ -731,6 +731,7 @@ $string['modelcard_purpose_text'] = 'O StudyLens ajuda os professores a perceber
 
 Ele não toma decisões sobre ninguém. Não deve ser usado para atribuir notas, para admissão, medidas disciplinares ou financiamento, nem para julgar um professor.';
 $string['modelcard_risk'] = 'O modelo de risco aprendeu com cursos encerrados. Cursos: {$a->courses}. Inscrições: {$a->enrolments}.';
+$string['modelcard_riskunchecked'] = 'Os estudantes são ordenados por engajamento com pesos ajustados no Open University Learning Analytics Dataset e reajustados com os cursos encerrados deste site. Cursos: {$a->courses}. Inscrições: {$a->enrolments}. Isso é pouco para verificar uma probabilidade, por isso nenhuma é exibida.';
 $string['modelcard_run'] = 'Esta ficha é da execução de {$a->when}, pelo StudyLens {$a->version}. Cursos: {$a->courses}. Inscrições ativas: {$a->students}.';
 $string['modelcard_styles'] = 'Os modelos de preferências aprenderam com as pesquisas de {$a} estudantes.';
 $string['modelcard_title'] = 'Ficha do modelo do StudyLens: {$a}';

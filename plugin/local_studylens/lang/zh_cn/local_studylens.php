@@ -731,6 +731,7 @@ $string['modelcard_purpose_text'] = 'StudyLens 帮助教师留意可能需要帮
 
 它不对任何人作出决定。不得将其用于评分、招生、处分或资助，也不得用于评判教师。';
 $string['modelcard_risk'] = '风险模型用已结束的课程训练，共{$a->courses}门课程、{$a->enrolments}人次选课。';
+$string['modelcard_riskunchecked'] = '学生按参与度排序，所用权重在 Open University Learning Analytics Dataset 上拟合，并用本网站已结束的课程作了调整，共{$a->courses}门课程、{$a->enrolments}人次选课。这些数据不足以检验概率，因此不显示概率。';
 $string['modelcard_run'] = '本说明卡来自{$a->when}的运行，StudyLens 版本为{$a->version}。共{$a->courses}门课程、{$a->students}人次有效选课。';
 $string['modelcard_styles'] = '偏好模型用{$a}名学生的问卷训练。';
 $string['modelcard_title'] = 'StudyLens 模型说明卡：{$a}';
