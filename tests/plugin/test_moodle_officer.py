@@ -154,3 +154,16 @@ def test_the_model_card_says_what_is_really_in_use(moodle, needy, log_in, config
     assert "Courses: 2. Enrolments: 40. That is too few" in card() and "Rules from behaviour" in card()
     configure(userisk=0, usestyles=0, privatemessages=1)
     assert not re.search("In use|order of engagement", card()) and "Count private messages: On" in card()
+
+
+def test_answers_can_be_taken_back_once_the_site_has_switched_preferences_off(moodle, needy, log_in, configure):
+    term = needy()
+    moodle.insert("answer", [{"userid": term.cai["id"], "sheet": "a" * 55, "timemodified": 1}])
+    configure(usestyles=0)
+    student = log_in(term.cai)
+    student.goto(term.url("own"))
+    expect(student.get_by_role("main")).not_to_contain_text("questionnaire")
+    student.get_by_role("link", name="Your data in StudyLens").click()
+    student.get_by_role("region", name="Questionnaire").get_by_role("button").click()
+    expect(student.get_by_role("main")).not_to_contain_text("still stored")
+    assert [row["sheet"] for row in moodle.rows("answer", userid=term.cai["id"])] == ["-" * 55]

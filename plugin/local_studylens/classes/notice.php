@@ -80,13 +80,13 @@ class notice {
     }
 
     /**
-     * A student who is not analysed cannot open the pages on which others take back their answers.
+     * For a student who is not analysed, or a site without preferences, no other page can take answers back.
      *
      * @return array|null
      */
     private static function statements(): ?array {
         global $USER;
-        return stance::allows($USER->id) || !preferences::has_stated($USER->id) ? null : [
+        return (stance::allows($USER->id) && switches::site_has('styles')) || !preferences::has_stated($USER->id) ? null : [
             'name' => 'takeback',
             'heading' => words::say('questionnaire'),
             'status' => words::say('stance_answerskept'),
