@@ -97,7 +97,7 @@ def _row(row: Formula) -> Value:
         "cmid": row["cmid"],
         "activity": row["title"] | row["cmid"],
         "url": row["url"],
-        "module": row["module"],
+        "module": say(["module_", row["module"]]) | row["module"],
         "unavailable": row["available"].eq(0),
         "meantfor": row["meantfor"].notna() & say("meantfor", some=row["meantfor"], total=TOTALS["students"]),
         "kinds": series(each(row["kinds"], lambda kind: say(["kind_", kind]))) | say("nokind"),

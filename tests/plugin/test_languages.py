@@ -149,6 +149,13 @@ def test_no_page_keeps_an_english_string_or_moves_a_chart(app, code, path):
     assert shapes[0] == shapes[1]
 
 
+@pytest.mark.parametrize(("code", "expected"), [("en", "Page"), ("es", "Página"), ("zh_cn", "网页")])
+def test_a_type_of_activity_has_a_name(app, code, expected):
+    page = lxml.html.fromstring(get(app.test_client(), "", "/materials", lang=code).text)
+    types = {note.text_content().split(" · ")[0] for note in page.find_class("sl-sub")}
+    assert expected in types and "page" not in types
+
+
 def test_a_download_keeps_its_plain_numbers_and_dates(app):
     english, spanish = (
         list(csv.reader(io.StringIO(get(app.test_client(), accepted, id="10000", download=1).text)))

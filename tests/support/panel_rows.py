@@ -155,7 +155,7 @@ def _object(index):
         "title": TITLES[index],
         "section": 1 + index // 3,
         "sectiontitle": ("Cells", "Genes")[index // 3],
-        "module": "Page",
+        "module": "page",
         "position": index,
         "available": 1,
         "asksmore": int(index in (2, 5)),
