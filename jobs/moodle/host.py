@@ -72,15 +72,17 @@ class MoodleHost:
         if not accept_losses:
             check_clock(workspace.store(), now)
         remember_place(workspace, self._primary.engine.url, self.settings.prefix)
+        ours = Results.workspace(workspace.results_path)
+        for moodles in self.results:
+            self._choices.permissions.repeat_deletions(ours, moodles, workspace.store().state.get("read_at", 0))
         mirror_moodle(self._source, self._choices, workspace, files, self.settings, now, summary, accept_losses)
-        store, ours = workspace.store(), Results.workspace(workspace.results_path)
+        store = workspace.store()
         for results in (ours, *self.results):
             self._choices.permissions.delete_objectors_results(results)
             drop_withdrawn_answers(results, store)
             drop_future_days(results, max(now, store.state["clock"]["trusted"]))
         for moodles in self.results:
             self._primary.restore_erasures(store.erasures, self._choices.erasures)
-            self._choices.permissions.repeat_deletions(ours, moodles)
             repair_history(ours, moodles, store)
         return now
 

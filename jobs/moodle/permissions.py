@@ -16,7 +16,8 @@ _PARTS = ("risk", "styles", "suggestions")
 @dataclass(frozen=True)
 class Permissions:
     needs_consent: bool = False
-    consenting: frozenset[str] = frozenset()
+    consenting: Mapping[str, int] = field(default_factory=dict)
+    """With the time at which each said so."""
     objecting: frozenset[str] = frozenset()
     off_everywhere: frozenset[str] = frozenset()
     off_in: Mapping[str, set[str]] = field(default_factory=dict)
@@ -29,7 +30,7 @@ class Permissions:
             off_in.setdefault(str(row.courseid), set()).add(row.part)
         return cls(
             needs_consent=basis == "consent",
-            consenting=frozenset(str(row.userid) for row in stances if row.analysed),
+            consenting={str(row.userid): row.timemodified for row in stances if row.analysed},
             objecting=frozenset(str(row.userid) for row in stances if not row.analysed and basis != "neither"),
             off_everywhere=frozenset(part for part in _PARTS if config.get(f"use{part}") == "0"),
             off_in=off_in,
@@ -42,7 +43,7 @@ class Permissions:
         if rows := [{"course": course, "off": sorted(parts)} for course, parts in off.items() if parts]:
             batch.add("courses", rows)
         enrolments = batch.arrow("enrolments").select(["course", "learner"])
-        named = pa.array(self.consenting if self.needs_consent else self.objecting, pa.string())
+        named = pa.array(list(self.consenting if self.needs_consent else self.objecting), pa.string())
         is_named = pc.is_in(enrolments["learner"], named)
         if len(withheld := enrolments.filter(pc.invert(is_named) if self.needs_consent else is_named)):
             batch.add("enrolments", withheld.append_column("withheld", pa.repeat(True, len(withheld))))
@@ -52,8 +53,9 @@ class Permissions:
         for learner in self.objecting & results.learners() if self.objecting else ():
             results.erase(learner)
 
-    def repeat_deletions(self, ours: Results, moodles: Results) -> None:
+    def repeat_deletions(self, ours: Results, moodles: Results, last_run: int) -> None:
         """Of an objection that was withdrawn before a run saw it, the only sign is that Moodle has no history left."""
-        if self.consenting and (known := self.consenting & ours.learners()):
+        lately = {learner for learner, said_at in self.consenting.items() if said_at >= last_run}
+        if lately and (known := lately & ours.learners()):
             for learner in known - moodles.learners():
                 ours.erase(learner)

@@ -33,8 +33,8 @@ class Site:
                 " FROM mdl_config_plugins"
             )
 
-    def say(self, learner, analysed):
-        self.sql(f"REPLACE INTO {{stance}} (userid, analysed, timemodified) VALUES ({learner}, {analysed}, 1)")
+    def say(self, learner, analysed, at=1):
+        self.sql(f"REPLACE INTO {{stance}} (userid, analysed, timemodified) VALUES ({learner}, {analysed}, {at})")
 
     def night(self, train=False):
         """Gives how many results each course has for training."""
@@ -92,16 +92,20 @@ def test_objectors_are_not_profiled_scored_or_learnt_from_until_they_withdraw(si
 
 def test_an_objection_that_is_withdrawn_the_same_day_still_ends_their_history(site):
     site.night()
+    site.night()  # after which both copies have both days
     first_day = min(site.having("riskday", "day"))
-    objector, other = (row["learner"] for row in site.results.rows("risk")[:2])
+    objector, other, of_long_ago = (row["learner"] for row in site.results.rows("risk")[:3])
     site.results.erase(objector)  # as the plugin does
-    for learner in (objector, other):
-        site.say(learner, 1)
+    site.results.erase(of_long_ago)  # as an accident does
+    for learner, at in ((objector, time.time()), (other, time.time()), (of_long_ago, 1)):
+        site.say(learner, 1, int(at))
     site.night()
     days = {
-        learner: {row["day"] for row in site.results.rows("riskday", learner=learner)} for learner in (objector, other)
+        learner: {row["day"] for row in site.results.rows("riskday", learner=learner)}
+        for learner in (objector, other, of_long_ago)
     }
     assert first_day in days[other] and days[objector] == days[other] - {first_day}
+    assert days[of_long_ago] == days[other]
 
 
 def test_under_prior_consent_only_those_who_agree_are_analysed(site):
