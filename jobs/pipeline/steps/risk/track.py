@@ -50,7 +50,7 @@ def _digests(students: pd.DataFrame, track: pd.DataFrame) -> dict[str, str]:
         hash_pandas_object(rows, index=False).groupby(rows["course"]).sum().to_dict()
         for rows in (
             students[["course", "learner", "failed"]],
-            track[COLUMNS[:-1]].astype(dict.fromkeys(COLUMNS[1:-1], int)),
+            track[COLUMNS[:-1]].astype(dict.fromkeys(COLUMNS[1:-1], float)),
         )
     )
     return {course: f"{of_results.get(course)} {digest}" for course, digest in of_record.items()}
