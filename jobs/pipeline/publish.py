@@ -80,6 +80,7 @@ def _model_and_publish_courses(run: Run, targets: Sequence[Results], summary: Su
     with threadpool_limits(1):
         steps: dict[str, Step] = {}
         with summary.timing("models"):
+            give_memory_back()
             for part, step in (("styles", Styles), ("risk", Risk), ("suggestions", Suggestions)):
                 steps[part] = step(run)
                 give_memory_back()
