@@ -7,6 +7,7 @@ what the reader waits. Another seed gives inputs that nothing was tuned on.
 """
 
 import argparse
+import resource
 import shutil
 import sys
 import time
@@ -141,6 +142,11 @@ def _apart(work: Callable[..., float], *arguments: object) -> float:
         return pool.submit(work, *arguments).result()
 
 
+def _own_peak_mb() -> float:
+    """A command that takes less seems to take this much."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 def _parsing(source: str, folder: Path) -> float:
     started = time.process_time()
     SOURCES[source].floor(folder)
@@ -160,7 +166,7 @@ def main() -> None:
             bench = Bench(rows, options.seed, options.keep or Path(scratch), Path(scratch))
             for name in options.names or names:
                 for what, seconds, floor, peak in bench.source(name) if name in SOURCES else getattr(bench, name)():
-                    memory = f"{peak:6.0f} MB" if peak else ""
+                    memory = f"{peak:6.0f} MB" if peak and peak > _own_peak_mb() else ""
                     print(
                         f"{what:<46}{seconds:8.3f} s  floor {floor:7.3f} s{seconds / floor:7.1f} times{memory}",
                         flush=True,

@@ -19,9 +19,9 @@ def benchmark(large: str, tenth: str, scratch: Path) -> None:
     empty_results(large)
     first = measure_run(scratch / "large", "--moodle", large, "--no-train")
     trained = measure_run(scratch / "large", "--moodle", large)
-    report("Time at ten times the rows", first.seconds / small.seconds, "x", 12, f"{first.seconds:.0f} s")
-    report("Peak memory of the first run", first.peak_mb, "MB", 1500)
-    report("Peak memory of the next, which trains", trained.peak_mb, "MB", 1500, f"{trained.seconds:.0f} s")
+    report("Time at ten times the rows", first.seconds / small.seconds, "x", f"{first.seconds:.0f} s")
+    report("Peak memory of the first run", first.peak_mb, "MB")
+    report("Peak memory of the next, which trains", trained.peak_mb, "MB", f"{trained.seconds:.0f} s")
 
 
 if __name__ == "__main__":

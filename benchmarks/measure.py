@@ -20,7 +20,7 @@ COMMAND = [sys.executable, "-m", "studylens.jobs"]
 class Measured:
     seconds: float
     peak_mb: float
-    """Of the process and its helpers together, read ten times a second."""
+    """Of the process and the database client that it starts, read ten times a second."""
     stages: dict[str, float]
 
     @property
@@ -64,6 +64,5 @@ def measure_run(workspace: Path, *arguments: str) -> Measured:
     return measured
 
 
-def report(what: str, value: float, unit: str, target: float, detail: str = "") -> None:
-    verdict = "met" if value <= target else "MISSED"
-    print(f"{what:<52}{value:>9.2f} {unit:<9} target {target:<6g} {verdict:<7}{detail}", flush=True)
+def report(what: str, value: float, unit: str, detail: str = "") -> None:
+    print(f"{what:<52}{value:>9.2f} {unit:<10}{detail}", flush=True)

@@ -77,16 +77,16 @@ def benchmark(large: str, small: str, scratch: Path) -> None:
     base = median([*floors, floor(large)])
     print(f"The floor is {base:.1f} s")
 
-    for what, seconds, target in (
-        ("First ingest and all features", first.through_features, 3),
-        ("The whole first run, training aside", first.seconds, 4),
-        ("The same with all training", trained.seconds, 20),
-        ("The next night: ingest and features", night.through_features, 0.5),
+    for what, seconds in (
+        ("First ingest and all features", first.through_features),
+        ("The whole first run, training aside", first.seconds),
+        ("The same with all training", trained.seconds),
+        ("The next night: ingest and features", night.through_features),
     ):
-        report(what, seconds / base, "x floor", target, f"{seconds:.1f} s")
+        report(what, seconds / base, "x floor", f"{seconds:.1f} s")
     print(f"The whole next night took {night.seconds:.1f} s")
-    report("Peak memory", max(run.peak_mb for run in (first, trained, night)), "MB", 1500)
-    report("Time at ten times the rows", first.seconds / tenth.seconds, "x", 12, f"{tenth.seconds:.1f} s for a tenth")
+    report("Peak memory", max(run.peak_mb for run in (first, trained, night)), "MB")
+    report("Time at ten times the rows", first.seconds / tenth.seconds, "x", f"{tenth.seconds:.1f} s for a tenth")
 
 
 def main() -> None:

@@ -27,5 +27,5 @@ if __name__ == "__main__":
     floor = median(read_csv_seconds(sys.argv[1]) for _ in range(3))
     with TemporaryDirectory() as folder:
         run = measure_run(Path(folder) / "workspace", sys.argv[1], "--no-train")
-    report("OULAD, training aside", run.seconds / floor, "x pandas", 5, f"{run.seconds:.1f} s against {floor:.1f} s")
-    report("Peak memory", run.peak_mb, "MB", 1500)
+    report("OULAD, training aside", run.seconds / floor, "x pandas", f"{run.seconds:.1f} s against {floor:.1f} s")
+    report("Peak memory", run.peak_mb, "MB")

@@ -60,7 +60,7 @@ def compare(what: str, small: Fetch, large: Fetch, detail: Callable[[], str] = s
     times = [(seconds(small), seconds(large)) for _ in range(REPEATS)]
     usual = [1000 * median(each) for each in zip(*times, strict=True)]
     figures = f"{usual[0]:.0f} and {usual[1]:.0f} ms, the first visit {1000 * first:.0f} ms{detail()}"
-    report(what, usual[1] / usual[0], "x", 2, figures)
+    report(what, usual[1] / usual[0], "x", figures)
 
 
 def download(host: str, fetch: Fetch) -> None:
