@@ -11,9 +11,11 @@ class Standardise(TransformerMixin, BaseEstimator):
     """Standard scores within 5 either way, and 0 for the unknown. What hardly varied in training is not magnified."""
 
     def fit(self, X: np.ndarray, y: object = None) -> Self:
-        frame = pd.DataFrame(X)
-        self.mean_ = frame.mean().fillna(0).to_numpy(np.float32)
-        spread = frame.std(ddof=0).fillna(0).to_numpy(np.float32)
+        # A column at a time, as pandas takes several copies of whatever it is given.
+        columns = (pd.Series(column) for column in np.asarray(X).T)
+        self.mean_, spread = np.nan_to_num(
+            np.array([(each.mean(), each.std(ddof=0)) for each in columns], np.float32)
+        ).T
         self.scale_ = np.where(spread > 1e-6, np.maximum(spread, 0.1), np.inf).astype(np.float32)
         return self
 

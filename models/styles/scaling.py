@@ -27,4 +27,6 @@ class RangeScaler(TransformerMixin, BaseEstimator):
     def transform(self, X: np.ndarray) -> np.ndarray:
         known = np.clip(np.where(np.isnan(X), self.median_, X), self.low_, self.high_)
         scaled = (known - self.low_) / np.where(self.high_ > self.low_, self.high_ - self.low_, 1.0)
-        return np.hstack([np.clip(scaled * self.pieces - piece, 0, 1) for piece in range(self.pieces)])
+        ramps = np.tile(scaled * self.pieces, self.pieces)
+        ramps -= np.repeat(range(self.pieces), X.shape[1])
+        return ramps.clip(0, 1, out=ramps)
