@@ -56,10 +56,12 @@ _WITHOUT = f"""
 
 
 def _first_of_each_stage(name: str, students: str) -> Query:
+    # MariaDB would work a MAX over a window out afresh for every row.
     sql = f"""
         SELECT t.* FROM (
             SELECT r.*, COUNT(*) OVER (PARTITION BY r.stage) AS total,
-                   MAX(COALESCE(r.handedin, r.cameback)) OVER (PARTITION BY r.stage) AS lastnews,
+                   FIRST_VALUE(COALESCE(r.handedin, r.cameback))
+                       OVER (PARTITION BY r.stage ORDER BY COALESCE(r.handedin, r.cameback, 0) DESC) AS lastnews,
                    ROW_NUMBER() OVER (PARTITION BY r.stage ORDER BY r.score DESC, r.nameorder) AS turn
               FROM ({students}) r WHERE r.stage > 0
         ) t WHERE t.turn <= {_MOST_LISTED} ORDER BY t.turn"""
