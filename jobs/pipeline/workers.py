@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 
 from studylens.ingest.frames import in_parts
+from studylens.ingest.memory import give_memory_back
 from studylens.ingest.store import DamagedStoreError, Store
 from studylens.jobs.pipeline import extracts
 from studylens.jobs.pipeline.extract import Description, describe
@@ -49,6 +50,8 @@ def describe_parts(
             running[submit(part)] = part
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             part = running.pop(future)
+            if _share_of_a_part(store, part[0]) > 1:
+                give_memory_back()  # or the next, in another thread, would take as much again
             try:
                 yield part, future.result()
             except Exception as error:
